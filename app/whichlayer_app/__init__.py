@@ -1,0 +1,1 @@
+"""The command line and the reports. Nothing here is public Python API."""

@@ -1,0 +1,160 @@
+"""What an agent did for one question, in terms that no tracing dialect owns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+from whichlayer import Document
+
+
+class StepKind(StrEnum):
+    ROUTE = "route"
+    REWRITE = "rewrite"
+    RETRIEVAL = "retrieval"
+    TOOL = "tool"
+    RERANK = "rerank"
+    MODEL = "model"
+    STEP = "step"
+
+
+class Ending(StrEnum):
+    OK = "ok"
+    ERROR = "error"
+    CANCELLED = "cancelled"
+    CLOSED_EARLY = "closed early"
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """An earlier turn of the conversation."""
+
+    role: str
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
+class Citation:
+    """A citation recorded apart from the answer's text. With no claim, it is for the whole."""
+
+    document_id: str
+    claim: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Step:
+    """One decision or call. A field is None where it does not apply or was not recorded."""
+
+    kind: StepKind
+    name: str
+    span_id: str = ""
+    parent_id: str | None = None
+    """The nearest step above this one; None directly under the agent."""
+    start_ns: int = 0
+    end_ns: int = 0
+    ending: Ending = Ending.OK
+    error: str | None = None
+    source: str | None = None
+    """What a retrieval or tool consulted."""
+    chosen: tuple[str, ...] | None = None
+    """The sources that a route chose."""
+    rewrites: tuple[str, ...] | None = None
+    """The queries that a rewrite made."""
+    query: str | None = None
+    arguments: Mapping[str, Any] | None = None
+    output: str | None = None
+    """The result as text: JSON where it was not a string."""
+    documents: tuple[Document, ...] | None = None
+    """What a retrieval, tool or rerank returned, in rank order. Empty means it found nothing."""
+    read_only: bool | None = None
+    prompt: str | None = None
+    """All the text that a model was given."""
+    model: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    truncated: bool = False
+    """Some text was cut to fit. Ids never are."""
+
+    @property
+    def seconds(self) -> float:
+        return (self.end_ns - self.start_ns) / 1e9
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trace:
+    """One outermost agent span with all below it. Steps are in the order they started."""
+
+    id: str = ""
+    span_id: str = ""
+    name: str = ""
+    question: str | None = None
+    history: tuple[Turn, ...] = ()
+    answer: str | None = None
+    escalated: bool | None = None
+    """Whether a hand-off was recorded. None leaves it to the answer's words."""
+    escalation_reason: str | None = None
+    steps: tuple[Step, ...] = ()
+    citations: tuple[Citation, ...] = ()
+    given: tuple[Document, ...] = ()
+    """Evidence that the agent declared, such as facts in its system prompt."""
+    tags: Mapping[str, str] = field(default_factory=dict)
+    ending: Ending = Ending.OK
+    error: str | None = None
+    start_ns: int = 0
+    seconds: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    """None where any model call has no known price."""
+    span_count: int = 0
+    gap: str | None = None
+    """Why steps may be missing, such as "2 of 9 spans never arrived". None when whole."""
+    content_hidden: bool = False
+    """Text was withheld on purpose, so its absence says nothing about the agent."""
+    reported: bool = False
+    """Built from an answers file: its one retrieval lists documents, not a search that was seen."""
+
+    def steps_of(self, *kinds: StepKind) -> tuple[Step, ...]:
+        return tuple(step for step in self.steps if step.kind in kinds)
+
+    @cached_property
+    def lookups(self) -> tuple[Step, ...]:
+        """The searches and tool calls."""
+        return self.steps_of(StepKind.RETRIEVAL, StepKind.TOOL)
+
+    @cached_property
+    def sources(self) -> frozenset[str]:
+        """The sources that were consulted."""
+        return frozenset(step.source for step in self.lookups if step.source)
+
+    @cached_property
+    def documents(self) -> tuple[Document, ...]:
+        """All that searches and tools returned, in order, with repeats."""
+        return tuple(document for step in self.lookups for document in step.documents or ())
+
+    @cached_property
+    def context(self) -> tuple[Document, ...]:
+        """The documents that went on to the model, in order, with repeats.
+
+        A rerank replaces the searches that ended since the rerank before it, and the search
+        it runs inside. A tool's result passes by a rerank, and so does a later search.
+        """
+        kept: list[Document] = []
+        searches: list[Step] = []
+        reranked_inside: set[str | None] = set()
+        in_order_of_end = sorted(
+            self.steps_of(StepKind.RETRIEVAL, StepKind.TOOL, StepKind.RERANK),
+            key=lambda step: step.end_ns,
+        )
+        for step in in_order_of_end:
+            if step.kind is StepKind.RERANK and step.documents is not None:
+                searches.clear()
+                reranked_inside.add(step.parent_id)
+                kept += step.documents
+            elif step.kind is StepKind.TOOL:
+                kept += step.documents or ()
+            elif step.kind is StepKind.RETRIEVAL and step.span_id not in reranked_inside:
+                searches.append(step)
+        return (*kept, *(document for step in searches for document in step.documents or ()))

@@ -1,0 +1,89 @@
+"""What a check is, and what it returns."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Self
+
+
+class Layer(StrEnum):
+    """The parts of an agent, in the order that evidence passes through them."""
+
+    ROUTING = "routing"
+    REWRITE = "rewrite"
+    RETRIEVAL = "retrieval"
+    TOOL = "tool"
+    CONTEXT = "context"
+    STOPPING = "stopping"
+    GENERATION = "generation"
+    CITATION = "citation"
+    ESCALATION = "escalation"
+
+
+class Status(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    SKIP = "skip"
+    ERROR = "error"
+
+
+class Support(StrEnum):
+    SUPPORTED = "supported"
+    DOUBTFUL = "doubtful"
+    UNSUPPORTED = "unsupported"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Verdict:
+    """How well evidence supports one claim of an answer."""
+
+    claim: str
+    support: Support
+    score: float
+    reason: str = ""
+    document_id: str | None = None
+    passage: str | None = None
+    """The stretch of evidence that comes closest to the claim."""
+    unsupported_words: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """One check's finding. A pass or a fail has a score from 0 to 1; a skip or an error has none."""
+
+    status: Status
+    score: float | None
+    reason: str = ""
+    evidence: tuple[str, ...] = ()
+    """The ids, terms or facts that the reason is about."""
+    needs: str | None = None
+    """For a skip: what would turn the check on, such as "a relevant_docs column"."""
+    verdicts: tuple[Verdict, ...] = ()
+    decided_by: str | None = None
+    """The verifier or judge, where one decided."""
+
+    def __post_init__(self) -> None:
+        if self.status in (Status.PASS, Status.FAIL):
+            if self.score is None or not 0 <= self.score <= 1:
+                raise ValueError(f"a score runs from 0 to 1, not {self.score!r}")
+        elif self.score is not None:
+            raise ValueError(f"a result with status {self.status} has no score")
+
+    @classmethod
+    def passed(cls, score: float = 1.0, reason: str = "", evidence: Iterable[str] = ()) -> Self:
+        return cls(Status.PASS, float(score), reason, tuple(evidence))
+
+    @classmethod
+    def failed(cls, score: float, reason: str, evidence: Iterable[str] = ()) -> Self:
+        """The agent was wrong."""
+        return cls(Status.FAIL, float(score), reason, tuple(evidence))
+
+    @classmethod
+    def skipped(cls, reason: str, *, needs: str | None = None) -> Self:
+        """The check does not apply."""
+        return cls(Status.SKIP, None, reason, needs=needs)
+
+    @classmethod
+    def error(cls, reason: str) -> Self:
+        """The check applies, but could not be measured."""
+        return cls(Status.ERROR, None, reason)

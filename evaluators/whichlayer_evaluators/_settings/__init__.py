@@ -1,0 +1,5 @@
+"""The settings file."""
+
+from whichlayer_evaluators._settings._model import Constraint, Limits, Settings
+
+__all__ = ["Constraint", "Limits", "Settings"]

@@ -1,0 +1,70 @@
+"""What whichlayer.toml may hold."""
+
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from whichlayer_evaluators._outcome import Bucket
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Limits(_Section):
+    """Ceilings for the cases that state none."""
+
+    max_steps: int = Field(8, ge=0)
+    max_cost: float | None = Field(None, ge=0)
+    max_seconds: float | None = Field(None, ge=0)
+
+
+class Constraint(_Section):
+    """Rules on the route. A name is a source's, a retriever's or a tool's."""
+
+    scenario: str | None = None
+    must_consult: tuple[str, ...] = ()
+    never_call: tuple[str, ...] = ()
+    at_most: dict[str, Annotated[int, Field(ge=0)]] = {}
+    order: tuple[str, ...] = ()
+    """No name here is called until the one before it has been."""
+    not_alone: tuple[str, ...] = ()
+    """No claim may rest on these sources alone."""
+    max_age: timedelta | None = None
+    """No evidence is older than this, by the date under `date_key` in its metadata."""
+    date_key: str = "date"
+
+    @model_validator(mode="after")
+    def _has_a_rule(self) -> Self:
+        if len(self.order) == 1:
+            raise ValueError("order needs at least two names")
+        rules = self.must_consult, self.never_call, self.at_most, self.order, self.not_alone
+        if not any(rules) and self.max_age is None:
+            raise ValueError("this constraint has no rule")
+        return self
+
+
+class Settings(_Section):
+    root: Path = Field(Path(), exclude=True)
+    """The folder that relative paths start from: that of the settings file."""
+    cases: str | None = None
+    targets: dict[str, str] = {}
+    setup: str | None = None
+    trials: int = Field(1, ge=1)
+    concurrency: int = Field(4, ge=1)
+    timeout: float = Field(120, gt=0)
+    checks: tuple[str, ...] = ()
+    """The user's own checks, each as `file.py:name` or `package.module:name`."""
+    cutoffs: tuple[Annotated[int, Field(ge=1)], ...] = ()
+    """Each k adds precision@k, recall@k, mrr@k and ndcg@k."""
+    thresholds: dict[str, Share] = {}
+    require_citations: bool = False
+    id_key: str | None = None
+    """The metadata key that identifies documents with no id."""
+    limits: Limits = Limits()
+    constraints: tuple[Constraint, ...] = ()
+    costs: dict[Bucket, Annotated[float, Field(ge=0)]] = {}
