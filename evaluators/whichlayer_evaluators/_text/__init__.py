@@ -1,0 +1,27 @@
+"""Sentences, words and values, in any script."""
+
+from whichlayer_evaluators._text._mentions import find, mentions
+from whichlayer_evaluators._text._sentences import Sentence, sentences
+from whichlayer_evaluators._text._terms import Term, content, identifiers, rarity, terms
+from whichlayer_evaluators._text._tokens import tokens
+from whichlayer_evaluators._text._values import Kind, Token, states
+from whichlayer_evaluators._text._words import NEGATIONS, fold, stem
+
+__all__ = [
+    "NEGATIONS",
+    "Kind",
+    "Sentence",
+    "Term",
+    "Token",
+    "content",
+    "find",
+    "fold",
+    "identifiers",
+    "mentions",
+    "rarity",
+    "sentences",
+    "states",
+    "stem",
+    "terms",
+    "tokens",
+]

@@ -1,0 +1,96 @@
+"""Splitting text into sentences."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from whichlayer_evaluators._text._words import word_set
+
+_BOUNDARY = re.compile(
+    r"""
+      [。！？।॥؟۔።။។։]+ [”’」』）)"']*
+    | (?<![.!?…]) (?P<stop>[.!?…]++) (?:[”’"')\]*_]|\ ''|\ \))*+ (?=\s|$)
+    | (?<=[a-z]{3}) [.!?] (?=[A-Z][a-z]+\ [a-z])
+    | : (?=\ {1,3}1[.)]\ )
+    | (?P<line>\n)
+    """,
+    re.VERBOSE,
+)
+_BULLET = re.compile(r"\s*+(?:(?:[-*+•‣◦▪–—>]|#{1,6}|\(?\d{1,2}[.)]|[a-z]\))\s++|•)*+")
+_LIST_NUMBER = re.compile(r"\s*+(?:[-*#]+\s*)?\d{1,2}")
+_LAST_WORD = re.compile(r"[\w.]+$")
+_NEXT = re.compile(r"\s*+(\w*)")
+_TITLES = word_set(
+    """mr mrs ms dr prof st mt ft gen gov sen rep rev lt col sgt capt vs v cf e.g i.e approx ca
+    z.b bzw nr sra mme"""
+)
+_ABBREVIATIONS = word_set(
+    """etc inc ltd co corp jr sr bros no nos fig vol pp sec art dept est min max oz lb lbs tsp tbsp
+    al ave blvd jan feb mar apr jun jul aug sep sept oct nov dec incl ext tel"""
+)
+_OPENERS = word_set("The It This They He She We You I A An In If However There These But For")
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """A sentence without its bullet, and where it stands in the text."""
+
+    text: str
+    start: int
+    end: int
+
+
+def sentences(text: str) -> list[Sentence]:
+    """The sentences, list items and unpunctuated lines of a text, in order."""
+    found = []
+    for start, end in _pieces(text):
+        bullet = _BULLET.match(text, start, end)
+        start = bullet.end() if bullet else start
+        piece = text[start:end].rstrip()
+        if any(character.isalnum() for character in piece):
+            found.append(Sentence(piece, start, start + len(piece)))
+    return found
+
+
+def _pieces(text: str) -> Iterator[tuple[int, int]]:
+    start = 0
+    for boundary in _BOUNDARY.finditer(text):
+        if boundary["line"] and _is_wrapped(text, start, boundary.start()):
+            continue
+        if boundary["stop"] and _goes_on(text, start, boundary):
+            continue
+        yield start, boundary.end()
+        start = boundary.end()
+    yield start, len(text)
+
+
+def _is_wrapped(text: str, start: int, newline: int) -> bool:
+    """Whether a line was broken to fit a page, in the middle of its sentence."""
+    line = text[max(start, newline - 200) : newline].rpartition("\n")[2].rstrip()
+    after = text[newline + 1 : newline + 3]
+    return len(line) > 50 and after.isalpha() and after.islower() and line[-1] not in ":;}"
+
+
+def _goes_on(text: str, start: int, boundary: re.Match[str]) -> bool:
+    """Whether a stop closes an abbreviation, a list number or a quotation, not the sentence."""
+    following = _NEXT.match(text, boundary.end())
+    if following is None or not following[0] or "\n" in following[0]:
+        return False
+    after = following[1]
+    if boundary[0] != "." and boundary[0] not in ("!", "?"):
+        return after[:1].islower()
+    if boundary[0] != ".":
+        return False
+    if _LIST_NUMBER.fullmatch(text, start, boundary.start()):
+        return True
+    last = _LAST_WORD.search(text[max(start, boundary.start() - 12) : boundary.start()])
+    word = last[0] if last else ""
+    if word.lower() in _TITLES:
+        return True
+    if word.lower() == "no":
+        return after[:1].isdigit()
+    if word.lower() in _ABBREVIATIONS:
+        return not after[:1].isupper()
+    dotted = "." in word and all(part.isalpha() and len(part) < 3 for part in word.split("."))
+    initial = len(word) == 1 and (word.isupper() or (word.isalpha() and after[:1].isdigit()))
+    return (dotted or initial) and after not in _OPENERS
