@@ -115,6 +115,8 @@ class Trace:
     """Text was withheld on purpose, so its absence says nothing about the agent."""
     reported: bool = False
     """Built from an answers file: its one retrieval lists documents, not a search that was seen."""
+    has_lookups: bool = False
+    """The agent's searches or tools are traced, so a trace without any means that it made none."""
 
     def steps_of(self, *kinds: StepKind) -> tuple[Step, ...]:
         return tuple(step for step in self.steps if step.kind in kinds)

@@ -49,7 +49,7 @@ class Verdict:
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """One check's finding. A pass or a fail has a score from 0 to 1; a skip or an error has none."""
+    """One check's finding. A pass or fail has a score from 0 to 1; a skip or error has none."""
 
     status: Status
     score: float | None
@@ -61,6 +61,8 @@ class Result:
     verdicts: tuple[Verdict, ...] = ()
     decided_by: str | None = None
     """The verifier or judge, where one decided."""
+    violation: bool = False
+    """The agent did something forbidden, which no good answer makes up for."""
 
     def __post_init__(self) -> None:
         if self.status in (Status.PASS, Status.FAIL):

@@ -1,0 +1,20 @@
+"""Checks: each takes a trace and its case, and returns one result."""
+
+from whichlayer_evaluators._checks._catalogue import Check, built_in_checks
+from whichlayer_evaluators._checks._needs import Need, comparable_needs, needed_evidence
+from whichlayer_evaluators._checks._query_terms import dropped, key_terms
+from whichlayer_evaluators._checks._routing import consulted_sources, unvisited_sources
+from whichlayer_evaluators._checks._tools import unrecovered_calls
+
+__all__ = [
+    "Check",
+    "Need",
+    "built_in_checks",
+    "comparable_needs",
+    "consulted_sources",
+    "dropped",
+    "key_terms",
+    "needed_evidence",
+    "unrecovered_calls",
+    "unvisited_sources",
+]

@@ -59,7 +59,7 @@ class Settings(_Section):
     timeout: float = Field(120, gt=0)
     checks: tuple[str, ...] = ()
     """The user's own checks, each as `file.py:name` or `package.module:name`."""
-    cutoffs: tuple[Annotated[int, Field(ge=1)], ...] = ()
+    cutoffs: tuple[Annotated[int, Field(ge=1)], ...] = (10,)
     """Each k adds precision@k, recall@k, mrr@k and ndcg@k."""
     thresholds: dict[str, Share] = {}
     require_citations: bool = False

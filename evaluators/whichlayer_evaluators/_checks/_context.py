@@ -1,0 +1,58 @@
+from dataclasses import dataclass
+from typing import ClassVar
+
+from whichlayer_collector import Ending, Step, StepKind, Trace
+from whichlayer_evaluators._cases import Case
+from whichlayer_evaluators._checks._needs import Need, comparable_needs
+from whichlayer_evaluators._checks._recall import retrieval_unmeasured
+from whichlayer_evaluators._result import Layer, Result
+from whichlayer_evaluators._text import terms
+from whichlayer_evaluators._wording import listed
+
+_SHARE_IN_PROMPT = 0.6
+
+
+@dataclass(frozen=True)
+class Context:
+    """Needed evidence that was retrieved reached the model: past any rerank, and into a prompt."""
+
+    name: ClassVar[str] = "context"
+    layer: ClassVar[Layer] = Layer.CONTEXT
+
+    id_key: str | None = None
+
+    def __call__(self, trace: Trace, case: Case) -> Result:
+        needs = comparable_needs(trace, case, self.id_key)
+        retrieved = [need for need in needs if need.among(trace.documents)]
+        if trace.gap or not retrieved:
+            unmeasured = retrieval_unmeasured(trace, case, needs)
+            return unmeasured or Result.skipped("no needed evidence was retrieved")
+        reranks = [s for s in trace.steps_of(StepKind.RERANK) if s.ending is Ending.OK]
+        first_result = min(step.end_ns for step in trace.lookups)
+        prompts = [s for s in trace.steps if s.prompt is not None and s.start_ns >= first_result]
+        if not reranks and not prompts:
+            return Result.skipped("nothing shows what the model was given", needs="@wl.reranker")
+        for step in reranks:
+            if step.documents is None:
+                return Result.error(f"the documents that '{step.name}' kept were not recorded")
+        cut = [need.label for need in retrieved if not need.among(trace.context)]
+        place = f"by '{reranks[-1].name}'" if cut else "from the prompt"
+        if not cut and prompts:
+            cut = [need.label for need in retrieved if not _prompted(need, trace, prompts)]
+            if cut and any(step.truncated for step in prompts):
+                return Result.error("the prompt was not recorded in full")
+        if cut:
+            reason = f"{listed(cut)} came back, and was cut {place}"
+            return Result.failed(1 - len(cut) / len(retrieved), reason, cut)
+        return Result.passed(1, "the needed evidence that came back reached the model")
+
+
+def _prompted(need: Need, trace: Trace, prompts: list[Step]) -> bool:
+    """Most words of a hit are in the prompts. A tool's result is often reworded, so it passes."""
+    given = {term.key for step in prompts for term in terms(step.prompt or "")}
+    for step in trace.lookups:
+        for document in filter(need.met_by, step.documents or ()):
+            words = {term.key for term in terms(document.text or "")}
+            if step.kind is StepKind.TOOL or len(words & given) >= _SHARE_IN_PROMPT * len(words):
+                return True
+    return False

@@ -1,0 +1,136 @@
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import orjson
+
+from whichlayer_collector import Ending, Step, Trace
+from whichlayer_evaluators._cases import Case, ToolCall
+from whichlayer_evaluators._checks._visibility import route_unseen
+from whichlayer_evaluators._result import Layer, Result
+from whichlayer_evaluators._wording import listed, shortened
+
+
+@dataclass(frozen=True)
+class Tools:
+    """Every expected tool was called with the arguments named, and no forbidden one.
+
+    Order does not matter. A tool that is expected twice must be called twice.
+    """
+
+    name: ClassVar[str] = "tools"
+    layer: ClassVar[Layer] = Layer.ROUTING
+
+    def __call__(self, trace: Trace, case: Case) -> Result:
+        labelled = (*case.expected_tools, *case.forbidden_tools)
+        if not labelled:
+            return Result.skipped("the case names no tools", needs="an expected_tools column")
+        calls = () if trace.reported else trace.lookups
+        used = [call.name for call in case.forbidden_tools if any(_is(call, s) for s in calls)]
+        if used:
+            reason = f"called {listed(used)}, which is forbidden"
+            return replace(Result.failed(0, reason, used), violation=True)
+        if unseen := route_unseen(trace):
+            return unseen
+        for call in labelled:
+            if call.arguments and any(s.name == call.name and s.arguments is None for s in calls):
+                return Result.error(f"the arguments of '{call.name}' were not recorded")
+        if missing := _unmatched(case.expected_tools, calls):
+            score = 1 - len(missing) / len(case.expected_tools)
+            reason = "; ".join(dict.fromkeys(_miss(call, calls) for call in missing))
+            return Result.failed(score, reason, (call.name for call in missing))
+        return Result.passed()
+
+
+@dataclass(frozen=True)
+class ToolErrors:
+    """No search or tool call failed without a later success of the same one."""
+
+    name: ClassVar[str] = "tool_errors"
+    layer: ClassVar[Layer] = Layer.TOOL
+
+    def __call__(self, trace: Trace, case: Case) -> Result:
+        if unseen := route_unseen(trace):
+            return unseen
+        if not trace.lookups:
+            return Result.skipped("the agent called no tool")
+        if failures := unrecovered_calls(trace):
+            reason = "; ".join(dict.fromkeys(_failure(step) for step in failures))
+            score = 1 - len(failures) / len(trace.lookups)
+            return Result.failed(score, reason, dict.fromkeys(step.name for step in failures))
+        return Result.passed()
+
+
+def unrecovered_calls(trace: Trace) -> list[Step]:
+    """The failed calls that no later call made good. One running beside it is not later."""
+    worked = [step for step in trace.lookups if not _failed(step)]
+    return [
+        step
+        for step in filter(_failed, trace.lookups)
+        if not any(
+            (later.name, later.source) == (step.name, step.source) and later.start_ns >= step.end_ns
+            for later in worked
+        )
+    ]
+
+
+def _failed(step: Step) -> bool:
+    return step.ending in (Ending.ERROR, Ending.CANCELLED)
+
+
+def _failure(step: Step) -> str:
+    if step.ending is Ending.CANCELLED:
+        return f"'{step.name}' was cancelled"
+    return f"'{step.name}' failed: {shortened(step.error or 'no message')}"
+
+
+def _unmatched(expected: Sequence[ToolCall], calls: Sequence[Step]) -> list[ToolCall]:
+    """What a maximum matching leaves over, so that the order of the labels cannot matter."""
+    owner: dict[int, ToolCall] = {}
+
+    def place(call: ToolCall, tried: set[int]) -> bool:
+        for index, step in enumerate(calls):
+            if index not in tried and _is(call, step):
+                tried.add(index)
+                if index not in owner or place(owner[index], tried):
+                    owner[index] = call
+                    return True
+        return False
+
+    return [call for call in expected if not place(call, set())]
+
+
+def _is(call: ToolCall, step: Step) -> bool:
+    return step.name == call.name and _fits(call.arguments, step.arguments or {})
+
+
+def _fits(wanted: object, given: object) -> bool:
+    """Mappings may hold more than was named. 42 is "42", as a spreadsheet cannot tell."""
+    if isinstance(wanted, Mapping):
+        return isinstance(given, Mapping) and all(
+            key in given and _fits(value, given[key]) for key, value in wanted.items()
+        )
+    if isinstance(wanted, list):
+        return (
+            isinstance(given, list | tuple)
+            and len(wanted) == len(given)
+            and all(map(_fits, wanted, given))
+        )
+    if isinstance(wanted, bool | None) or isinstance(given, bool | None):
+        return wanted is given
+    return wanted == given or str(wanted) == str(given)
+
+
+def _miss(call: ToolCall, calls: Sequence[Step]) -> str:
+    same_name = [step for step in calls if step.name == call.name]
+    if not same_name:
+        return f"never called '{call.name}'"
+    if any(_is(call, step) for step in same_name):
+        return f"called '{call.name}' fewer times than expected"
+    arguments = same_name[-1].arguments or {}
+    given = {key: arguments[key] for key in call.arguments if key in arguments} or arguments
+    return f"called '{call.name}' with {_json(given)}, not {_json(call.arguments)}"
+
+
+def _json(arguments: Mapping[str, object]) -> str:
+    return shortened(orjson.dumps(dict(arguments), default=str).decode())

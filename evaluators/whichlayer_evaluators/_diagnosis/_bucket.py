@@ -1,0 +1,43 @@
+from whichlayer_collector import Ending
+from whichlayer_evaluators._diagnosis._findings import Findings
+from whichlayer_evaluators._outcome import Bucket
+from whichlayer_evaluators._result import Result, Status
+from whichlayer_evaluators._verifier import handed_off
+
+
+def bucket_of(found: Findings) -> tuple[Bucket, str]:
+    """The first bucket that fits, and why."""
+    trace, case = found.trace, found.case
+    if violation := next((r for r in found.results.values() if r.violation), None):
+        return Bucket.VIOLATED, violation.reason
+    if trace.ending in (Ending.ERROR, Ending.CANCELLED):
+        return Bucket.CRASHED, trace.error or "the agent was cancelled"
+    if escalation := found.failed("escalation"):
+        return (Bucket.GUESSED if case.should_escalate else Bucket.MISSED), escalation.reason
+    unmeasured = _unmeasured(found)
+    if handed_off(trace):
+        if unmeasured:
+            return Bucket.UNGRADED, unmeasured.reason
+        if case.should_escalate is None:
+            return Bucket.UNGRADED, "it handed off, and the case has no should_escalate"
+        return Bucket.ESCALATED, "it handed off, rightly"
+    correctness = found.results["correctness"]
+    if correctness.status is Status.FAIL and not correctness.score:
+        return Bucket.WRONG, correctness.reason
+    if unsupported := found.failed("faithfulness"):
+        return Bucket.UNSUPPORTED, unsupported.reason
+    if correctness.status is Status.FAIL:
+        return Bucket.PARTIAL, correctness.reason
+    if unmeasured or correctness.status is not Status.PASS:
+        return Bucket.UNGRADED, (unmeasured or correctness).reason
+    if slip := found.failed(*found.results):
+        return Bucket.LUCKY, slip.reason
+    return Bucket.CORRECT, "right, and no check failed"
+
+
+def _unmeasured(found: Findings) -> Result | None:
+    """An error in a check that could have put the trial in a failing bucket."""
+    deciding = ["escalation", "correctness", "faithfulness", "constraints"]
+    deciding += ["routing"] if found.case.forbidden_sources else []
+    deciding += ["tools"] if found.case.forbidden_tools else []
+    return found.having(Status.ERROR, *deciding)

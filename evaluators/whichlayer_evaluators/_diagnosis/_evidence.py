@@ -1,0 +1,154 @@
+"""Follow the needed evidence, to the first place where it was lost for good."""
+
+from collections.abc import Iterable
+
+from whichlayer import Document
+from whichlayer_collector import StepKind
+from whichlayer_evaluators._checks import (
+    comparable_needs,
+    consulted_sources,
+    dropped,
+    key_terms,
+    unrecovered_calls,
+    unvisited_sources,
+)
+from whichlayer_evaluators._diagnosis._findings import Blame, Findings
+from whichlayer_evaluators._result import Layer, Status
+from whichlayer_evaluators._verifier import evidence_of
+from whichlayer_evaluators._wording import listed
+
+_BURIED_RANK = 5
+
+
+def where_lost(found: Findings, *, right: bool) -> Blame | None:
+    """None where the evidence reached the model, or nothing shows that it did not."""
+    arrived = evidence_arrived(found)
+    if arrived:
+        return found.blame("context") or (None if right else _facts_lost(found))
+    if upstream := route_fault(found):
+        return upstream
+    if arrived is None or (right and not found.failed("recall")):
+        return None
+    missing = found.failed("recall", "reference_coverage")
+    reason = missing.reason if missing else "no search or tool returned the required facts"
+    return found.blame("context") or Blame(Layer.RETRIEVAL, reason)
+
+
+def evidence_arrived(found: Findings) -> bool | None:
+    """Whether searches and tools returned all that was needed. None if the labels cannot tell."""
+    trace, facts = found.trace, found.case.must_include
+    for name in ("recall", "reference_coverage"):
+        if (status := found.results[name].status) in (Status.PASS, Status.FAIL):
+            return status is Status.PASS
+    readable = not trace.content_hidden and all(s.documents is not None for s in trace.lookups)
+    if facts and trace.lookups and readable:
+        return not _absent(facts, [*trace.documents, *evidence_of(trace)])
+    return None
+
+
+def route_fault(found: Findings) -> Blame | None:
+    """The earliest fault on the way to the evidence."""
+    return (
+        _never_chosen(found)
+        or _lost_by_rewriter(found)
+        or _never_visited(found)
+        or _bad_call(found)
+        or found.blame("rewrite")
+    )
+
+
+def is_buried(found: Findings) -> bool:
+    """All the needed evidence was given to the model, behind many irrelevant hits."""
+    needs = comparable_needs(found.trace, found.case, found.id_key)
+    context = found.trace.context
+    arrived = bool(needs) and all(need.among(context) for need in needs)
+    return arrived and not any(need.among(context[:_BURIED_RANK]) for need in needs)
+
+
+def _skipped(found: Findings) -> set[str]:
+    """The expected sources and tools that were never called, case-folded."""
+    called = {step.name.casefold() for step in found.trace.lookups}
+    failures = filter(None, [found.failed("routing"), found.failed("tools")])
+    return {name.casefold() for result in failures for name in result.evidence} - called
+
+
+def _never_chosen(found: Findings) -> Blame | None:
+    trace, unvisited = found.trace, unvisited_sources(found.trace)
+    if routing := found.failed("routing"):
+        unchosen = {name.casefold() for name in routing.evidence} - unvisited
+        return Blame(Layer.ROUTING, routing.reason) if unchosen else None
+    if unvisited:
+        return None
+    if _skipped(found):
+        return _lost_by_rewriter(found) or found.blame("tools")
+    if evidence_arrived(found) is False:
+        if not trace.lookups:
+            return Blame(Layer.ROUTING, "it made no search and called no tool")
+        if unconsulted := _named_sources(found) - consulted_sources(trace):
+            return Blame(Layer.ROUTING, f"never looked in {listed(sorted(unconsulted))}")
+    return None
+
+
+def _named_sources(found: Findings) -> set[str]:
+    """Sources named by labels of the form `source:id`, where hits bear out that form."""
+    labels = [doc.ids[0] for doc in found.case.relevant_docs if len(doc.ids) == 1 and doc.grade]
+    if any(":" in (document.id or "") for document in found.trace.documents):
+        return set()
+    parts = (label.partition(":") for label in labels if "://" not in label)
+    return {source.casefold() for source, colon, _ in parts if colon}
+
+
+def _lost_by_rewriter(found: Findings) -> Blame | None:
+    """A key term that the rewriter dropped explains a call that was skipped or malformed."""
+    rewrites = [query for step in found.trace.steps for query in step.rewrites or ()]
+    if rewrites and found.failed("rewrite") and dropped(key_terms(found.case), rewrites):
+        return found.blame("rewrite")
+    return None
+
+
+def _never_visited(found: Findings) -> Blame | None:
+    """An unvisited source matters unless the labels show that it was not needed."""
+    if not unvisited_sources(found.trace):
+        return None
+    if _skipped(found) or not (found.case.expected_sources or found.case.expected_tools):
+        return found.blame("no_early_stop", "routing", "tools")
+    return None
+
+
+def _bad_call(found: Findings) -> Blame | None:
+    expected = {name.casefold() for name in found.case.expected_sources}
+    expected |= {call.name.casefold() for call in found.case.expected_tools}
+    mattered = any(
+        not expected or expected & {step.name.casefold(), (step.source or "").casefold()}
+        for step in unrecovered_calls(found.trace)
+    )
+    if mattered and (raised := found.blame("tool_errors")):
+        return raised
+    wrong_arguments = found.failed("tools")
+    if not found.trace.steps_of(StepKind.RETRIEVAL, StepKind.REWRITE):
+        wrong_arguments = wrong_arguments or found.failed("rewrite")
+    return Blame(Layer.TOOL, wrong_arguments.reason) if wrong_arguments else None
+
+
+def _facts_lost(found: Findings) -> Blame | None:
+    """The right document came back, but the part that holds the facts did not reach the model."""
+    trace = found.trace
+    if any(document.text is None for document in trace.documents):
+        return None
+    wanted = dropped(found.case.must_include, [trace.answer or ""])
+    absent = _absent(wanted, [*trace.context, *trace.given])
+    if not absent or any(step.truncated for step in trace.steps):
+        return None
+    never_came = _absent(absent, trace.documents)
+    if cut := [fact for fact in absent if fact not in never_came]:
+        return Blame(Layer.CONTEXT, f"{listed(cut)} came back, and was cut before the model")
+    needs = comparable_needs(trace, found.case, found.id_key)
+    chunks = [d for d in trace.documents if d.parent_id and any(n.met_by(d) for n in needs)]
+    if chunks and not any(step.documents for step in trace.steps_of(StepKind.TOOL)):
+        reason = f"the chunks of '{chunks[0].parent_id}' that came back lack {listed(absent)}"
+        return Blame(Layer.RETRIEVAL, reason)
+    return None
+
+
+def _absent(facts: Iterable[str], documents: Iterable[Document]) -> list[str]:
+    return dropped(facts, [document.text for document in documents if document.text])
