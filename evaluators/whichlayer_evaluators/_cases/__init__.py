@@ -1,5 +1,23 @@
 """Golden sets and answers files."""
 
+from whichlayer_evaluators._cases._answers import AnswersFile, read_answers
 from whichlayer_evaluators._cases._case import Case, RecordedAnswer, RelevantDoc, ToolCall
+from whichlayer_evaluators._cases._corpus import read_corpus
+from whichlayer_evaluators._cases._decoding import read_text
+from whichlayer_evaluators._cases._golden import CaseSource, GoldenSet, read_cases
+from whichlayer_evaluators._cases._source import is_url
 
-__all__ = ["Case", "RecordedAnswer", "RelevantDoc", "ToolCall"]
+__all__ = [
+    "AnswersFile",
+    "Case",
+    "CaseSource",
+    "GoldenSet",
+    "RecordedAnswer",
+    "RelevantDoc",
+    "ToolCall",
+    "is_url",
+    "read_answers",
+    "read_cases",
+    "read_corpus",
+    "read_text",
+]

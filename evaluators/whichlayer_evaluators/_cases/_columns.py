@@ -1,0 +1,87 @@
+"""Which header means which column."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+
+from whichlayer_evaluators._cases._case import Case
+from whichlayer_evaluators._wording import listed
+
+CASE_COLUMNS = tuple(Case.model_fields)
+ANSWER_COLUMNS = (
+    "trial",
+    "answer",
+    "documents",
+    "contexts",
+    "retrieved_context_ids",
+    "citations",
+    "escalated",
+    "seconds",
+    "cost",
+)
+_ALIASES = {
+    "case_id": "id",
+    "user_input": "question",
+    "input": "question",
+    "reference": "expected_answer",
+    "expected_output": "expected_answer",
+    "ground_truth": "expected_answer",
+    "ground_truths": "expected_answer",
+    "reference_contexts": "relevant_passages",
+    "reference_context_ids": "relevant_docs",
+    "question_scenario": "scenario",
+    "additional_metadata": "metadata",
+    "response": "answer",
+    "actual_output": "answer",
+    "retrieved_contexts": "contexts",
+    "retrieval_context": "contexts",
+}
+# Names that people give these columns, but which mean something else too often to be aliases.
+_LOOKALIKES = {
+    "query": "question",
+    "prompt": "question",
+    "expected": "expected_answer",
+    "reference_answer": "expected_answer",
+    "correct_answer": "expected_answer",
+    "gold_answer": "expected_answer",
+    "context": "relevant_passages",
+    "relevant_documents": "relevant_docs",
+    "sources": "expected_sources",
+    "tools": "expected_tools",
+    "unanswerable": "should_escalate",
+    "escalate": "should_escalate",
+    "chat_history": "history",
+    "output": "answer",
+    "latency": "seconds",
+}
+
+
+def _key(header: str) -> str:
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header).casefold())
+
+
+_NAMES = {_key(name): name for name in (*CASE_COLUMNS, *ANSWER_COLUMNS)}
+_KNOWN = _NAMES | {_key(alias): name for alias, name in _ALIASES.items()}
+_SIMILAR = _KNOWN | {_key(word): name for word, name in _LOOKALIKES.items()}
+
+
+def column_for(header: str) -> str | None:
+    return _KNOWN.get(_key(header)) if len(header) < 100 else None
+
+
+@lru_cache(maxsize=1024)
+def near_miss(header: str) -> str | None:
+    """The column that an unknown header was probably meant to be."""
+    key = _key(re.sub(r"\(.*\)|\[.*\]", "", header[:100]))
+    close = difflib.get_close_matches(key, _SIMILAR, n=1, cutoff=0.82)
+    return _SIMILAR[close[0]] if close else None
+
+
+def choose_header(column: str, headers: Sequence[str]) -> str:
+    """Of several headers for one column, the one with its own name. The rest become metadata."""
+    own = [header for header in headers if _key(header) in _NAMES] or headers
+    if len(own) > 1:
+        raise ValueError(f"the columns {listed(own)} both mean {column}. Rename or remove one.")
+    return own[0]

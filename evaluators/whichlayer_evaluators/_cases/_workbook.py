@@ -1,0 +1,122 @@
+"""Spreadsheets, with each cell read as its author saw it."""
+
+import io
+import re
+import warnings as python_warnings
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from decimal import Decimal
+
+import openpyxl
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from whichlayer_evaluators._cases._columns import column_for
+from whichlayer_evaluators._cases._literals import Bare
+from whichlayer_evaluators._cases._source import MOST_BYTES
+from whichlayer_evaluators._cases._table import Table, Warnings, find_header, rows_under_header
+from whichlayer_evaluators._errors import InputError
+from whichlayer_evaluators._wording import listed
+
+_EXACT_BELOW = 1e15
+
+
+def read_workbook(data: bytes, name: str, warnings: Warnings, prefer: str) -> Table:
+    """Of the visible sheets with the column `prefer`, or else of all, the best match is read."""
+    try:
+        title, grid = _best_sheet(data, name, warnings, prefer)
+    except InputError:
+        raise
+    except Exception as error:  # The readers of zip, XML and OLE each raise their own.
+        raise InputError(
+            f"{name}: cannot be opened as a spreadsheet ({error}). "
+            "Save it again as xlsx or CSV, with no password."
+        ) from None
+    placed = [(f"sheet '{title}', row {number}", row) for number, row in enumerate(grid, 1)]
+    return Table(name, warnings, rows_under_header(placed, name, warnings))
+
+
+def _best_sheet(
+    data: bytes, name: str, warnings: Warnings, prefer: str
+) -> tuple[str, list[list[object]]]:
+    is_xlsx = False
+    if data.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            is_xlsx = "xl/workbook.xml" in archive.namelist()
+            if sum(part.file_size for part in archive.infolist()) > MOST_BYTES:
+                raise InputError(f"{name}: unpacks to over {MOST_BYTES // 10**6} MB. Split it.")
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    sheets = [
+        book.get_sheet_by_name(sheet.name)
+        for sheet in book.sheets_metadata
+        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+    ]
+    merits = {sheet.name: _merit(sheet, prefer) for sheet in sheets}
+    best = max(sheets, key=lambda sheet: merits[sheet.name])
+    if others := [title for title in merits if title != best.name and merits[title][0]]:
+        warnings.add(f"only the sheet '{best.name}' was read, not {listed(others)}.")
+
+    grid: list[list[object]] = [list(row) for row in best.to_python(skip_empty_area=False)]
+    if is_xlsx:
+        _apply_styles(grid, data, best.name, warnings)
+    elif any(isinstance(cell, float) and cell % 1 for row in grid for cell in row):
+        warnings.add("in this format a cell that shows 5% reads as 0.05. Save it as xlsx.")
+    # A cell merged down the rows holds for each of them.
+    for (top, left), (bottom, _) in best.merged_cell_ranges or ():
+        for row in grid[top + 1 : bottom + 1]:
+            if left < len(row):
+                row[left] = grid[top][left]
+    return best.name, grid
+
+
+def _merit(sheet: CalamineSheet, prefer: str) -> tuple[bool, int]:
+    start: Sequence[Sequence[object]] = sheet.to_python(nrows=100)
+    index, known = find_header(start)
+    return bool(known) and any(column_for(str(cell)) == prefer for cell in start[index]), known
+
+
+def _apply_styles(grid: list[list[object]], data: bytes, title: str, warnings: Warnings) -> None:
+    """Add what calamine leaves out: number formats, error values and formulas never computed."""
+    for row, column, kind, written, style in _styled_cells(data, title):
+        inside = row < len(grid) and column < len(grid[row])
+        value = grid[row][column] if inside else ""
+        if kind == "e" and inside:
+            grid[row][column] = written
+        elif kind == "f" and value == "":
+            warnings.add(
+                "a formula has no value here, so its cell counts as empty. "
+                "If it should have one, open the file in a spreadsheet and save it.",
+                f"sheet '{title}', row {row + 1}",
+            )
+        elif isinstance(value, int | float) and not isinstance(value, bool):
+            grid[row][column] = _as_shown(value, style)
+
+
+def _styled_cells(data: bytes, title: str) -> Iterator[tuple[int, int, str, object, str]]:
+    with (
+        python_warnings.catch_warnings(action="ignore"),
+        closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True)) as book,
+    ):
+        sheet = book[title]
+        sheet.reset_dimensions()  # type: ignore[attr-defined]
+        for row, cells in enumerate(sheet.iter_rows()):
+            for column, cell in enumerate(cells):
+                if cell.value is not None and cell.data_type != "s":
+                    yield row, column, cell.data_type, cell.value, cell.number_format or ""
+
+
+def _as_shown(value: float, style: str) -> object:
+    """2.9%, 0042 or 41.20. Digits that were typed are kept, even where the format hides them."""
+    if abs(value) >= _EXACT_BELOW:
+        return float(value)
+    pattern = re.sub(r'"[^"]*"|\[[^\]]*\]|[\\_*].', "", style).split(";")[0]
+    number = Decimal(f"{value:.15g}").scaleb(2 if "%" in pattern else 0).normalize()
+    text = f"{number:f}"
+    if places := re.search(r"0(?:\.(0+))?(?![0#,.])", "" if "E" in pattern else pattern):
+        shown, typed = len(places[1] or ""), len(text.partition(".")[2])
+        # A long tail of digits is a formula's, and nobody expects it in an answer.
+        if typed < shown or (typed > 8 and round(number, shown)):
+            text = f"{number:.{shown}f}"
+    if re.fullmatch("0+", pattern):
+        text = text.zfill(len(pattern))
+    return Bare(text + "%" if "%" in pattern else text)

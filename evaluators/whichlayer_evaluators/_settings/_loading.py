@@ -1,0 +1,125 @@
+"""Finding and reading the settings file."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from whichlayer_evaluators._cases import read_text
+from whichlayer_evaluators._errors import InputError
+from whichlayer_evaluators._outcome import Bucket
+from whichlayer_evaluators._settings._model import Constraint, Limits, Settings
+from whichlayer_evaluators._wording import listed, shortened
+
+FILE_NAME = "whichlayer.toml"
+_SECTIONS: Mapping[str, type[BaseModel]] = {
+    "at the top, above every [section]": Settings,
+    "under [limits]": Limits,
+    "under [[constraints]]": Constraint,
+}
+_EXPECTED = {
+    "tuple_type": 'a list, such as ["a", "b"]',
+    "dict_type": "a table, such as { name = 1 }",
+    "model_type": "a [section]",
+    "time_delta_parsing": 'a length of time, such as "90 days" or "PT12H"',
+}
+
+
+def load_settings(start: Path | None = None) -> Settings:
+    """The nearest settings in or above `start`, or the defaults. The search ends at a `.git`."""
+    start = (start or Path.cwd()).resolve()
+    for folder in (start, *start.parents):
+        if found := find_settings(folder):
+            return _validated(*found)
+        if (folder / ".git").exists():
+            break
+    return Settings(root=start)
+
+
+def find_settings(folder: Path) -> tuple[Path, object] | None:
+    """The folder's own settings file, and what it says."""
+    own, shared = folder / FILE_NAME, folder / "pyproject.toml"
+    if own.is_file():
+        values = _parsed(own, read_text(own))
+        return own, _section(values) if values.keys() == {"tool"} else values
+    # Another tool's broken pyproject.toml is not ours to complain of.
+    if shared.is_file() and "whichlayer" in (text := read_text(shared)):
+        section = _section(_parsed(shared, text))
+        return None if section is None else (shared, section)
+    return None
+
+
+def _section(values: Mapping[str, Any]) -> object:
+    tools = values.get("tool")
+    return tools.get("whichlayer") if isinstance(tools, dict) else None
+
+
+def _parsed(path: Path, text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(
+            f"{path}: not valid TOML: {error}. Text goes in straight quotes, "
+            "and a path with backslashes in single quotes."
+        ) from None
+
+
+def _validated(path: Path, values: object) -> Settings:
+    if not isinstance(values, dict):
+        raise InputError(f"{path}: the settings belong under [tool.whichlayer].")
+    if "root" in values:
+        raise InputError(f"{path}: 'root' is not a setting. Paths start from this file's folder.")
+    try:
+        settings = Settings.model_validate({**values, "root": path.parent})
+    except ValidationError as error:
+        problems = dict.fromkeys(map(_explained, error.errors()))
+        raise InputError("\n".join(f"{path}: {problem}" for problem in problems)) from None
+    return settings
+
+
+def _explained(error: ErrorDetails) -> str:
+    path = [part for part in error["loc"] if part != "[key]"]
+    where = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path)[1:]
+    key = str(path[-1])
+    if error["type"] == "extra_forbidden":
+        return (
+            f"'{shortened(where)}' is not a setting. {_remedy(key, _model_at(str(path[0]), path))}"
+        )
+    if error["type"] == "enum":
+        return f"'{shortened(where)}' names no bucket. {_suggestion(key, Bucket)}"
+    if error["type"] == "value_error":
+        return f"{where}: {error['msg'].removeprefix('Value error, ')}."
+    if path == ["constraints"]:
+        return "start each constraint with [[constraints]], in double brackets."
+    expected = _EXPECTED.get(error["type"]) or re.sub(r"^Input should be |, .*", "", error["msg"])
+    remedy = f"It should be {expected}."
+    if len(path) == 2 and key in Settings.model_fields:
+        remedy = _remedy(key, Limits)
+    return f"{where} is {shortened(repr(error['input']), 60)}. {remedy}"
+
+
+def _model_at(section: str, path: list[int | str]) -> type[BaseModel]:
+    if len(path) == 1:
+        return Settings
+    annotation = Settings.model_fields[section].annotation
+    model: type[BaseModel] = (*get_args(annotation), annotation)[0]
+    return model
+
+
+def _remedy(key: str, model: type[BaseModel]) -> str:
+    for place, other in _SECTIONS.items():
+        if other is not model and key in other.model_fields:
+            return f"It belongs {place}."
+    return _suggestion(key, (name for name in model.model_fields if name != "root"))
+
+
+def _suggestion(key: str, choices: Iterable[str]) -> str:
+    names = [str(choice) for choice in choices]
+    if close := difflib.get_close_matches(key.lower(), names, n=1, cutoff=0.7):
+        return f"Did you mean '{close[0]}'?"
+    return f"There are {listed(names, most=len(names))}."
