@@ -1,0 +1,120 @@
+"""Connections and transactions, and all that differs between SQLite and PostgreSQL in them."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, Engine, QueuePool, Table, create_engine, event, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from whichlayer_collector._store._values import to_json
+
+_LOCK_WAIT_SECONDS = 30
+_URL_FORMS = "Set WHICHLAYER_DB to a URL such as sqlite:///runs.db."
+
+
+class StoreError(Exception):
+    """The store cannot be opened, read or written. The message says which store, and why."""
+
+
+class Database:
+    """Safe to share between threads: each transaction has a connection to itself."""
+
+    def __init__(self, address: str | URL) -> None:
+        try:
+            url = make_url(address)
+        except (ArgumentError, ValueError):
+            # The text is not repeated, as it may hold a password.
+            raise StoreError(f"the store's address is not a database URL. {_URL_FORMS}") from None
+        backend = url.get_backend_name()
+        public = url.set(query={}).render_as_string(hide_password=True)
+        self.name = url.database if backend == "sqlite" and url.database else public
+        if backend not in ("sqlite", "postgresql"):
+            raise StoreError(f"the store {self.name} is not SQLite or PostgreSQL. {_URL_FORMS}")
+        try:
+            self._engine = _sqlite_engine(url) if backend == "sqlite" else _server_engine(url)
+        except (ArgumentError, ImportError, OSError) as error:
+            raise StoreError(f"cannot open the store {self.name}: {error}") from error
+        if self._engine.dialect.is_async:
+            raise StoreError(f"the store {self.name} names an async driver. {_URL_FORMS}")
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """Each statement sees what was committed before it began, and blocks no writer."""
+        with self._explaining("read"), self._engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """One transaction, on disk when the block ends."""
+        with self._explaining("write to"), self._engine.begin() as connection:
+            if connection.dialect.name == "sqlite":
+                # A transaction that begins by reading cannot wait for the write lock: it fails.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def _explaining(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except DBAPIError as error:
+            reason = str(error.orig).strip().partition("\n")[0]
+            raise StoreError(
+                f"cannot {action} the store {self.name}: {reason}. "
+                "Mend that, or set WHICHLAYER_DB to another store."
+            ) from error
+
+
+def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that takes ON CONFLICT, which both databases spell alike."""
+    return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
+
+
+def _server_engine(url: URL) -> Engine:
+    return create_engine(url, json_serializer=to_json, hide_parameters=True, pool_pre_ping=True)
+
+
+def _sqlite_engine(url: URL) -> Engine:
+    in_memory = url.database in (None, "", ":memory:")
+    if url.database and not in_memory and "uri" not in url.query:
+        # Absolute, because connections are made later too, and an agent may change directory.
+        file = Path(url.database).expanduser().absolute()
+        file.parent.mkdir(parents=True, exist_ok=True)
+        url = url.set(database=str(file))
+    engine = create_engine(
+        url,
+        json_serializer=to_json,
+        hide_parameters=True,
+        poolclass=QueuePool,
+        # A database in memory lives in its one connection.
+        pool_size=1 if in_memory else 5,
+        max_overflow=0 if in_memory else -1,
+        pool_use_lifo=True,
+        connect_args={
+            "timeout": _LOCK_WAIT_SECONDS,
+            "isolation_level": None,
+            "check_same_thread": False,
+        },
+    )
+    event.listen(engine, "connect", _configure_sqlite)
+    return engine
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode=WAL")
+            break
+        except sqlite3.OperationalError as error:
+            # SQLite does not wait for the lock that this change needs in a new file.
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+    connection.execute("PRAGMA synchronous=FULL")

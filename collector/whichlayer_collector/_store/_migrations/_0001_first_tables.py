@@ -1,0 +1,116 @@
+"""Traces, spans, fragments and summaries; runs, cases, trials and documents."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+_KEY = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    _create_span_tables()
+    _create_run_tables()
+
+
+def _create_span_tables() -> None:
+    op.create_table(
+        "traces",
+        sa.Column("key", _KEY, nullable=False),
+        sa.Column("trace_id", sa.String(32), nullable=False),
+        sa.Column("span_count", sa.Integer, nullable=False),
+        sa.Column("arrived_ns", sa.BigInteger, nullable=False),
+        sa.Column("stale", sa.Boolean, nullable=False),
+        sa.PrimaryKeyConstraint("key", name="pk_traces"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_traces_trace_id", "traces", ["trace_id"], unique=True)
+    op.create_index(
+        "ix_traces_stale",
+        "traces",
+        ["key"],
+        sqlite_where=sa.text("stale = 1"),
+        postgresql_where=sa.text("stale"),
+    )
+    op.create_table(
+        "spans",
+        sa.Column("trace_key", _KEY, nullable=False),
+        sa.Column("span_id", sa.BigInteger, nullable=False),
+        sa.PrimaryKeyConstraint("trace_key", "span_id", name="pk_spans"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "fragments",
+        sa.Column("key", _KEY, nullable=False),
+        sa.Column("trace_key", _KEY, nullable=False),
+        sa.Column("data", sa.LargeBinary, nullable=False),
+        sa.PrimaryKeyConstraint("key", name="pk_fragments"),
+    )
+    op.create_index("ix_fragments_trace_key", "fragments", ["trace_key"])
+    op.create_table(
+        "summaries",
+        sa.Column("trace_key", _KEY, nullable=False, autoincrement=False),
+        sa.Column("trace_id", sa.String(32), nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("question", sa.Text),
+        sa.Column("answer", sa.Text),
+        sa.Column("ending", sa.Text, nullable=False),
+        sa.Column("start_ns", sa.BigInteger, nullable=False),
+        sa.Column("seconds", sa.Double),
+        sa.Column("tags", sa.JSON, nullable=False),
+        sa.Column("span_count", sa.Integer, nullable=False),
+        sa.Column("arrived_ns", sa.BigInteger, nullable=False),
+        sa.PrimaryKeyConstraint("trace_key", name="pk_summaries"),
+    )
+    op.create_index("ix_summaries_start_ns_trace_key", "summaries", ["start_ns", "trace_key"])
+    op.create_index("ix_summaries_arrived_ns", "summaries", ["arrived_ns"])
+
+
+def _create_run_tables() -> None:
+    op.create_table(
+        "runs",
+        sa.Column("key", _KEY, nullable=False),
+        sa.Column("id", sa.Text, nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("finished_at", sa.DateTime(timezone=True)),
+        sa.Column("settings", sa.JSON, nullable=False),
+        sa.Column("totals", sa.JSON),
+        sa.PrimaryKeyConstraint("key", name="pk_runs"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_runs_id", "runs", ["id"], unique=True)
+    op.create_table(
+        "cases",
+        sa.Column("run_key", _KEY, nullable=False),
+        sa.Column("position", sa.Integer, nullable=False),
+        sa.Column("id_digest", sa.String(32), nullable=False),
+        sa.Column("case_id", sa.Text, nullable=False),
+        sa.Column("data", sa.JSON, nullable=False),
+        sa.PrimaryKeyConstraint("run_key", "position", name="pk_cases"),
+    )
+    op.create_index("ix_cases_run_key_id_digest", "cases", ["run_key", "id_digest"], unique=True)
+    op.create_table(
+        "trials",
+        sa.Column("run_key", _KEY, nullable=False),
+        sa.Column("position", sa.Integer, nullable=False),
+        sa.Column("trial", sa.BigInteger, nullable=False),
+        sa.Column("trace_id", sa.Text),
+        sa.Column("bucket", sa.Text, nullable=False),
+        sa.Column("cause", sa.Text),
+        sa.Column("scenario", sa.Text),
+        sa.Column("data", sa.JSON, nullable=False),
+        sa.PrimaryKeyConstraint("run_key", "position", "trial", name="pk_trials"),
+    )
+    op.create_index("ix_trials_trace_id", "trials", ["trace_id"])
+    for column in ("bucket", "cause", "scenario"):
+        op.create_index(f"ix_trials_{column}", "trials", ["run_key", column, "position", "trial"])
+    op.create_table(
+        "documents",
+        sa.Column("run_key", _KEY, nullable=False),
+        sa.Column("id_digest", sa.String(32), nullable=False),
+        sa.Column("document_id", sa.Text, nullable=False),
+        sa.Column("fingerprint", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("run_key", "id_digest", name="pk_documents"),
+    )

@@ -1,0 +1,1 @@
+"""The alembic history: one file a revision, numbered in order."""

@@ -1,0 +1,209 @@
+"""Runs, their cases and their trials. The store does not look inside their JSON."""
+
+import secrets
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, select, tuple_
+
+from whichlayer_collector._otlp import parse_request, split_by_trace
+from whichlayer_collector._store import _tables as tables
+from whichlayer_collector._store._database import Database, StoreError, upsert
+from whichlayer_collector._store._spans import write_spans
+from whichlayer_collector._store._tables import cases, runs, trials
+from whichlayer_collector._store._values import digest
+
+Json = Mapping[str, Any]
+
+_PAGE = 500
+_TRIALS_WITH_CASES = trials.join(
+    cases, (cases.c.run_key == trials.c.run_key) & (cases.c.position == trials.c.position)
+)
+
+
+@dataclass(frozen=True, slots=True)
+class RunRecord:
+    id: str
+    name: str
+    created_at: datetime
+    finished_at: datetime | None
+    settings: Json
+    totals: Json | None
+
+
+@dataclass(frozen=True, slots=True)
+class TrialRecord:
+    case_id: str
+    trial: int
+    trace_id: str | None
+    bucket: str
+    cause: str | None
+    scenario: str | None
+    data: Json
+
+
+class RunStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def create(self, name: str, settings: Json, cases: Iterable[tuple[str, Json]]) -> RunRecord:
+        """Start a run with its own copy of the cases, whose ids must differ."""
+        new = runs.insert().values(
+            id=secrets.token_hex(6), name=name, created_at=datetime.now(UTC), settings=settings
+        )
+        with self._database.writing() as connection:
+            run = connection.execute(new.returning(runs)).one()
+            rows = (
+                {
+                    "run_key": run.key,
+                    "position": at,
+                    "id_digest": digest(id),
+                    "case_id": id,
+                    "data": data,
+                }
+                for at, (id, data) in enumerate(cases)
+            )
+            while page := list(islice(rows, _PAGE)):
+                connection.execute(tables.cases.insert(), page)
+        return _run_record(run)
+
+    def find(self, reference: str) -> RunRecord | None:
+        """The newest run for "latest"; else the run with this id, or the newest with this name."""
+        newest = select(runs).order_by(runs.c.key.desc()).limit(1)
+        queries = [newest.where(runs.c.id == reference), newest.where(runs.c.name == reference)]
+        with self._database.reading() as connection:
+            for query in [newest] if reference == "latest" else queries:
+                if row := connection.execute(query).first():
+                    return _run_record(row)
+        return None
+
+    def all(self) -> list[RunRecord]:
+        """Newest first."""
+        return [_run_record(row) for row in self._rows(select(runs).order_by(runs.c.key.desc()))]
+
+    def cases(self, run_id: str) -> Iterator[Json]:
+        query = select(cases.c.position, cases.c.data).where(cases.c.run_key == _key(run_id))
+        return (row.data for row in self._pages(query, "position"))
+
+    def case(self, run_id: str, case_id: str) -> Json | None:
+        rows = self._rows(select(cases.c.data).where(_is_case(run_id, case_id)))
+        return rows[0].data if rows else None
+
+    def add_trial(
+        self, run_id: str, trial: TrialRecord, spans: bytes | None, documents: Mapping[str, str]
+    ) -> None:
+        """Save a trial with its spans and its documents' fingerprints: all of it, or none.
+
+        It replaces an earlier record of the same case and trial number.
+        """
+        split = split_by_trace([parse_request(spans or b"")])
+        outcome = {
+            "trace_id": trial.trace_id,
+            "bucket": trial.bucket,
+            "cause": trial.cause,
+            "scenario": trial.scenario,
+            "data": trial.data,
+        }
+        with self._database.writing() as connection:
+            case = connection.execute(
+                select(cases.c.run_key, cases.c.position).where(_is_case(run_id, trial.case_id))
+            ).first()
+            if case is None:
+                raise StoreError(f"the store has no run {run_id} with a case {trial.case_id!r}")
+            write_spans(connection, split)
+            insert = upsert(connection, trials)
+            connection.execute(
+                insert.on_conflict_do_update(
+                    index_elements=list(trials.primary_key),
+                    set_={column: insert.excluded[column] for column in outcome},
+                ),
+                dict(outcome, run_key=case.run_key, position=case.position, trial=trial.trial),
+            )
+            if documents:
+                _write_documents(connection, case.run_key, documents)
+
+    def done(self, run_id: str) -> set[tuple[str, int]]:
+        """The case id and number of each trial that is saved."""
+        query = select(cases.c.case_id, trials.c.trial).select_from(_TRIALS_WITH_CASES)
+        rows = self._rows(query.where(trials.c.run_key == _key(run_id)))
+        return {(row.case_id, row.trial) for row in rows}
+
+    def trials(
+        self,
+        run_id: str,
+        *,
+        case: str | None = None,
+        bucket: str | None = None,
+        cause: str | None = None,
+        scenario: str | None = None,
+    ) -> Iterator[TrialRecord]:
+        """The trials that match every filter given, in the order of the cases, then by number."""
+        query = select(trials, cases.c.case_id).select_from(_TRIALS_WITH_CASES)
+        query = query.where(trials.c.run_key == _key(run_id))
+        if case is not None:
+            query = query.where(_is_case(run_id, case))
+        for column, wanted in (("bucket", bucket), ("cause", cause), ("scenario", scenario)):
+            if wanted is not None:
+                query = query.where(trials.c[column] == wanted)
+        for row in self._pages(query, "position", "trial"):
+            yield TrialRecord(
+                row.case_id, row.trial, row.trace_id, row.bucket, row.cause, row.scenario, row.data
+            )
+
+    def documents(self, run_id: str) -> dict[str, str]:
+        """The fingerprint of each document that the run saw, by the document's id."""
+        query = select(tables.documents).where(tables.documents.c.run_key == _key(run_id))
+        return {row.document_id: row.fingerprint for row in self._rows(query)}
+
+    def finish(self, run_id: str, totals: Json) -> None:
+        change = runs.update().values(finished_at=datetime.now(UTC), totals=totals)
+        with self._database.writing() as connection:
+            if not connection.execute(change.where(runs.c.id == run_id)).rowcount:
+                raise StoreError(f"the store has no run {run_id}")
+
+    def _rows(self, query: Select[Any]) -> list[Row[Any]]:
+        with self._database.reading() as connection:
+            return list(connection.execute(query))
+
+    def _pages(self, query: Select[Any], *order: str) -> Iterator[Row[Any]]:
+        """No connection is held between pages, so the reader may be slow, write, or walk away."""
+        columns = [query.selected_columns[name] for name in order]
+        query = query.order_by(*columns).limit(_PAGE)
+        rows = self._rows(query)
+        yield from rows
+        while len(rows) == _PAGE:
+            last = tuple(getattr(rows[-1], name) for name in order)
+            rows = self._rows(query.where(tuple_(*columns) > last))
+            yield from rows
+
+
+def _key(run_id: str) -> ColumnElement[int]:
+    return select(runs.c.key).where(runs.c.id == run_id).scalar_subquery()
+
+
+def _is_case(run_id: str, case_id: str) -> ColumnElement[bool]:
+    return (cases.c.run_key == _key(run_id)) & (cases.c.id_digest == digest(case_id))
+
+
+def _run_record(row: Row[Any]) -> RunRecord:
+    return RunRecord(row.id, row.name, row.created_at, row.finished_at, row.settings, row.totals)
+
+
+def _write_documents(connection: Connection, run_key: int, seen: Mapping[str, str]) -> None:
+    """Of two fingerprints for one id the lesser stays, so the order of trials does not matter."""
+    insert = upsert(connection, tables.documents)
+    by_digest = {digest(id): (id, fingerprint) for id, fingerprint in seen.items()}
+    connection.execute(
+        insert.on_conflict_do_update(
+            index_elements=list(tables.documents.primary_key),
+            set_={"fingerprint": insert.excluded.fingerprint},
+            where=insert.excluded.fingerprint < tables.documents.c.fingerprint,
+        ),
+        [
+            {"run_key": run_key, "id_digest": key, "document_id": id, "fingerprint": fingerprint}
+            for key, (id, fingerprint) in sorted(by_digest.items())
+        ],
+    )

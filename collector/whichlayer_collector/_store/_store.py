@@ -1,0 +1,87 @@
+"""Opening the store, and its spans."""
+
+import os
+import re
+from pathlib import Path
+from typing import Self
+
+from sqlalchemy import URL, func, select
+from whichlayer._runtime import home
+
+from whichlayer_collector._otlp import parse_request, split_by_trace
+from whichlayer_collector._span import Span
+from whichlayer_collector._store._database import Database, StoreError
+from whichlayer_collector._store._runs import RunStore
+from whichlayer_collector._store._schema import bring_up_to_date
+from whichlayer_collector._store._span_files import take_in_files
+from whichlayer_collector._store._spans import Added, read_spans, write_spans
+from whichlayer_collector._store._summaries import SummaryStore
+from whichlayer_collector._store._tables import traces
+
+
+class Store:
+    """Safe to use from several threads, and beside other processes."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self.runs = RunStore(database)
+        self.summaries = SummaryStore(database)
+
+    @classmethod
+    def open(cls, url: str | None = None) -> Self:
+        """Open `url`, else WHICHLAYER_DB, else the file in the home folder. Creates or migrates."""
+        database = Database(url or os.environ.get("WHICHLAYER_DB") or _default_url(home()))
+        try:
+            bring_up_to_date(database)
+        except BaseException:
+            database.close()
+            raise
+        return cls(database)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def add_spans(self, request: bytes) -> Added:
+        """Store a serialised OTLP request. Its spans are on disk when this returns."""
+        split = split_by_trace([parse_request(request)])
+        with self._database.writing() as connection:
+            return write_spans(connection, split)
+
+    def take_in_files(self) -> int:
+        """Move the SDK's span files into the store, and return the number of new spans."""
+        return take_in_files(self._database, home())
+
+    def spans(self, trace_id: str) -> list[Span]:
+        """In order of arrival. Empty for a trace that the store does not have."""
+        trace_id = trace_id.lower()
+        if not re.fullmatch("[0-9a-f]{32}", trace_id):
+            return []
+        with self._database.reading() as connection:
+            return read_spans(connection, [trace_id]).get(trace_id, [])
+
+    def counts(self) -> tuple[int, int]:
+        """The numbers of spans and of traces."""
+        with self._database.reading() as connection:
+            row = connection.execute(select(func.sum(traces.c.span_count), func.count())).one()
+        return row[0] or 0, row[1]
+
+
+def _default_url(folder: Path) -> URL:
+    ignore = folder / ".gitignore"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        # Traces hold what users asked. A folder under another name may hold more than ours.
+        if folder.name == ".whichlayer" and not ignore.exists():
+            ignore.write_text("*\n")
+    except OSError as error:
+        raise StoreError(
+            f"cannot keep the store in {folder}: {error.strerror}. "
+            "Set WHICHLAYER_HOME to a folder that can be written."
+        ) from error
+    return URL.create("sqlite", database=str(folder / "store.db"))

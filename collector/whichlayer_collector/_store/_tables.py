@@ -1,0 +1,149 @@
+"""The tables. A change here needs a new file in `_migrations/`."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON, BigInteger, Column, Double, Index, LargeBinary, MetaData, String, text
+from sqlalchemy.orm import registry
+from sqlmodel import Field, SQLModel
+
+from whichlayer_collector._store._values import AnyText, Key, UtcTime
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+
+class _Row(SQLModel, registry=registry(metadata=metadata)):
+    """Has its own registry: the agent under test shares our process, and may use SQLModel too."""
+
+
+def _column(kind: Any, *, nullable: bool = False, **options: bool) -> Any:
+    return Field(sa_column=Column(kind, nullable=nullable, **options))  # type: ignore[arg-type]
+
+
+class TraceRow(_Row, table=True):
+    """Gives each trace a rising key, so that its random id is in this one small index only."""
+
+    __tablename__ = "traces"
+    __table_args__ = (
+        Index(None, "trace_id", unique=True),
+        Index("ix_traces_stale", "key", sqlite_where=text("stale = 1"), postgresql_where="stale"),
+        # A pruned trace's key must never come back as another's.
+        {"sqlite_autoincrement": True},
+    )
+
+    key: int = _column(Key, primary_key=True)
+    trace_id: str = _column(String(32))
+    span_count: int
+    arrived_ns: int = _column(BigInteger)
+    stale: bool
+    """Its summary is missing or behind. A flag, as several writers commit keys out of order."""
+
+
+class SpanRow(_Row, table=True):
+    """Says that a span is stored, which makes a resend harmless."""
+
+    __tablename__ = "spans"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    trace_key: int = _column(Key, primary_key=True)
+    span_id: int = _column(BigInteger, primary_key=True)
+
+
+class FragmentRow(_Row, table=True):
+    """The spans of one trace that arrived together: an OTLP request, compressed with zstd."""
+
+    __tablename__ = "fragments"
+
+    key: int = _column(Key, primary_key=True)
+    trace_key: int = _column(Key, index=True)
+    data: bytes = _column(LargeBinary)
+
+
+class SummaryRow(_Row, table=True):
+    """What lists and searches need of a trace. It can always be rebuilt from the fragments."""
+
+    __tablename__ = "summaries"
+    __table_args__ = (Index(None, "start_ns", "trace_key"),)
+
+    trace_key: int = _column(Key, primary_key=True, autoincrement=False)
+    trace_id: str = _column(String(32))
+    name: str = _column(AnyText)
+    question: str | None = _column(AnyText, nullable=True)
+    answer: str | None = _column(AnyText, nullable=True)
+    ending: str = _column(AnyText)
+    start_ns: int = _column(BigInteger)
+    seconds: float | None = _column(Double, nullable=True)
+    tags: dict[str, str] = _column(JSON)
+    span_count: int
+    arrived_ns: int = _column(BigInteger, index=True)
+
+
+class RunRow(_Row, table=True):
+    __tablename__ = "runs"
+    __table_args__ = (Index(None, "id", unique=True), {"sqlite_autoincrement": True})
+
+    key: int = _column(Key, primary_key=True)
+    id: str = _column(AnyText)
+    name: str = _column(AnyText)
+    created_at: datetime = _column(UtcTime)
+    finished_at: datetime | None = _column(UtcTime, nullable=True)
+    settings: dict[str, Any] = _column(JSON)
+    totals: dict[str, Any] | None = _column(JSON, nullable=True)
+
+
+class CaseRow(_Row, table=True):
+    """A run's own copy of a case, so that it outlives changes to the golden set."""
+
+    __tablename__ = "cases"
+    __table_args__ = (Index(None, "run_key", "id_digest", unique=True),)
+
+    run_key: int = _column(Key, primary_key=True)
+    position: int = Field(primary_key=True)
+    id_digest: str = _column(String(32))
+    case_id: str = _column(AnyText)
+    data: dict[str, Any] = _column(JSON)
+
+
+class TrialRow(_Row, table=True):
+    __tablename__ = "trials"
+    # Each filter's index ends in the order of listing, so a page of results needs no sort.
+    __table_args__ = tuple(
+        Index(f"ix_trials_{column}", "run_key", column, "position", "trial")
+        for column in ("bucket", "cause", "scenario")
+    )
+
+    run_key: int = _column(Key, primary_key=True)
+    position: int = Field(primary_key=True)
+    trial: int = _column(BigInteger, primary_key=True)
+    trace_id: str | None = _column(AnyText, nullable=True, index=True)
+    bucket: str = _column(AnyText)
+    cause: str | None = _column(AnyText, nullable=True)
+    scenario: str | None = _column(AnyText, nullable=True)
+    data: dict[str, Any] = _column(JSON)
+
+
+class DocumentRow(_Row, table=True):
+    """The fingerprint of a document that a run saw."""
+
+    __tablename__ = "documents"
+
+    run_key: int = _column(Key, primary_key=True)
+    id_digest: str = _column(String(32), primary_key=True)
+    document_id: str = _column(AnyText)
+    fingerprint: str = _column(AnyText)
+
+
+traces = metadata.tables["traces"]
+spans = metadata.tables["spans"]
+fragments = metadata.tables["fragments"]
+summaries = metadata.tables["summaries"]
+runs = metadata.tables["runs"]
+cases = metadata.tables["cases"]
+trials = metadata.tables["trials"]
+documents = metadata.tables["documents"]
