@@ -1,0 +1,87 @@
+"""The commands, and how the process ends."""
+
+import os
+import sys
+import threading
+import traceback
+from contextlib import suppress
+from typing import Annotated, NoReturn
+
+import typer
+
+from whichlayer_app._cli._reading import explain, report, runs
+from whichlayer_app._cli._running import run, score
+from whichlayer_app._cli._store import take_in_waiting_files
+from whichlayer_app._cli._streams import prepare_streams, tell
+
+COULD_NOT = 2
+_SECONDS_FOR_THREADS = 2
+
+app = typer.Typer(
+    name="whichlayer",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    result_callback=lambda *_, **__: take_in_waiting_files(),
+)
+app.command()(run)
+app.command()(score)
+app.command()(runs)
+app.command()(report)
+app.command()(explain)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"whichlayer {version('whichlayer')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _whichlayer(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Evaluate an AI agent layer by layer, and name the layer that failed.
+
+    To see it work, try: whichlayer demo
+    """
+
+
+def main() -> None:
+    prepare_streams()
+    try:
+        app(prog_name="whichlayer")
+    except SystemExit as stop:
+        _leave(stop.code if isinstance(stop.code, int) else COULD_NOT if stop.code else 0)
+    except Exception as error:
+        from whichlayer_collector._store import StoreError
+        from whichlayer_evaluators import InputError
+
+        # Python would exit with 1, which means that a gate failed.
+        foreseen = isinstance(error, InputError | StoreError)
+        tell(f"error: {error}" if foreseen else traceback.format_exc().rstrip())
+        _leave(COULD_NOT)
+
+
+def _leave(code: int) -> NoReturn:
+    """Exit in the ordinary way, unless threads that an agent left running prevent it."""
+
+    def give_up() -> None:
+        if any(thread.is_alive() and not thread.daemon for thread in others):
+            for stream in sys.stdout, sys.stderr:
+                with suppress(OSError, ValueError):
+                    stream.flush()
+            os._exit(code)
+
+    others = [thread for thread in threading.enumerate() if thread is not threading.main_thread()]
+    timer = threading.Timer(_SECONDS_FOR_THREADS, give_up)
+    timer.daemon = True
+    timer.start()
+    sys.exit(code)

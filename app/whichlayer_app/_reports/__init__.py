@@ -1,0 +1,31 @@
+"""Runs and trials, as text for people and as files for programs."""
+
+from collections.abc import Callable, Iterator
+
+from whichlayer_app._reports._csv import csv_report
+from whichlayer_app._reports._explanation import render_explanation
+from whichlayer_app._reports._json import json_report
+from whichlayer_app._reports._listing import render_runs
+from whichlayer_app._reports._markdown import markdown_report
+from whichlayer_app._reports._page import WIDEST, harmless
+from whichlayer_app._reports._sentences import resume_command, unfinished
+from whichlayer_app._reports._text import render_text
+from whichlayer_evaluators._runs import Run
+
+FORMATS: dict[str, Callable[[Run], Iterator[str]]] = {
+    "text": lambda run: iter([str(render_text(run))]),
+    "json": json_report,
+    "csv": csv_report,
+    "md": markdown_report,
+}
+
+__all__ = [
+    "FORMATS",
+    "WIDEST",
+    "harmless",
+    "render_explanation",
+    "render_runs",
+    "render_text",
+    "resume_command",
+    "unfinished",
+]

@@ -1,0 +1,226 @@
+"""One trial's story, from the question to the cause."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from whichlayer import Document
+from whichlayer_app._reports._figures import duration, money, score
+from whichlayer_app._reports._page import Page, labelled, plain
+from whichlayer_app._reports._text import bucket_style, warning_if_unfinished
+from whichlayer_collector import Ending, Step, StepKind, Trace
+from whichlayer_evaluators import Case, Status
+from whichlayer_evaluators._result import Support, Verdict
+from whichlayer_evaluators._runs import Run, Story, Trial, story_of
+from whichlayer_evaluators._wording import counted, listed, shortened
+
+Row = tuple[str, RenderableType]
+
+_MARGIN = 11
+_MOST_HITS = 5
+_MOST_STEPS = 40
+_MOST_TURNS = 4
+_LONGEST_TEXT = 2000
+_SUPPORT_STYLES = {
+    Support.SUPPORTED: "green",
+    Support.DOUBTFUL: "yellow",
+    Support.UNSUPPORTED: "red",
+}
+
+
+def render_explanation(run: Run, case_id: str, trial: int | None = None) -> Page:
+    story = story_of(run, case_id, trial)
+    sections = (
+        _question(story.case),
+        _steps(story),
+        _answer(story),
+        _findings(story.trial),
+        _cause(story.trial),
+    )
+    return Page(
+        Group(*warning_if_unfinished(run), labelled(_heading(run, story), _MARGIN)),
+        *(labelled(rows, _MARGIN) for rows in map(list, sections) if rows),
+    )
+
+
+def _heading(run: Run, story: Story) -> Iterator[Row]:
+    trial = story.trial
+    facts = [f"trial {trial.trial} of run {run.name}"]
+    if trial.scenario:
+        facts.append(f"scenario {trial.scenario}")
+    if trial.seconds is not None:
+        facts.append(duration(trial.seconds))
+    if trial.cost is not None:
+        facts.append(money(trial.cost))
+    yield "Case", Text.assemble(plain(trial.case, "bold"), plain(f": {', '.join(facts)}"))
+    if story.others:
+        others = ", ".join(f"{other.trial} {other.bucket}" for other in story.others)
+        yield "Case", plain(f"other trials (--trial N): {shortened(others, 300)}", "dim")
+
+
+def _question(case: Case) -> Iterator[Row]:
+    if earlier := case.history[:-_MOST_TURNS]:
+        yield "History", plain(f"({counted(len(earlier), 'earlier turn')})", "dim")
+    for turn in case.history[-_MOST_TURNS:]:
+        yield "History", plain(f"{turn.role}: {shortened(turn.content, 160)}", "dim")
+    yield "Question", plain(shortened(case.question, _LONGEST_TEXT), "bold")
+    if case.inputs:
+        yield "Inputs", plain(_arguments(case.inputs))
+    if case.should_escalate:
+        yield "Expected", plain("a hand-off: the sources hold no answer")
+    for answer in case.expected_answer:
+        yield "Expected", plain(f'"{shortened(answer, 400)}"')
+    labels = {
+        "must include": case.must_include,
+        "must not include": case.must_not_include,
+        "must look in": case.expected_sources,
+        "must not look in": case.forbidden_sources,
+        "must call": [tool.name for tool in case.expected_tools],
+        "must not call": [tool.name for tool in case.forbidden_tools],
+    }
+    if rules := [f"{rule} {listed(items, most=10)}" for rule, items in labels.items() if items]:
+        yield "Expected", plain("; ".join(rules))
+
+
+def _steps(story: Story) -> Iterator[Row]:
+    trace = story.trace
+    if trace is None:
+        return
+    if trace.gap:
+        yield "Warning", plain(f"steps may be missing: {trace.gap}", "yellow")
+    if not trace.steps and not trace.reported:
+        yield "Steps", plain("none recorded: @wl.retriever and @wl.tool record them", "dim")
+    for step in trace.steps[:_MOST_STEPS]:
+        label, line = _step(step, trace)
+        yield label, line
+        if step.documents:
+            yield label, _hits(step.documents, story)
+    if later := trace.steps[_MOST_STEPS:]:
+        yield "Steps", plain(f"and {counted(len(later), 'more step')}", "dim")
+    for label in story.never_found:
+        yield "Missing", plain(f"{shortened(label, 160)} was needed, and never came back", "red")
+    for label in story.cut:
+        yield "Missing", plain(f"{shortened(label, 160)} came back, and was cut", "red")
+
+
+def _step(step: Step, trace: Trace) -> tuple[str, Text]:
+    found = "" if step.documents is None else counted(len(step.documents), "document")
+    match step.kind:
+        case StepKind.ROUTE if step.chosen is not None:
+            label, text = "Route", f"chose {', '.join(step.chosen) or 'no source'}"
+        case StepKind.REWRITE if step.rewrites is not None:
+            queries = (f'"{shortened(query, 300)}"' for query in step.rewrites)
+            label, text = "Rewrite", ", ".join(queries) or "no query"
+        case StepKind.RETRIEVAL if trace.reported:
+            label, text = "Documents", f"{found} in the answers file"
+        case StepKind.RETRIEVAL:
+            query = "" if step.query is None else f' for "{shortened(step.query, 300)}"'
+            label, text = "Search", f"{step.source or step.name}{query}{found and ': ' + found}"
+        case StepKind.TOOL:
+            label, text = "Tool", f"{step.name}({_arguments(step.arguments or {})})"
+            if not step.documents and step.output is not None:
+                text += f" gave {shortened(step.output, 160)}"
+        case StepKind.RERANK if found:
+            label, text = "Rerank", f"kept {found}"
+        case StepKind.MODEL:
+            counts = (step.input_tokens, "tokens in"), (step.output_tokens, "tokens out")
+            tokens = (f"{count:,} {unit}" for count, unit in counts if count is not None)
+            label, text = "Model", ", ".join([step.model or step.name, *tokens])
+        case _:
+            label, text = step.kind.capitalize(), step.name
+    line = plain(text)
+    if step.ending is not Ending.OK:
+        detail = f": {shortened(step.error, 300)}" if step.error else ""
+        line += plain(f" ({step.ending}{detail})", "red")
+    return label, line
+
+
+def _arguments(arguments: Mapping[str, Any]) -> str:
+    pairs = (
+        f"{name}={shortened(json.dumps(value, ensure_ascii=False, default=str), 80)}"
+        for name, value in arguments.items()
+    )
+    return shortened(", ".join(pairs), 400)
+
+
+def _hits(documents: Sequence[Document], story: Story) -> RenderableType:
+    """The first few, and every needed one however far down."""
+    lines = []
+    for rank, document in enumerate(documents, 1):
+        needed = story.is_needed(document)
+        if needed or rank <= _MOST_HITS:
+            line = Text.assemble(
+                f"{rank:>2}. ",
+                ("needed " if needed else "", "bold green"),
+                plain(f"{shortened(document.id, 50)}  " if document.id else ""),
+                plain(shortened(document.text or "", 100), "dim"),
+            )
+            line.no_wrap, line.overflow = True, "ellipsis"
+            lines.append(line)
+    if hidden := len(documents) - len(lines):
+        lines.append(plain(f"    and {hidden:,} more", "dim"))
+    return Group(*lines)
+
+
+def _answer(story: Story) -> Iterator[Row]:
+    trial, trace = story.trial, story.trace
+    if trial.error:
+        yield "Error", plain(shortened(trial.error, _LONGEST_TEXT), "red")
+    if trial.answer is not None:
+        yield "Answer", plain(shortened(trial.answer, _LONGEST_TEXT) or "(empty)")
+    if trace is not None and trace.escalated:
+        yield "Hand-off", plain(trace.escalation_reason or "recorded, with no reason")
+    if trace is not None and trace.citations:
+        cited = dict.fromkeys(citation.document_id for citation in trace.citations)
+        yield "Cited", plain(listed(cited, most=20))
+    faithfulness = trial.checks.get("faithfulness")
+    if faithfulness is not None and faithfulness.verdicts:
+        yield "Sentences", _verdicts(faithfulness.verdicts)
+
+
+def _verdicts(verdicts: Sequence[Verdict]) -> Table:
+    grid = Table.grid(expand=True)
+    grid.add_column(width=13, no_wrap=True)
+    grid.add_column(ratio=1, overflow="fold")
+    for verdict in verdicts:
+        claim = plain(shortened(verdict.claim, 600))
+        if verdict.support is Support.SUPPORTED and verdict.document_id:
+            claim += plain(f" (by {shortened(verdict.document_id, 60)})", "dim")
+        grid.add_row(plain(verdict.support, _SUPPORT_STYLES[verdict.support]), claim)
+        if verdict.support is not Support.SUPPORTED:
+            if verdict.reason:
+                grid.add_row("", plain(shortened(verdict.reason, 300), "dim"))
+            if verdict.passage:
+                where = f" in {shortened(verdict.document_id, 60)}" if verdict.document_id else ""
+                passage = shortened(verdict.passage, 200)
+                grid.add_row("", plain(f'closest{where}: "{passage}"', "dim"))
+    return grid
+
+
+def _findings(trial: Trial) -> Iterator[Row]:
+    if trial.missing:
+        return
+    for status, label, style in (Status.FAIL, "Failed", "red"), (Status.ERROR, "Errors", "yellow"):
+        for name, result in trial.checks.items():
+            if result.status is status:
+                figure = "" if result.score is None else f" {score(result.score)}"
+                reason = plain(f"{figure}: {shortened(result.reason, 600)}")
+                yield label, Text.assemble(plain(name, style), reason)
+    if passed := [name for name, result in trial.checks.items() if result.status is Status.PASS]:
+        yield "Passed", plain(", ".join(passed), "dim")
+
+
+def _cause(trial: Trial) -> Iterator[Row]:
+    bucket = plain(trial.bucket, f"bold {bucket_style(trial.bucket)}")
+    reason = plain(f": {shortened(trial.reason, _LONGEST_TEXT)}" if trial.reason else "")
+    if trial.cause is None:
+        yield "Bucket", Text.assemble(bucket, reason)
+    else:
+        yield "Bucket", bucket
+        yield "Cause", Text.assemble((trial.cause, "bold red"), reason)
+    if trial.also:
+        yield "Also", plain(", ".join(trial.also))

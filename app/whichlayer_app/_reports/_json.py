@@ -1,0 +1,89 @@
+"""The report for programs."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+import orjson
+
+from whichlayer_evaluators import Result
+from whichlayer_evaluators._runs import Run, Summary, Trial, documents_of
+
+FORMAT = 1
+
+
+def json_report(run: Run) -> Iterator[str]:
+    """One object, with a line for each trial so that it streams and makes a readable diff."""
+    head = orjson.dumps(_head(run), option=orjson.OPT_INDENT_2).decode()
+    yield head.removesuffix("\n}") + ',\n  "trials": ['
+    for index, trial in enumerate(run.trials()):
+        yield f"{',' if index else ''}\n    {orjson.dumps(_trial(trial)).decode()}"
+    yield "\n  ]\n}\n"
+
+
+def _head(run: Run) -> dict[str, Any]:
+    summary = run.summary
+    local = {"settings_folder", "target_folder", "layers"}
+    return {
+        "format": FORMAT,
+        "name": run.name,
+        "id": run.id,
+        "created_at": run.created_at,
+        "finished": run.finished,
+        **run.details.model_dump(mode="json", exclude=local),
+        "saved_trials": summary.trials,
+        "metrics": _metrics(summary),
+        "buckets": {str(bucket): total.trials for bucket, total in summary.buckets.items()},
+        "causes": {str(total.cause): total.trials for total in summary.causes},
+        "fix_first": summary.causes,
+        "scenarios": summary.scenarios,
+        "ungraded": summary.ungraded,
+        "usage": {
+            "seconds": summary.seconds,
+            "input_tokens": summary.input_tokens,
+            "output_tokens": summary.output_tokens,
+            "cost": summary.cost,
+        },
+        "strays": summary.strays,
+        "undeclared_tools": summary.undeclared_tools,
+        "documents": dict(sorted(documents_of(run).items())),
+    }
+
+
+def _metrics(summary: Summary) -> dict[str, Any]:
+    checks = {name: asdict(check) for name, check in summary.checks.items()}
+    return {**summary.rates, "outcome_cost": summary.outcome_cost, **checks}
+
+
+def _trial(trial: Trial) -> dict[str, Any]:
+    return {
+        "case": trial.case,
+        "trial": trial.trial,
+        "trace_id": trial.trace_id,
+        "scenario": trial.scenario,
+        "question": trial.question,
+        "answer": trial.answer,
+        "error": trial.error,
+        "bucket": trial.bucket,
+        "cause": trial.cause,
+        "also": trial.also,
+        "confirmed": None,
+        "reason": trial.reason,
+        "outcome_cost": trial.outcome_cost,
+        "seconds": trial.seconds,
+        "input_tokens": trial.input_tokens,
+        "output_tokens": trial.output_tokens,
+        "cost": trial.cost,
+        "checks": {name: _result(result) for name, result in trial.checks.items()},
+    }
+
+
+def _result(result: Result) -> dict[str, Any]:
+    extras = {"needs": result.needs, "decided_by": result.decided_by, "verdicts": result.verdicts}
+    return {
+        "status": result.status,
+        "score": result.score,
+        "reason": result.reason,
+        "evidence": result.evidence,
+        **{name: value for name, value in extras.items() if value},
+    }

@@ -1,0 +1,28 @@
+"""The list of runs."""
+
+from collections.abc import Iterable
+
+from whichlayer_app._reports._figures import percent, points
+from whichlayer_app._reports._page import Page, plain, table
+from whichlayer_evaluators._runs import Run
+
+
+def render_runs(runs: Iterable[Run]) -> Page:
+    made = table("Name", "Id", "Started", ">Trials", ">Ungraded", ">Pass", ">Cost", "Fix first")
+    made.columns[1].no_wrap = made.columns[2].no_wrap = made.columns[-1].no_wrap = True
+    for run in runs:
+        summary = run.summary
+        rate = summary.rates["pass_rate"]
+        planned = "" if run.finished else f"/{run.details.planned_trials:,}"
+        cause = summary.causes[0].cause if summary.causes else ""
+        made.add_row(
+            plain(run.name),
+            plain(run.id, "dim"),
+            f"{run.created_at.astimezone():%Y-%m-%d %H:%M}",
+            f"{summary.trials:,}{planned}",
+            f"{rate.ungraded:,}",
+            percent(rate.mean),
+            points(summary.outcome_cost.mean),
+            plain(cause) if run.finished else plain("(unfinished)", "yellow"),
+        )
+    return Page(made)

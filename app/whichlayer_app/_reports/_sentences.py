@@ -1,0 +1,165 @@
+"""What the text and Markdown reports both say in words."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator
+
+from whichlayer_app._reports._figures import duration, money, percent, points
+from whichlayer_evaluators._runs import (
+    Amount,
+    CheckTotal,
+    Example,
+    Rate,
+    Run,
+    Summary,
+    reference_of,
+)
+from whichlayer_evaluators._wording import counted, listed, shortened
+
+Note = tuple[str, str]
+
+
+def origin(run: Run) -> str:
+    details = run.details
+    values = (f"{name}={value}" for name, value in details.values.items())
+    parts = [shortened(" ".join([details.target, *values]), 200)]
+    if details.scenarios:
+        parts.append(f"only {listed(details.scenarios)}")
+    parts.append(counted(details.cases, "case"))
+    if details.planned_trials != details.cases:
+        parts.append(counted(details.planned_trials, "trial"))
+    if details.commit is not None:
+        parts.append(f"commit {details.commit.id[:7]}{' (dirty)' if details.commit.dirty else ''}")
+    if details.scored_from is not None:
+        parts.append(f"run {details.scored_from} scored again")
+    return ", ".join(parts)
+
+
+def unfinished(run: Run) -> str | None:
+    if run.finished:
+        return None
+    made = f"{run.summary.trials:,} of {counted(run.details.planned_trials, 'trial')}"
+    return f"Unfinished: this run has {made}, and its figures cover only those."
+
+
+def resume_command(run: Run) -> str | None:
+    if run.finished or not run.details.resumable:
+        return None
+    return _command("run --resume", reference_of(run))
+
+
+def explain_command(run: Run, example: Example) -> str:
+    repeated = run.details.planned_trials != run.details.cases
+    verb = f"explain --trial {example.trial}" if repeated else "explain"
+    return _command(verb, reference_of(run), example.case)
+
+
+def _command(verb: str, *arguments: str) -> str:
+    dashes = ["--"] if any(argument.startswith("-") for argument in arguments) else []
+    return f"whichlayer {verb} {shlex.join([*dashes, *arguments])}"
+
+
+def pass_counts(rate: Rate) -> str:
+    return f"{rate.passed:,} of {rate.graded:,} graded, {rate.ungraded:,} ungraded"
+
+
+def other_rates(summary: Summary) -> str:
+    """The rates that have anything to say, and the outcome cost."""
+    parts = [
+        f"{name.replace('_', ' ')} {percent(rate.mean)} ({rate.passed:,}/{rate.graded:,})"
+        for name, rate in summary.rates.items()
+        if name != "pass_rate" and rate.graded
+    ]
+    if summary.outcome_cost.count:
+        parts.append(f"outcome cost {points(summary.outcome_cost.mean)}")
+    return ", ".join(parts)
+
+
+def no_cause(summary: Summary) -> str:
+    """What stands in place of "fix first" when no trial has a cause."""
+    rate = summary.rates["pass_rate"]
+    if not rate.graded:
+        return "No trial was graded, so nothing can be said about what to fix."
+    if rate.passed < rate.graded:
+        return "No layer could be named for the trials that failed."
+    return f"Nothing to fix in the {counted(rate.graded, 'graded trial')}."
+
+
+def was_measured(check: CheckTotal, summary: Summary) -> bool:
+    """False for a check that skipped every trial with something in it."""
+    return bool(check.scored) or check.errors > summary.missing
+
+
+def notes(run: Run) -> Iterator[Note]:
+    """Labelled remarks: what the run spent, and all that limits what its figures mean."""
+    summary = run.summary
+    yield from _spending(summary)
+    deciders = {name for check in summary.checks.values() for name in check.decided_by}
+    if deciders:
+        yield "Verifier", ", ".join(sorted(deciders))
+    yield from _ungraded(summary)
+    for name, check in summary.checks.items():
+        if (first := check.first_error) is not None:
+            where = f"{name}, first in case {shortened(first.case, 60)}"
+            yield "Errors", f"{where}: {shortened(first.reason, 160)}"
+    yield from _skipped(summary)
+    if summary.strays:
+        yield (
+            "Strays",
+            f"{counted(summary.strays, 'step')} ran outside every trial, so no check saw them."
+            " Wrap work that goes to a thread pool in wl.bind(fn).",
+        )
+    if summary.undeclared_tools:
+        yield (
+            "Tools",
+            f"{listed(summary.undeclared_tools, most=10)} ran undeclared. Give @wl.tool"
+            " read_only=True, or read_only=False to keep a tool from running here.",
+        )
+    if summary.trials > summary.missing and not summary.lookups and run.details.kind != "answers":
+        yield (
+            "Advice",
+            "No search or tool call was recorded, so only the answers were judged. To learn which"
+            " layer fails, put @wl.agent on the agent, @wl.retriever on each search function and"
+            " @wl.tool on each tool (import whichlayer as wl).",
+        )
+
+
+def _spending(summary: Summary) -> Iterator[Note]:
+    def over(amount: Amount) -> str:
+        whole = amount.count == summary.trials
+        return "" if whole else f" (known for {amount.count:,} of {summary.trials:,} trials)"
+
+    seconds, cost = summary.seconds, summary.cost
+    if seconds.mean is not None and seconds.median is not None:
+        each = f"mean {duration(seconds.mean)}, median {duration(seconds.median)}"
+        yield "Time", each + over(seconds)
+    tokens = [
+        f"{amount.total:,.0f} tokens {way}{over(amount)}"
+        for way, amount in (("in", summary.input_tokens), ("out", summary.output_tokens))
+        if amount.total is not None
+    ]
+    if cost.total is not None and cost.mean is not None:
+        spent = f"{money(cost.total)} in all, {money(cost.mean)} a trial{over(cost)}"
+    else:
+        spent = "no cost recorded"
+    yield "Usage", f"{', '.join(tokens) or 'no tokens recorded'}; {spent}"
+
+
+def _ungraded(summary: Summary) -> Iterator[Note]:
+    total = summary.rates["pass_rate"].ungraded
+    for group in summary.ungraded[:2]:
+        case = f"{'case' if group.trials == 1 else 'first in case'} {group.example.case}"
+        reason = shortened(group.example.reason, 200)
+        yield "Ungraded", f"{group.trials:,} of {total:,}: {reason} ({shortened(case, 80)})"
+
+
+def _skipped(summary: Summary) -> Iterator[Note]:
+    by_need: defaultdict[str | None, list[str]] = defaultdict(list)
+    for name, check in summary.checks.items():
+        if check.skipped and not was_measured(check, summary):
+            by_need[check.needs].append(name)
+    idle = by_need.pop(None, None)
+    for need, names in by_need.items():
+        yield "Skipped", f"{', '.join(names)}: {'needs' if len(names) == 1 else 'need'} {need}"
+    if idle:
+        yield "Skipped", f"{', '.join(idle)}: applied to no trial"

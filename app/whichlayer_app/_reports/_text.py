@@ -1,0 +1,153 @@
+"""The report for a terminal: one screen, with what to fix first at the top."""
+
+from collections.abc import Iterator
+
+from rich.columns import Columns
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from whichlayer_app._reports import _sentences as say
+from whichlayer_app._reports._figures import NONE, percent, points, score
+from whichlayer_app._reports._page import Page, command, labelled, plain, table
+from whichlayer_evaluators import Bucket
+from whichlayer_evaluators._outcome import PASSING
+from whichlayer_evaluators._runs import CheckTotal, Run, Summary
+from whichlayer_evaluators._wording import counted, shortened
+
+_MARGIN = 11
+_MOST_SCENARIOS = 12
+_RANKINGS = ("precision", "mrr", "ndcg")
+
+
+def render_text(run: Run) -> Page:
+    summary = run.summary
+    if not summary.trials:
+        return Page(_heading(run))
+    return Page(
+        _heading(run),
+        _fix_first(run),
+        Columns([_buckets(summary), *_scenarios(summary)], padding=(1, 5)),
+        _checks(summary),
+        labelled([*_rankings(summary), *_notes(run)], _MARGIN),
+    )
+
+
+def bucket_style(bucket: Bucket) -> str:
+    if bucket in (Bucket.LUCKY, Bucket.UNGRADED):
+        return "yellow"
+    return "green" if bucket in PASSING else "red"
+
+
+def warning_if_unfinished(run: Run) -> Iterator[Text]:
+    if warning := say.unfinished(run):
+        yield plain(warning, "bold yellow")
+    if remedy := say.resume_command(run):
+        yield command(f"  {remedy}")
+
+
+def _heading(run: Run) -> RenderableType:
+    rate = run.summary.rates["pass_rate"]
+    rows = [
+        ("Run", Text.assemble(plain(run.name, "bold"), plain(f": {say.origin(run)}"))),
+        ("Pass rate", Text.assemble((percent(rate.mean), "bold"), f" ({say.pass_counts(rate)})")),
+    ]
+    if others := say.other_rates(run.summary):
+        rows.append(("Pass rate", plain(others)))
+    return Group(*warning_if_unfinished(run), labelled(rows, _MARGIN))
+
+
+def _fix_first(run: Run) -> RenderableType:
+    if not run.summary.causes:
+        return plain(say.no_cause(run.summary), "bold")
+    first, *rest = run.summary.causes
+    example = first.example
+    size = f": {counted(first.trials, 'trial')}"
+    if first.share_of_cost is not None:
+        size += f", {percent(first.share_of_cost)} of the outcome cost"
+    lines = [
+        Text.assemble((first.cause, "bold red"), size),
+        plain(f'"{shortened(example.question, 160)}"', "italic"),
+        plain(shortened(example.reason, 260)),
+    ]
+    parts: list[RenderableType] = [
+        labelled([("Fix first", line) for line in lines], _MARGIN),
+        command(" " * _MARGIN + say.explain_command(run, example)),
+    ]
+    if rest:
+        others = (
+            f"{total.cause} ({counted(total.trials, 'trial')}, {percent(total.share_of_cost)})"
+            for total in rest
+        )
+        parts.append(labelled([("Then", plain(", ".join(others)))], _MARGIN))
+    return Group(*parts)
+
+
+def _buckets(summary: Summary) -> Table:
+    made = table("Bucket", ">Trials", ">Share")
+    best_first = sorted(reversed(list(summary.buckets)), key=lambda bucket: bucket not in PASSING)
+    for bucket in best_first:
+        total = summary.buckets[bucket]
+        made.add_row(plain(bucket, bucket_style(bucket)), f"{total.trials:,}", percent(total.share))
+    return made
+
+
+def _scenarios(summary: Summary) -> Iterator[Table]:
+    if not summary.scenarios:
+        return
+    made = table("Scenario", ">Passed", ">Rate", ">Cost", "Cause")
+    for scenario in summary.scenarios[:_MOST_SCENARIOS]:
+        rate = scenario.pass_rate
+        made.add_row(
+            plain(shortened(scenario.name or "(none)", 24)),
+            f"{rate.passed:,}/{rate.graded:,}",
+            percent(rate.mean),
+            points(scenario.outcome_cost),
+            plain(scenario.cause or ""),
+        )
+    if hidden := summary.scenarios[_MOST_SCENARIOS:]:
+        made.caption = f"and {len(hidden):,} more, in --format md"
+        made.caption_justify = "left"
+    yield made
+
+
+def _only_ranks(name: str, check: CheckTotal, summary: Summary) -> bool:
+    """A measure of the ranking that nothing failed needs no row of counts."""
+    ranks = "@" in name or name in _RANKINGS
+    return ranks and check.scored > 0 and not check.failed and check.errors <= summary.missing
+
+
+def _checks(summary: Summary) -> Table | None:
+    made = table("Layer", "Check", ">Mean", ">Passed", ">Failed", ">Skipped", ">Errors")
+    layer = None
+    for name, check in summary.checks.items():
+        if not say.was_measured(check, summary) or _only_ranks(name, check, summary):
+            continue
+        made.add_row(
+            plain("" if check.layer is layer else check.layer),
+            plain(shortened(name, 30)),
+            score(check.mean),
+            _count(check.passed),
+            _count(check.failed, "red"),
+            _count(check.skipped),
+            _count(check.errors, "yellow"),
+        )
+        layer = check.layer
+    return made if made.row_count else None
+
+
+def _count(count: int, style: str = "") -> Text:
+    return plain(f"{count:,}", style) if count else plain(NONE, "dim")
+
+
+def _rankings(summary: Summary) -> Iterator[tuple[str, Text]]:
+    by_count: dict[int, list[str]] = {}
+    for name, check in summary.checks.items():
+        if _only_ranks(name, check, summary):
+            by_count.setdefault(check.scored, []).append(f"{name} {score(check.mean)}")
+    for count, means in by_count.items():
+        yield "Ranking", plain(f"{', '.join(means)} ({counted(count, 'trial')})")
+
+
+def _notes(run: Run) -> Iterator[tuple[str, Text]]:
+    return ((label, plain(note)) for label, note in say.notes(run))

@@ -1,0 +1,44 @@
+"""Making runs, keeping them, and totalling them."""
+
+from whichlayer_evaluators._runs._agent import Agent, load_agent, resume, run_agent, unfinished_run
+from whichlayer_evaluators._runs._evaluate import evaluate, evaluate_async
+from whichlayer_evaluators._runs._git import current_commit
+from whichlayer_evaluators._runs._overrides import overridden
+from whichlayer_evaluators._runs._recorded import score_again, score_answers
+from whichlayer_evaluators._runs._run import Run, all_runs, documents_of, find_run, reference_of
+from whichlayer_evaluators._runs._story import Story, story_of
+from whichlayer_evaluators._runs._summary import Amount, CheckTotal, Example, Rate, Summary
+from whichlayer_evaluators._runs._table import Cell, columns, row
+from whichlayer_evaluators._runs._totals import summarize
+from whichlayer_evaluators._runs._trial import Trial
+
+__all__ = [
+    "Agent",
+    "Amount",
+    "Cell",
+    "CheckTotal",
+    "Example",
+    "Rate",
+    "Run",
+    "Story",
+    "Summary",
+    "Trial",
+    "all_runs",
+    "columns",
+    "current_commit",
+    "documents_of",
+    "evaluate",
+    "evaluate_async",
+    "find_run",
+    "load_agent",
+    "overridden",
+    "reference_of",
+    "resume",
+    "row",
+    "run_agent",
+    "score_again",
+    "score_answers",
+    "story_of",
+    "summarize",
+    "unfinished_run",
+]

@@ -1,0 +1,162 @@
+"""Running an agent over a golden set, and finishing a run that was stopped."""
+
+import re
+from asyncio import AbstractEventLoop
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import JsonValue
+
+from whichlayer_evaluators._cases import Case, GoldenSet
+from whichlayer_evaluators._checks import Check
+from whichlayer_evaluators._errors import InputError
+from whichlayer_evaluators._runner import Runner, load
+from whichlayer_evaluators._runs._details import Details
+from whichlayer_evaluators._runs._git import current_commit
+from whichlayer_evaluators._runs._run import Run, all_runs, find_run
+from whichlayer_evaluators._runs._scenarios import in_scenarios
+from whichlayer_evaluators._runs._writer import (
+    OnStart,
+    OnTrial,
+    RunWriter,
+    cases_of,
+    choose_name,
+    create_run,
+)
+from whichlayer_evaluators._scoring import Scorer
+from whichlayer_evaluators._settings import Settings
+from whichlayer_evaluators._wording import listed
+
+if TYPE_CHECKING:
+    from whichlayer_collector._store import Store
+
+Agent = Callable[..., Any]
+
+
+def load_agent(target: str, folder: Path) -> Agent:
+    agent = load(target, folder)
+    if not callable(agent):
+        raise InputError(
+            f"{target} is a {type(agent).__name__}, which cannot be called."
+            " Name a function that takes the question."
+        )
+    return agent
+
+
+def run_agent(
+    agent: Agent,
+    golden: GoldenSet,
+    settings: Settings,
+    store: "Store",
+    *,
+    name: str | None,
+    target: str,
+    target_folder: Path | None = None,
+    kind: Literal["target", "python"] = "target",
+    values: Mapping[str, JsonValue] | None = None,
+    scenarios: Sequence[str] = (),
+    allow_writes: bool = False,
+    checks: Iterable[Check] = (),
+    loop: AbstractEventLoop | None = None,
+    on_start: OnStart | None = None,
+    on_trial: OnTrial | None = None,
+) -> Run:
+    """Make a run. `target`, read from `target_folder`, is how a resumed run loads the agent."""
+    name = choose_name(store, name, re.split(r"[:.]", target)[-1].strip("<>"))
+    scorer = Scorer(settings, checks)
+    cases = in_scenarios(golden.cases, scenarios)
+    details = Details(
+        kind=kind,
+        target=target,
+        values=dict(values or {}),
+        allow_writes=allow_writes,
+        scenarios=tuple(scenarios),
+        commit=current_commit(target_folder or Path.cwd()),
+        golden_set=golden.fingerprint,
+        cases=len(cases),
+        planned_trials=len(cases) * settings.trials,
+        layers=tuple(scorer.layers.items()),
+        settings=settings,
+        settings_folder=settings.root.resolve(),
+        target_folder=(target_folder or Path.cwd()).resolve(),
+    )
+    with _runner(agent, details, loop) as runner:
+        runner.check(cases)
+        run = create_run(store, name, details, cases)
+        return _complete(run, runner, scorer, cases, on_start, on_trial)
+
+
+def unfinished_run(store: "Store", reference: str | None) -> Run:
+    """The run to resume: the one named, or the newest that can be."""
+    if reference is None:
+        for run in all_runs(store):
+            if not run.finished and run.details.resumable:
+                return run
+        raise InputError("there is no unfinished run to resume. `whichlayer runs` lists them all.")
+    run = find_run(store, reference)
+    if run.finished:
+        raise InputError(f"run '{run.name}' is finished. `whichlayer report` shows it.")
+    if not run.details.resumable:
+        raise InputError(
+            f"run '{run.name}' was not started by `whichlayer run`, so it cannot be resumed."
+            " Make it again in the way it was made."
+        )
+    return run
+
+
+def resume(run: Run, *, on_start: OnStart | None = None, on_trial: OnTrial | None = None) -> Run:
+    """Make the trials that a run lacks, with the target, cases and settings that it recorded."""
+    details = run.details
+    scorer = Scorer(details.settings.model_copy(update={"root": details.settings_folder}))
+    if changed := set(scorer.layers.items()) ^ set(details.layers):
+        raise InputError(
+            f"the checks have changed since run '{run.name}' began:"
+            f" {listed(sorted({name for name, _ in changed}))}. Put them back, or start a new run."
+        )
+    cases = tuple(cases_of(run))
+    with _runner(load_agent(details.target, details.target_folder), details, None) as runner:
+        runner.check(cases)
+        return _complete(run, runner, scorer, cases, on_start, on_trial)
+
+
+def _runner(agent: Agent, details: Details, loop: AbstractEventLoop | None) -> Runner:
+    settings = details.settings
+    return Runner(
+        agent,
+        concurrency=settings.concurrency,
+        timeout=settings.timeout,
+        values=details.values,
+        setup=load(settings.setup, details.settings_folder) if settings.setup else None,
+        allow_writes=details.allow_writes,
+        loop=loop,
+    )
+
+
+def _complete(
+    run: Run,
+    runner: Runner,
+    scorer: Scorer,
+    cases: Sequence[Case],
+    on_start: OnStart | None,
+    on_trial: OnTrial | None,
+) -> Run:
+    if on_start is not None:
+        on_start(run)
+    writer = RunWriter(run, scorer, on_trial)
+    done = run._store.runs.done(run.id)
+    # Round by round, so that a stopped run has seen as many cases as it could.
+    work = (
+        (case, number)
+        for number in range(run.details.settings.trials)
+        for case in cases
+        if (case.id, number) not in done
+    )
+    strays = 0
+    with closing(runner.attempts(work)) as attempts:
+        for attempt in attempts:
+            new = runner.strays - strays
+            strays += new
+            writer.add(attempt.case, attempt.trial, attempt.trace, spans=attempt.spans, strays=new)
+    return writer.finish(strays=runner.strays - strays, undeclared_tools=runner.undeclared_tools)

@@ -1,0 +1,38 @@
+"""How a run was made: enough to finish it, and to tell it from another."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from whichlayer_evaluators._result import Layer
+from whichlayer_evaluators._runs._git import Commit
+from whichlayer_evaluators._settings import Settings
+
+
+class Details(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    kind: Literal["target", "python", "answers"]
+    """What answered: an agent loaded by name, one handed to evaluate(), or an answers file."""
+    target: str
+    values: dict[str, JsonValue] = {}
+    allow_writes: bool = False
+    scenarios: tuple[str, ...] = ()
+    """Those that the golden set was narrowed to."""
+    scored_from: str | None = None
+    """The id of the run whose trials were scored again."""
+    commit: Commit | None = None
+    golden_set: str
+    """Its fingerprint."""
+    cases: int
+    planned_trials: int
+    layers: tuple[tuple[str, Layer], ...]
+    """Each check with its layer, in report order."""
+    settings: Settings
+    settings_folder: Path
+    target_folder: Path
+
+    @property
+    def resumable(self) -> bool:
+        return self.kind == "target" and self.scored_from is None

@@ -1,0 +1,146 @@
+"""Evaluating an agent from Python."""
+
+import asyncio
+import threading
+import warnings
+import weakref
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from pydantic import JsonValue, TypeAdapter, ValidationError
+
+from whichlayer_evaluators._cases import Case, GoldenSet, read_cases
+from whichlayer_evaluators._checks import Check
+from whichlayer_evaluators._errors import InputError
+from whichlayer_evaluators._runs._agent import Agent, run_agent
+from whichlayer_evaluators._runs._overrides import overridden
+from whichlayer_evaluators._runs._run import Run
+from whichlayer_evaluators._runs._trial import Trial
+from whichlayer_evaluators._runs._writer import OnTrial
+from whichlayer_evaluators._settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    import pandas
+
+Cases: TypeAlias = "str | PathLike[str] | Iterable[Case | Mapping[str, Any]] | pandas.DataFrame"
+
+
+def evaluate(
+    agent: Agent,
+    cases: Cases,
+    *,
+    trials: int | None = None,
+    checks: Iterable[Check] = (),
+    name: str | None = None,
+    values: Mapping[str, JsonValue] | None = None,
+    concurrency: int | None = None,
+    timeout: float | None = None,
+    allow_writes: bool = False,
+) -> Run:
+    """Ask `agent` every case, score each trial, and keep the run in the store.
+
+    `cases` is a golden set: a file, a URL, a data frame, or Case objects or dicts. `checks` are
+    added to the built-in ones. `values` go to the agent by name, and the run records them. What is
+    left as None comes from the settings file. Bad input raises InputError before any call.
+
+    This blocks, and works inside a running event loop. An async agent runs on a loop of its own;
+    to run it on yours, await `evaluate_async`.
+    """
+    settings = overridden(load_settings(), trials=trials, concurrency=concurrency, timeout=timeout)
+    return _evaluate(agent, _read(cases), settings, checks, name, values, allow_writes)
+
+
+async def evaluate_async(
+    agent: Agent,
+    cases: Cases,
+    *,
+    trials: int | None = None,
+    checks: Iterable[Check] = (),
+    name: str | None = None,
+    values: Mapping[str, JsonValue] | None = None,
+    concurrency: int | None = None,
+    timeout: float | None = None,
+    allow_writes: bool = False,
+) -> Run:
+    """`evaluate`, without blocking the running loop. An async agent runs on that loop.
+
+    Cancelling it starts no more trials, and leaves the run unfinished with those that ended.
+    """
+    settings = overridden(load_settings(), trials=trials, concurrency=concurrency, timeout=timeout)
+    loop = asyncio.get_running_loop()
+    cancelled = threading.Event()
+
+    def stop_if_cancelled(_: Trial) -> None:
+        if cancelled.is_set():
+            raise asyncio.CancelledError
+
+    def work() -> Run:
+        golden = _read(cases)
+        return _evaluate(
+            agent, golden, settings, checks, name, values, allow_writes, loop, stop_if_cancelled
+        )
+
+    try:
+        return await asyncio.to_thread(work)
+    finally:
+        cancelled.set()
+
+
+def _read(cases: Cases) -> GoldenSet:
+    golden = read_cases(Path(cases) if isinstance(cases, PathLike) else cases)
+    for warning in golden.warnings:
+        warnings.warn(warning, stacklevel=3)
+    return golden
+
+
+def _evaluate(
+    agent: Agent,
+    golden: GoldenSet,
+    settings: Settings,
+    checks: Iterable[Check],
+    name: str | None,
+    values: Mapping[str, JsonValue] | None,
+    allow_writes: bool,
+    loop: asyncio.AbstractEventLoop | None = None,
+    on_trial: OnTrial | None = None,
+) -> Run:
+    from whichlayer_collector._store import Store
+
+    if not callable(agent):
+        raise InputError(f"the agent is a {type(agent).__name__}. Pass the function itself.")
+    _require_json(values or {})
+    named = agent if hasattr(agent, "__qualname__") else type(agent)
+    store = Store.open()
+    try:
+        run = run_agent(
+            agent,
+            golden,
+            settings,
+            store,
+            name=name,
+            target=f"{named.__module__}:{named.__qualname__}",
+            kind="python",
+            values=values,
+            allow_writes=allow_writes,
+            checks=checks,
+            loop=loop,
+            on_trial=on_trial,
+        )
+    except BaseException:
+        store.close()
+        raise
+    # The run reads its trials from the store for as long as it lives.
+    weakref.finalize(run, store.close)
+    return run
+
+
+def _require_json(values: Mapping[str, JsonValue]) -> None:
+    try:
+        TypeAdapter(dict[str, JsonValue]).validate_python(values)
+    except ValidationError as error:
+        raise InputError(
+            f"values['{error.errors()[0]['loc'][0]}'] is not JSON, so the run cannot record it."
+            " Bind it to the agent with functools.partial."
+        ) from None

@@ -1,0 +1,135 @@
+"""Scoring what is already recorded: an answers file, or an earlier run."""
+
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from whichlayer_evaluators._cases import AnswersFile, Case, GoldenSet
+from whichlayer_evaluators._errors import InputError
+from whichlayer_evaluators._runs._details import Details
+from whichlayer_evaluators._runs._git import current_commit
+from whichlayer_evaluators._runs._run import Run
+from whichlayer_evaluators._runs._scenarios import in_scenarios
+from whichlayer_evaluators._runs._traces import reported_trace, stored_trace
+from whichlayer_evaluators._runs._writer import (
+    OnStart,
+    OnTrial,
+    RunWriter,
+    cases_of,
+    choose_name,
+    create_run,
+)
+from whichlayer_evaluators._scoring import Scorer
+from whichlayer_evaluators._settings import Settings
+
+if TYPE_CHECKING:
+    from whichlayer_collector._store import Store
+
+
+def score_answers(
+    file: AnswersFile,
+    settings: Settings,
+    store: "Store",
+    *,
+    name: str | None,
+    source: str,
+    on_start: OnStart | None = None,
+    on_trial: OnTrial | None = None,
+) -> Run:
+    """Score each row of the file at `source`. A case with no row is one ungraded trial."""
+    # The rest of a URL may hold a secret.
+    target = PurePosixPath(urlsplit(source).path).name if "://" in source else source
+    name = choose_name(store, name, Path(target).stem or "answers")
+    scorer = Scorer(settings)
+    cases = {case.id: case for case in file.golden.cases}
+    answered = {answer.case_id for answer in file.answers}
+    unanswered = [case for case in cases.values() if case.id not in answered]
+    details = Details(
+        kind="answers",
+        target=target,
+        commit=current_commit(Path.cwd()),
+        golden_set=file.golden.fingerprint,
+        cases=len(cases),
+        planned_trials=len(file.answers) + len(unanswered),
+        layers=tuple(scorer.layers.items()),
+        settings=settings,
+        settings_folder=settings.root.resolve(),
+        target_folder=Path.cwd(),
+    )
+    run = create_run(store, name, details, cases.values())
+    if on_start is not None:
+        on_start(run)
+    writer = RunWriter(run, scorer, on_trial)
+    for answer in file.answers:
+        case = cases[answer.case_id]
+        writer.add(case, answer.trial, reported_trace(answer, case), recorded=answer)
+    for case in unanswered:
+        writer.add_missing(case, 0, "the answers file has no row for this case")
+    return writer.finish()
+
+
+def score_again(
+    old: Run,
+    golden: GoldenSet | None,
+    settings: Settings,
+    *,
+    name: str | None,
+    on_start: OnStart | None = None,
+    on_trial: OnTrial | None = None,
+) -> Run:
+    """Score a run's traces as a new run, against `golden` or else the cases that it had."""
+    if not old.finished:
+        remedy = " Finish it with `whichlayer run --resume`." if old.details.resumable else ""
+        raise InputError(f"run '{old.name}' is unfinished, so it cannot be scored again.{remedy}")
+    store = old._store
+    name = choose_name(store, name, f"{old.name}-rescored")
+    scorer = Scorer(settings)
+    asked = {case.id: case for case in cases_of(old)}
+    cases = in_scenarios(golden.cases, old.details.scenarios) if golden else list(asked.values())
+    kept = {case.id for case in cases if _same_request(case, asked.get(case.id))}
+    if not kept:
+        raise InputError(
+            f"run '{old.name}' asked none of these cases. Cases are matched by id, and must have"
+            " the same question, history and inputs. Use `whichlayer run` for new questions."
+        )
+    reused = sum(case_id in kept for case_id, _ in store.runs.done(old.id))
+    # These shaped the traces, and scoring again does not change them.
+    as_run = old.details.settings.model_dump(include={"trials", "concurrency", "timeout", "setup"})
+    details = old.details.model_copy(
+        update={
+            "scored_from": old.id,
+            "golden_set": golden.fingerprint if golden else old.details.golden_set,
+            "cases": len(cases),
+            "planned_trials": reused + len(cases) - len(kept),
+            "layers": tuple(scorer.layers.items()),
+            "settings": settings.model_copy(update=as_run),
+            "settings_folder": settings.root.resolve(),
+        }
+    )
+    run = create_run(store, name, details, cases)
+    if on_start is not None:
+        on_start(run)
+    writer = RunWriter(run, scorer, on_trial)
+    for case in cases:
+        if case.id in kept:
+            _score_case_again(old, case, writer)
+        elif case.id in asked:
+            writer.add_missing(case, 0, "its question, history or inputs changed after the run")
+        else:
+            writer.add_missing(case, 0, "the run never asked this case")
+    return writer.finish(strays=old.summary.strays, undeclared_tools=old.summary.undeclared_tools)
+
+
+def _same_request(case: Case, asked: Case | None) -> bool:
+    return asked is not None and all(
+        getattr(case, field) == getattr(asked, field) for field in ("question", "history", "inputs")
+    )
+
+
+def _score_case_again(old: Run, case: Case, writer: RunWriter) -> None:
+    for trial in list(old.trials(case.id)):
+        if (trace := stored_trace(old._store, trial, case)) is not None:
+            writer.add(case, trial.trial, trace, recorded=trial.recorded)
+        else:
+            reason = trial.reason if trial.missing else "its spans are no longer in the store"
+            writer.add_missing(case, trial.trial, reason)

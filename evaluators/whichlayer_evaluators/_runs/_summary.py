@@ -1,0 +1,114 @@
+"""A run's totals. A mean is None when nothing went into it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from whichlayer_evaluators._outcome import Bucket, Cause
+from whichlayer_evaluators._result import Layer
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """The trial to look at."""
+
+    case: str
+    trial: int
+    question: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CheckTotal:
+    """The mean is over the trials that passed or failed."""
+
+    layer: Layer
+    mean: float | None
+    passed: int
+    failed: int
+    skipped: int
+    errors: int
+    needs: str | None
+    """What would turn the check on, in the words of most of its skips."""
+    first_error: Example | None
+    decided_by: tuple[str, ...]
+
+    @property
+    def scored(self) -> int:
+        return self.passed + self.failed
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rate:
+    mean: float | None
+    passed: int
+    graded: int
+    ungraded: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Amount:
+    """A quantity, over the `count` trials that have it."""
+
+    count: int
+    total: float | None
+    mean: float | None
+    median: float | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class BucketTotal:
+    trials: int
+    share: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CauseTotal:
+    cause: Cause
+    trials: int
+    outcome_cost: float
+    share_of_cost: float | None
+    example: Example
+    """The first of its costliest trials."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ScenarioTotal:
+    name: str | None
+    trials: int
+    pass_rate: Rate
+    outcome_cost: float | None
+    cause: Cause | None
+    """The layer that cost it most."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Ungraded:
+    """Trials that went ungraded for one reason: the example's."""
+
+    trials: int
+    example: Example
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Summary:
+    trials: int
+    rates: Mapping[str, Rate]
+    outcome_cost: Amount
+    checks: Mapping[str, CheckTotal]
+    buckets: Mapping[Bucket, BucketTotal]
+    """Those that hold a trial."""
+    causes: tuple[CauseTotal, ...]
+    """The costliest first."""
+    scenarios: tuple[ScenarioTotal, ...]
+    """The costliest first. Empty when no case names one."""
+    ungraded: tuple[Ungraded, ...]
+    """The commonest reasons."""
+    seconds: Amount
+    input_tokens: Amount
+    output_tokens: Amount
+    cost: Amount
+    missing: int
+    """Trials for which nothing was recorded. Each is ungraded, and an error in every check."""
+    lookups: int
+    strays: int
+    undeclared_tools: tuple[str, ...]

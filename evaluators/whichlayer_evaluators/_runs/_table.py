@@ -1,0 +1,40 @@
+"""A trial as one flat row, for data frames and spreadsheets."""
+
+from collections.abc import Iterable
+
+from whichlayer_evaluators._runs._trial import Trial
+
+NUMBER_COLUMNS = ("outcome_cost", "seconds", "input_tokens", "output_tokens", "cost")
+_OWN = (
+    *("case", "trial", "scenario", "question", "answer"),
+    *("bucket", "passed", "cause", "also", "reason"),
+    *NUMBER_COLUMNS,
+    "trace_id",
+)
+
+Cell = str | float | bool | None
+
+
+def score_column(check: str) -> str:
+    return f"{check}_score" if check in _OWN else check
+
+
+def columns(checks: Iterable[str]) -> list[str]:
+    """Each check has three columns: its score, its status and its reason."""
+    names = list(_OWN)
+    for check in checks:
+        names += score_column(check), f"{check}_status", f"{check}_reason"
+    return names
+
+
+def row(trial: Trial, checks: Iterable[str]) -> list[Cell]:
+    words = {
+        "bucket": str(trial.bucket),
+        "cause": trial.cause and str(trial.cause),
+        "also": "; ".join(trial.also),
+    }
+    cells: list[Cell] = [words[name] if name in words else getattr(trial, name) for name in _OWN]
+    for check in checks:
+        result = trial.checks[check]
+        cells += result.score, str(result.status), result.reason
+    return cells

@@ -1,0 +1,205 @@
+"""Adding trials up into a summary, in one pass."""
+
+import math
+import statistics
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+
+from whichlayer_evaluators._outcome import Bucket, Cause
+from whichlayer_evaluators._result import Layer, Result, Status
+from whichlayer_evaluators._runs._summary import (
+    Amount,
+    BucketTotal,
+    CauseTotal,
+    CheckTotal,
+    Example,
+    Rate,
+    ScenarioTotal,
+    Summary,
+    Ungraded,
+)
+from whichlayer_evaluators._runs._trial import RATES, Trial
+
+# A reason may quote its trial, so there can be as many reasons as trials.
+_MOST_REASONS_COUNTED = 1000
+_MOST_REASONS_KEPT = 5
+
+
+def summarize(trials: Iterable[Trial], layers: Mapping[str, Layer]) -> Summary:
+    """Total the trials. `layers` names the checks, in report order."""
+    whole = _Outcomes()
+    scenarios: defaultdict[str | None, _Outcomes] = defaultdict(_Outcomes)
+    checks = {name: _Check(layer) for name, layer in layers.items()}
+    seconds, input_tokens, output_tokens, cost = _Numbers(), _Numbers(), _Numbers(), _Numbers()
+    reasons: Counter[str] = Counter()
+    examples: dict[str, Example] = {}
+    undeclared_tools: set[str] = set()
+    missing = lookups = strays = 0
+    for trial in trials:
+        whole.add(trial)
+        scenarios[trial.scenario].add(trial)
+        for name, result in trial.checks.items():
+            checks[name].add(trial, result)
+        seconds.add(trial.seconds)
+        input_tokens.add(trial.input_tokens)
+        output_tokens.add(trial.output_tokens)
+        cost.add(trial.cost)
+        if trial.passed is None and (
+            trial.reason in reasons or len(reasons) < _MOST_REASONS_COUNTED
+        ):
+            reasons[trial.reason] += 1
+            examples.setdefault(trial.reason, _example(trial, trial.reason))
+        undeclared_tools.update(trial.undeclared_tools)
+        missing += trial.missing
+        lookups += trial.lookups
+        strays += trial.strays
+    count = whole.buckets.total()
+    return Summary(
+        trials=count,
+        rates={name: whole.rate(name) for name in RATES},
+        outcome_cost=whole.costs.amount(),
+        checks={name: check.total() for name, check in checks.items()},
+        buckets={
+            bucket: BucketTotal(trials=whole.buckets[bucket], share=whole.buckets[bucket] / count)
+            for bucket in Bucket
+            if whole.buckets[bucket]
+        },
+        causes=whole.causes(),
+        scenarios=_ranked(scenarios),
+        ungraded=tuple(
+            Ungraded(trials=times, example=examples[reason])
+            for reason, times in reasons.most_common(_MOST_REASONS_KEPT)
+        ),
+        seconds=seconds.amount(),
+        input_tokens=input_tokens.amount(),
+        output_tokens=output_tokens.amount(),
+        cost=cost.amount(),
+        missing=missing,
+        lookups=lookups,
+        strays=strays,
+        undeclared_tools=tuple(sorted(undeclared_tools)),
+    )
+
+
+def _example(trial: Trial, reason: str) -> Example:
+    return Example(trial.case, trial.trial, trial.question, reason)
+
+
+class _Numbers:
+    def __init__(self) -> None:
+        self._values = array("d")
+
+    def add(self, value: float | None) -> None:
+        if value is not None and math.isfinite(value):
+            self._values.append(value)
+
+    def amount(self) -> Amount:
+        if not self._values:
+            return Amount(count=0, total=None, mean=None, median=None)
+        return Amount(
+            count=len(self._values),
+            total=math.fsum(self._values),
+            # Exact, so that scores which all equal a threshold have a mean that meets it.
+            mean=statistics.mean(self._values),
+            median=statistics.median(self._values),
+        )
+
+
+class _Check:
+    def __init__(self, layer: Layer) -> None:
+        self._layer = layer
+        self._scores = _Numbers()
+        self._statuses: Counter[Status] = Counter()
+        self._needs: Counter[str] = Counter()
+        self._deciders: set[str] = set()
+        self._first_error: Example | None = None
+
+    def add(self, trial: Trial, result: Result) -> None:
+        self._statuses[result.status] += 1
+        self._scores.add(result.score)
+        if result.needs:
+            self._needs[result.needs] += 1
+        if result.decided_by:
+            self._deciders.add(result.decided_by)
+        if result.status is Status.ERROR and not trial.missing and self._first_error is None:
+            self._first_error = _example(trial, result.reason)
+
+    def total(self) -> CheckTotal:
+        return CheckTotal(
+            layer=self._layer,
+            mean=self._scores.amount().mean,
+            passed=self._statuses[Status.PASS],
+            failed=self._statuses[Status.FAIL],
+            skipped=self._statuses[Status.SKIP],
+            errors=self._statuses[Status.ERROR],
+            needs=self._needs.most_common(1)[0][0] if self._needs else None,
+            first_error=self._first_error,
+            decided_by=tuple(sorted(self._deciders)),
+        )
+
+
+class _Outcomes:
+    """The buckets and causes of a run, or of one scenario."""
+
+    def __init__(self) -> None:
+        self.buckets: Counter[Bucket] = Counter()
+        self.costs = _Numbers()
+        self._rates: Counter[tuple[str, bool | None]] = Counter()
+        self._caused: defaultdict[Cause, list[float]] = defaultdict(list)
+        self._costliest: dict[Cause, tuple[float, Example]] = {}
+
+    def add(self, trial: Trial) -> None:
+        self.buckets[trial.bucket] += 1
+        self.costs.add(trial.outcome_cost)
+        self._rates.update(trial.rates().items())
+        if trial.cause is not None:
+            cost = trial.outcome_cost or 0
+            self._caused[trial.cause].append(cost)
+            if trial.cause not in self._costliest or cost > self._costliest[trial.cause][0]:
+                self._costliest[trial.cause] = cost, _example(trial, trial.reason)
+
+    def rate(self, name: str) -> Rate:
+        passed = self._rates[name, True]
+        graded = passed + self._rates[name, False]
+        return Rate(
+            mean=passed / graded if graded else None,
+            passed=passed,
+            graded=graded,
+            ungraded=self._rates[name, None],
+        )
+
+    def causes(self) -> tuple[CauseTotal, ...]:
+        whole = self.costs.amount().total
+        totals = (
+            CauseTotal(
+                cause=cause,
+                trials=len(self._caused[cause]),
+                outcome_cost=(cost := math.fsum(self._caused[cause])),
+                share_of_cost=cost / whole if whole else None,
+                example=self._costliest[cause][1],
+            )
+            for cause in _CAUSES
+            if cause in self._caused
+        )
+        return tuple(sorted(totals, key=lambda total: (-total.outcome_cost, -total.trials)))
+
+
+# Between causes that cost the same, the one further upstream comes first.
+_CAUSES: tuple[Cause, ...] = (*Layer, "unknown")
+
+
+def _ranked(scenarios: Mapping[str | None, _Outcomes]) -> tuple[ScenarioTotal, ...]:
+    if set(scenarios) <= {None}:
+        return ()
+    totals = (
+        ScenarioTotal(
+            name=name,
+            trials=outcomes.buckets.total(),
+            pass_rate=outcomes.rate("pass_rate"),
+            outcome_cost=outcomes.costs.amount().mean,
+            cause=next((total.cause for total in outcomes.causes()), None),
+        )
+        for name, outcomes in scenarios.items()
+    )
+    return tuple(sorted(totals, key=lambda total: (-(total.outcome_cost or 0), total.name or "")))

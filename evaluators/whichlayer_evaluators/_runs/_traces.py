@@ -1,0 +1,36 @@
+"""The trace behind a trial, from its spans or from its row of an answers file."""
+
+from typing import TYPE_CHECKING
+
+from whichlayer_collector._dialects import assemble
+
+from whichlayer_collector import Step, StepKind, Trace
+from whichlayer_evaluators._cases import Case, RecordedAnswer
+from whichlayer_evaluators._runs._trial import Trial
+
+if TYPE_CHECKING:
+    from whichlayer_collector._store import Store
+
+
+def reported_trace(recorded: RecordedAnswer, case: Case) -> Trace:
+    listing = Step(kind=StepKind.RETRIEVAL, name="documents", documents=recorded.documents)
+    return Trace(
+        question=case.question,
+        history=case.history,
+        answer=recorded.answer,
+        escalated=recorded.escalated,
+        steps=() if recorded.documents is None else (listing,),
+        citations=recorded.citations or (),
+        seconds=recorded.seconds,
+        cost=recorded.cost,
+        reported=True,
+    )
+
+
+def stored_trace(store: "Store", trial: Trial, case: Case) -> Trace | None:
+    """None when nothing was recorded, or the spans are no longer in the store."""
+    if trial.recorded is not None:
+        return reported_trace(trial.recorded, case)
+    if trial.trace_id is None:
+        return None
+    return next(iter(assemble(store.spans(trial.trace_id))), None)

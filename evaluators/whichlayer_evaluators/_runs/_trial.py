@@ -1,0 +1,61 @@
+"""One scored trial, as it is kept."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from whichlayer_evaluators._cases import RecordedAnswer
+from whichlayer_evaluators._outcome import PASSING, Bucket, Cause
+from whichlayer_evaluators._result import Layer, Result
+
+RATES = ("pass_rate", "clean_rate", "factuality", "uncertainty")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Trial:
+    """One try at one case, and what the checks made of it. Trials are numbered from 0."""
+
+    case: str
+    trial: int
+    question: str
+    scenario: str | None = None
+    should_escalate: bool | None = None
+    trace_id: str | None = None
+    answer: str | None = None
+    error: str | None = None
+    checks: Mapping[str, Result]
+    bucket: Bucket
+    cause: Cause | None = None
+    also: tuple[Layer, ...] = ()
+    reason: str = ""
+    outcome_cost: float | None = None
+    seconds: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    lookups: int = 0
+    """How many searches and tool calls were recorded."""
+    undeclared_tools: tuple[str, ...] = ()
+    strays: int = 0
+    """Steps seen outside every trial since the last one ended. Kept here to outlive a kill."""
+    recorded: RecordedAnswer | None = None
+    """The row of an answers file, which stands in for spans."""
+
+    @property
+    def missing(self) -> bool:
+        """Nothing was recorded for this case, so there was nothing to score."""
+        return self.trace_id is None and self.recorded is None
+
+    @property
+    def passed(self) -> bool | None:
+        """None when the trial is ungraded."""
+        return None if self.bucket is Bucket.UNGRADED else self.bucket in PASSING
+
+    def rates(self) -> dict[str, bool | None]:
+        """Whether it passes, for each rate that it counts toward. None when it is ungraded."""
+        rates = {
+            "pass_rate": self.passed,
+            "clean_rate": self.passed and self.bucket is not Bucket.LUCKY,
+        }
+        if self.should_escalate is not None:
+            rates["uncertainty" if self.should_escalate else "factuality"] = self.passed
+        return rates

@@ -1,0 +1,151 @@
+"""Scoring trials and saving each as it comes."""
+
+import hashlib
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from whichlayer_collector import StepKind, Trace
+from whichlayer_evaluators._cases import Case, RecordedAnswer
+from whichlayer_evaluators._errors import InputError
+from whichlayer_evaluators._outcome import Bucket
+from whichlayer_evaluators._result import Result
+from whichlayer_evaluators._runs._details import Details
+from whichlayer_evaluators._runs._run import SUMMARY, TRIAL, Run, find_run
+from whichlayer_evaluators._runs._totals import summarize
+from whichlayer_evaluators._runs._trial import Trial
+from whichlayer_evaluators._scoring import Scorer
+
+if TYPE_CHECKING:
+    from whichlayer_collector._store import Store
+
+OnStart = Callable[[Run], object]
+OnTrial = Callable[[Trial], object]
+
+_LONGEST_NAME = 200
+
+
+def choose_name(store: "Store", wanted: str | None, stem: str) -> str:
+    """The name that was asked for, or else the stem with the first number not yet taken."""
+    if wanted is None:
+        taken = {record.name for record in store.runs.all()}
+        names = (f"{stem}-{number}" for number in itertools.count(1))
+        return next(name for name in names if name not in taken)
+    if wanted == "latest":
+        raise InputError("'latest' always means the newest run. Choose another name.")
+    if not wanted.strip() or not wanted.isprintable() or len(wanted) > _LONGEST_NAME:
+        raise InputError(
+            f"a run's name is one line of 1 to {_LONGEST_NAME} characters. Choose another name."
+        )
+    return wanted
+
+
+def create_run(store: "Store", name: str, details: Details, cases: Iterable[Case]) -> Run:
+    # The cases are kept with the run, and their address may hold a secret.
+    settings = details.model_dump(mode="json", exclude={"settings": {"cases"}})
+    dumped = ((case.id, case.model_dump(mode="json")) for case in cases)
+    return Run(store, store.runs.create(name, settings, dumped))
+
+
+def cases_of(run: Run) -> Iterator[Case]:
+    return map(Case.model_validate, run._store.runs.cases(run.id))
+
+
+class RunWriter:
+    def __init__(self, run: Run, scorer: Scorer, on_trial: OnTrial | None) -> None:
+        self._run = run
+        self._store = run._store
+        self._scorer = scorer
+        self._on_trial = on_trial
+
+    def add(
+        self,
+        case: Case,
+        number: int,
+        trace: Trace,
+        *,
+        spans: bytes | None = None,
+        recorded: RecordedAnswer | None = None,
+        strays: int = 0,
+    ) -> None:
+        outcome = self._scorer.score(trace, case)
+        tools = trace.steps_of(StepKind.TOOL)
+        trial = Trial(
+            case=case.id,
+            trial=number,
+            question=case.question,
+            scenario=case.scenario,
+            should_escalate=case.should_escalate,
+            trace_id=trace.id or None,
+            answer=trace.answer,
+            error=trace.error,
+            checks=outcome.checks,
+            bucket=outcome.bucket,
+            cause=outcome.cause,
+            also=outcome.also,
+            reason=outcome.reason,
+            outcome_cost=outcome.cost,
+            seconds=trace.seconds,
+            input_tokens=trace.input_tokens,
+            output_tokens=trace.output_tokens,
+            cost=trace.cost,
+            lookups=len(trace.lookups),
+            undeclared_tools=tuple(sorted({tool.name for tool in tools if tool.read_only is None})),
+            strays=strays,
+            recorded=recorded,
+        )
+        self._save(trial, spans, _fingerprints(trace, self._run.details.settings.id_key))
+
+    def add_missing(self, case: Case, number: int, reason: str) -> None:
+        """Keep a case with nothing to score in sight: ungraded, and an error in every check."""
+        trial = Trial(
+            case=case.id,
+            trial=number,
+            question=case.question,
+            scenario=case.scenario,
+            should_escalate=case.should_escalate,
+            checks=dict.fromkeys(self._scorer.layers, Result.error(reason)),
+            bucket=Bucket.UNGRADED,
+            reason=reason,
+        )
+        self._save(trial, None, {})
+
+    def finish(self, *, strays: int = 0, undeclared_tools: Iterable[str] = ()) -> Run:
+        """Keep the totals, adding what was seen outside the trials."""
+        summary = summarize(self._run.trials(), self._scorer.layers)
+        summary = replace(
+            summary,
+            strays=summary.strays + strays,
+            undeclared_tools=tuple(sorted({*summary.undeclared_tools, *undeclared_tools})),
+        )
+        self._store.runs.finish(self._run.id, SUMMARY.dump_python(summary, mode="json"))
+        return find_run(self._store, self._run.id)
+
+    def _save(self, trial: Trial, spans: bytes | None, documents: dict[str, str]) -> None:
+        from whichlayer_collector._store import TrialRecord
+
+        record = TrialRecord(
+            case_id=trial.case,
+            trial=trial.trial,
+            trace_id=trial.trace_id,
+            bucket=str(trial.bucket),
+            cause=trial.cause and str(trial.cause),
+            scenario=trial.scenario,
+            data=TRIAL.dump_python(trial, mode="json"),
+        )
+        self._store.runs.add_trial(self._run.id, record, spans, documents)
+        if self._on_trial is not None:
+            self._on_trial(trial)
+
+
+def _fingerprints(trace: Trace, id_key: str | None) -> dict[str, str]:
+    """A hash of each document's text, under `source:id`. One with no id goes under its hash."""
+    found = {}
+    for document in (*trace.documents, *trace.given):
+        if document.text is None:
+            continue
+        digest = hashlib.sha256(document.text.encode(errors="replace")).hexdigest()[:16]
+        name = document.id or (id_key and document.metadata.get(id_key)) or digest
+        found[f"{document.source}:{name}" if document.source else str(name)] = digest
+    return found
