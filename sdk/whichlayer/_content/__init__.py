@@ -1,0 +1,21 @@
+"""Turning users' own values into text that is safe to put on a span."""
+
+from whichlayer._content._documents import document_rows
+from whichlayer._content._messages import answer_text, input_messages, output_messages
+from whichlayer._content._privacy import OPEN, Privacy, Redaction, redactor
+from whichlayer._content._writer import UnreadableError, Writer, items_of, well_formed
+
+__all__ = [
+    "OPEN",
+    "Privacy",
+    "Redaction",
+    "UnreadableError",
+    "Writer",
+    "answer_text",
+    "document_rows",
+    "input_messages",
+    "items_of",
+    "output_messages",
+    "redactor",
+    "well_formed",
+]

@@ -1,0 +1,51 @@
+"""Picks out other libraries' spans that start below one of ours."""
+
+from collections.abc import Iterable
+
+from opentelemetry.context import Context
+from opentelemetry.sdk.trace import ReadableSpan, Span, SpanProcessor
+from opentelemetry.trace import get_current_span
+
+from whichlayer import _attributes as names
+from whichlayer._tracing import CALL, Call, Ledger, Trial, current_call, span_key, state
+
+_open: dict[tuple[int, int], Ledger] = {}
+
+
+def ledger_for(context: Context | None) -> Ledger | None:
+    """Where a span started in this context belongs, if anywhere."""
+    parent = get_current_span(context).get_span_context()
+    if trial := state.trials.get(parent.trace_id):
+        return trial
+    if ledger := _open.get((parent.trace_id, parent.span_id)):
+        return ledger
+    call = (context or {}).get(CALL) or current_call()
+    if not isinstance(call, Call):
+        return None
+    # A trial also takes in the spans of a framework that starts a trace of its own.
+    if isinstance(call.ledger, Trial) or call.span.get_span_context().trace_id == parent.trace_id:
+        return call.ledger
+    return None
+
+
+def forget(keys: Iterable[tuple[int, int]]) -> None:
+    """Stop waiting for spans that may never end."""
+    for key in keys:
+        _open.pop(key, None)
+
+
+class ForeignSpans(SpanProcessor):
+    def on_start(self, span: Span, parent_context: Context | None = None) -> None:
+        scope = span.instrumentation_scope
+        if scope is not None and scope.name == names.SCOPE:
+            return
+        ledger = ledger_for(parent_context)
+        if ledger is not None and ledger.admit_foreign(span):
+            _open[span_key(span)] = ledger
+
+    def on_end(self, span: ReadableSpan) -> None:
+        if _open and (ledger := _open.pop(span_key(span), None)):
+            ledger.closed_foreign(span)
+
+    def force_flush(self, timeout_millis: int = 30_000) -> bool:
+        return True

@@ -1,0 +1,16 @@
+"""What the runner and the store need of the SDK."""
+
+from whichlayer._export import encode, home, read_spool_file, spool_files
+from whichlayer._runtime._capture import Capture
+from whichlayer._runtime._recording import Recording
+from whichlayer._tracing import WriteBlocked
+
+__all__ = [
+    "Capture",
+    "Recording",
+    "WriteBlocked",
+    "encode",
+    "home",
+    "read_spool_file",
+    "spool_files",
+]

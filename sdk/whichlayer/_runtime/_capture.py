@@ -1,0 +1,56 @@
+"""The recording of a whole evaluation."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+from whichlayer import _attributes as names
+from whichlayer._providers import (
+    record_trials_whatever_the_sampler,
+    trial_provider,
+    watch_global_provider,
+)
+from whichlayer._runtime._recording import Recording
+from whichlayer._tracing import Run, Trial, state
+
+_lock = threading.Lock()
+
+
+class Capture:
+    """While it is open, tools declared to write are blocked in every thread."""
+
+    def __init__(self, *, allow_writes: bool = False) -> None:
+        self._run = Run(allow_writes)
+        self._provider = trial_provider()
+        self._tracer = self._provider.get_tracer(names.SCOPE)
+
+    @property
+    def strays(self) -> int:
+        """Our steps that ran during the run outside every trial."""
+        return self._run.strays
+
+    @property
+    def undeclared_tools(self) -> set[str]:
+        """The tools with no `read_only=` that ran."""
+        return self._run.undeclared_tools.copy()
+
+    def __enter__(self) -> Self:
+        watch_global_provider()
+        record_trials_whatever_the_sampler()
+        self._threads_before = set(threading.enumerate())
+        with _lock:
+            state.runs = (*state.runs, self._run)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        run = self._run
+        unfinished = any(trial.run is run for trial in state.trials.copy().values())
+        if (run.cut_off or unfinished) and not run.allow_writes:
+            state.abandoned.update(set(threading.enumerate()) - self._threads_before)
+        with _lock:
+            state.runs = tuple(other for other in state.runs if other is not run)
+
+    def trial(
+        self, question: str, history: Sequence[Mapping[str, str]], tags: Mapping[str, str]
+    ) -> Recording:
+        return Recording(Trial(self._run, self._provider, self._tracer), question, history, tags)

@@ -1,0 +1,144 @@
+"""What an agent can say about the call in progress. Each does nothing where none is recorded."""
+
+from collections.abc import Callable
+from contextvars import copy_context
+from functools import wraps
+from inspect import iscoroutinefunction
+from math import isfinite
+from typing import Any, ParamSpec, TypeVar, cast
+
+from opentelemetry.context import attach, get_current
+
+from whichlayer import _attributes as names
+from whichlayer._content import Writer, document_rows, items_of
+from whichlayer._tracing import TRIAL, Call, Step, begin, current_call, warn_once
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def escalate(reason: str | None = None) -> None:
+    """Record that the agent hands the question off instead of answering it."""
+    if call := current_call():
+        call.notes.escalated = True
+        call.notes.reason = reason
+
+
+def cite(document: object, claim: str | None = None) -> None:
+    """Record that a document, given by its id or as itself, supports a claim of the answer.
+
+    With no claim, it is cited for the whole answer.
+    """
+    if (call := current_call()) is None:
+        return
+    writer = Writer(call.ledger.privacy)
+    try:
+        items = None if hasattr(document, "_asdict") else items_of(document)
+        for item in [document] if items is None else items:
+            call.notes.citations.append((_identifier(item, writer), claim))
+    except Exception as fault:
+        call.unreadable("citation", "call of cite()", fault)
+
+
+def _identifier(document: object, writer: Writer) -> str:
+    plain = writer.plain(document)
+    if isinstance(plain, int | str) and plain != f"<{type(document).__name__}>":
+        return str(plain)
+    return str(document_rows([document], writer)[0]["id"])
+
+
+def evidence(*documents: object) -> None:
+    """Declare facts that the agent was given rather than found, such as its system prompt's."""
+    if (call := current_call()) is None:
+        return
+    try:
+        for given in documents:
+            call.notes.evidence += document_rows(given, call.writer)
+    except Exception as fault:
+        call.unreadable("evidence", "call of evidence()", fault)
+
+
+def usage(
+    *,
+    model: str | None = None,
+    input_tokens: int | None = None,
+    output_tokens: int | None = None,
+    cost: float | None = None,
+) -> None:
+    """Record one call of a model. The calls of a trace add up."""
+    if current_call() is None:
+        return
+    call = begin(Step("model", "model" if model is None else str(model)), _no_inputs, (), {})
+    if not isinstance(call, Call):
+        return
+    if model is not None:
+        call.attributes[names.MODEL] = str(model)
+    amounts: list[tuple[str, Any, type]] = [
+        (names.INPUT_TOKENS, input_tokens, int),
+        (names.OUTPUT_TOKENS, output_tokens, int),
+        (names.COST, cost, float),
+    ]
+    for name, amount, number in amounts:
+        if amount is None:
+            continue
+        if _is_amount(amount):
+            call.attributes[name] = number(float(amount))
+        else:
+            warn_once(f"usage() left out {name}, which was not a number of 0 or more")
+    call.end()
+
+
+def _no_inputs(args: object, kwargs: object) -> tuple[None, dict[str, object]]:
+    return None, {}
+
+
+def _is_amount(value: Any) -> bool:
+    try:
+        return isfinite(float(value)) and 0 <= float(value) < 2**63
+    except Exception:
+        return False
+
+
+def tag(**labels: object) -> None:
+    """Label the trace, as in `tag(session=..., user=..., plan="pro")`. None is left out."""
+    if call := current_call():
+        call.ledger.tags.update({key: value for key, value in labels.items() if value is not None})
+
+
+def trace_id() -> str | None:
+    """The current trace's id as 32 hex digits, or None where nothing is being recorded."""
+    call = current_call()
+    while call is not None and not call.outermost:
+        call = call.parent
+    return None if call is None else f"{call.span.get_span_context().trace_id:032x}"
+
+
+def bind(function: Callable[P, R]) -> Callable[P, R]:
+    """Carry the current trace to wherever the function is called, such as a thread pool."""
+    if iscoroutinefunction(function):
+        return cast(Callable[P, R], _bind_async(function))
+    context = copy_context()
+
+    @wraps(function)
+    def bound(*args: P.args, **kwargs: P.kwargs) -> R:
+        # A context can be entered by one thread at a time, and `pool.map` uses several.
+        return context.copy().run(function, *args, **kwargs)
+
+    return bound
+
+
+def _bind_async(function: Callable[..., Any]) -> Callable[..., Any]:
+    context, trial = get_current(), TRIAL.get()
+
+    @wraps(function)
+    async def bound(*args: Any, **kwargs: Any) -> Any:
+        outer_context, outer_trial = get_current(), TRIAL.get()
+        attach(context)
+        TRIAL.set(trial)
+        try:
+            return await function(*args, **kwargs)
+        finally:
+            attach(outer_context)
+            TRIAL.set(outer_trial)
+
+    return bound

@@ -1,0 +1,31 @@
+"""Spans in flight: which trace a call belongs to, and whether it may run."""
+
+from whichlayer._tracing._call import NO_RESULT, Call, Inputs, Muted, begin, current_call
+from whichlayer._tracing._endings import is_cancellation
+from whichlayer._tracing._interceptor import WriteBlocked, intercept
+from whichlayer._tracing._ledger import Ledger, Trial, span_key
+from whichlayer._tracing._state import CALL, TRIAL, Run, Setup, state, warn_once
+from whichlayer._tracing._step import NO_STUB, Step
+
+__all__ = [
+    "CALL",
+    "NO_RESULT",
+    "NO_STUB",
+    "TRIAL",
+    "Call",
+    "Inputs",
+    "Ledger",
+    "Muted",
+    "Run",
+    "Setup",
+    "Step",
+    "Trial",
+    "WriteBlocked",
+    "begin",
+    "current_call",
+    "intercept",
+    "is_cancellation",
+    "span_key",
+    "state",
+    "warn_once",
+]

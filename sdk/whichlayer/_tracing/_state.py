@@ -1,0 +1,69 @@
+"""All that the SDK keeps for the whole process."""
+
+from __future__ import annotations
+
+import logging
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from threading import Thread
+from typing import TYPE_CHECKING
+from weakref import WeakSet
+
+from opentelemetry.context import create_key
+
+if TYPE_CHECKING:
+    from opentelemetry.trace import Tracer, TracerProvider
+
+    from whichlayer._content import Privacy
+    from whichlayer._export import Batches
+    from whichlayer._tracing._ledger import Trial
+
+# The current call rides in OpenTelemetry's context, so whatever carries that carries it too.
+CALL = create_key("whichlayer-call")
+# The trial does not: a framework that starts an empty context must not unblock writes.
+TRIAL: ContextVar[Trial | None] = ContextVar("whichlayer_trial", default=None)
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """What `init` was told."""
+
+    privacy: Privacy
+    sample_rate: float
+    batches: Batches | None
+    provider: TracerProvider
+    """Ours, used until the application has one."""
+    tracer: Tracer
+
+
+@dataclass(eq=False)
+class Run:
+    """An evaluation in progress."""
+
+    allow_writes: bool
+    strays: int = 0
+    cut_off: bool = False
+    """Some trial was stopped while the agent was still at work."""
+    undeclared_tools: set[str] = field(default_factory=set)
+
+
+@dataclass
+class State:
+    setup: Setup | None = None
+    runs: tuple[Run, ...] = ()
+    trials: dict[int, Trial] = field(default_factory=dict)
+    """The open trials, by trace id."""
+    joined: Tracer | None = None
+    """Our tracer on the application's provider."""
+    abandoned: WeakSet[Thread] = field(default_factory=WeakSet)
+    """Threads that may still be at work for a trial that was cut off."""
+    warned: set[str] = field(default_factory=set)
+
+
+state = State()
+
+
+def warn_once(message: str) -> None:
+    if message not in state.warned:
+        state.warned.add(message)
+        logging.getLogger("whichlayer").warning("whichlayer: %s", message)
