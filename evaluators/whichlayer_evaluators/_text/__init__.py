@@ -5,10 +5,11 @@ from whichlayer_evaluators._text._sentences import Sentence, sentences
 from whichlayer_evaluators._text._terms import Term, content, identifiers, rarity, terms
 from whichlayer_evaluators._text._tokens import tokens
 from whichlayer_evaluators._text._values import Kind, Token, states
-from whichlayer_evaluators._text._words import NEGATIONS, fold, stem
+from whichlayer_evaluators._text._words import NEGATIONS, STOP_WORDS, fold, stem, word_set
 
 __all__ = [
     "NEGATIONS",
+    "STOP_WORDS",
     "Kind",
     "Sentence",
     "Term",
@@ -24,4 +25,5 @@ __all__ = [
     "stem",
     "terms",
     "tokens",
+    "word_set",
 ]

@@ -41,7 +41,7 @@ def _any_of(names: Iterable[str]) -> str:
     return "|".join(re.escape(name) for name in sorted(names, key=len, reverse=True))
 
 
-_UNIT = rf"(?:\ ?(?P<unit>{_any_of(_UNITS)})(?![a-z]|(?<=[$€£¥₹])\ ?\d))?"
+_UNIT = rf"(?:\ ?(?P<unit>{_any_of(_UNITS)})(?![a-z]|(?<=[$€£¥₹])\d|(?<=\$)\ \d))?"
 _DIGITS = re.compile(
     rf"""
     (?P<minus>[-−])?

@@ -1,0 +1,185 @@
+"""Whether the answer points at the right documents."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from whichlayer import Document
+from whichlayer_collector import StepKind, Trace
+from whichlayer_evaluators._cases import Case
+from whichlayer_evaluators._result import Layer, Result, Support, Verdict
+from whichlayer_evaluators._verifier import (
+    Reference,
+    Verifier,
+    citable,
+    cited_claims,
+    conversation,
+    lost_evidence,
+    names_of,
+    overlap,
+    plain_name,
+    unanswered,
+)
+from whichlayer_evaluators._wording import counted, shortened
+
+_AMBIGUOUS = (
+    "the answer cites by number, and several searches make the numbers ambiguous: return the "
+    "model's documents from a @wl.reranker, or cite ids with [doc-id] or wl.cite()"
+)
+_CLEARLY_BETTER = 0.25
+_CONTRIBUTION = 0.25
+
+
+@dataclass(frozen=True)
+class Citations:
+    """Each cited document was retrieved, and supports its own sentence.
+
+    Several documents may support a sentence together, if each contributes. One that is cited for
+    the whole answer must contribute to some claim. The score is the share of sound citations.
+    """
+
+    verifier: Verifier
+    id_key: str | None = None
+    name: ClassVar[str] = "citations"
+    layer: ClassVar[Layer] = Layer.CITATION
+
+    def __call__(self, trace: Trace, case: Case) -> Result:
+        if result := unanswered(trace):
+            return result
+        cited = cited_claims(trace, self.id_key)
+        references = [*cited.whole, *(ref for _, refs in cited.claims for ref in refs)]
+        if not references:
+            return Result.skipped("the answer cites nothing", needs="[doc-id] markers or wl.cite()")
+        pool = citable(trace)
+        if not trace.lookups and not pool and not trace.gap:
+            needs = "a documents column" if trace.reported else "@wl.retriever or @wl.tool"
+            return Result.skipped("no documents were recorded", needs=needs)
+        numbered = _numbered(trace)
+        if any(isinstance(reference, int) for reference in references):
+            if trace.gap or numbered is None:
+                return Result.error(
+                    f"the trace is incomplete: {trace.gap}" if trace.gap else _AMBIGUOUS
+                )
+        found = {ref: self._resolve(ref, pool, numbered or ()) for ref in references}
+        unknown = [reference for reference, documents in found.items() if not documents]
+        if unknown and not trace.gap and pool and not any(names_of(d, self.id_key) for d in pool):
+            if any(isinstance(reference, str) for reference in unknown):
+                return Result.error("the documents have no ids: set id_key, or give them ids")
+        if unknown and trace.gap:
+            return Result.error(f"the trace is incomplete: {trace.gap}")
+        faults = [
+            (ref, f"cites {_shown(ref)}, which was never retrieved")
+            for ref in references
+            if ref in unknown
+        ]
+        verdicts = []
+        for claim, refs in cited.claims:
+            if sources := {ref: found[ref] for ref in refs if found[ref]}:
+                verdict, idle = self._judge(claim, sources, pool, conversation(trace))
+                verdicts.append(verdict)
+                faults += [
+                    (ref, f"{_shown(ref)} does not support '{shortened(claim)}': {why}")
+                    for ref, why in idle
+                ]
+        made = [claim for claim, _ in cited.claims]
+        faults += [
+            (ref, f"{_shown(ref)} supports nothing in the answer")
+            for ref in cited.whole
+            if found[ref]
+            and made
+            and not any(_contributes(claim, found[ref], pool) for claim in made)
+        ]
+        if faults and not unknown and (lost := lost_evidence(trace)):
+            return Result.error(f"the evidence is incomplete: {lost}")
+        result = Result.passed()
+        if faults:
+            more = f" (and {counted(len(faults) - 1, 'more citation')})" if faults[1:] else ""
+            named = dict.fromkeys(str(reference) for reference, _ in faults)
+            result = Result.failed(1 - len(faults) / len(references), faults[0][1] + more, named)
+        return replace(result, verdicts=tuple(verdicts), decided_by=self.verifier.name)
+
+    def _resolve(
+        self, reference: Reference, pool: Sequence[Document], numbered: Sequence[Document]
+    ) -> list[Document]:
+        if isinstance(reference, int):
+            return list(numbered[reference - 1 : reference])
+        return [doc for doc in pool if plain_name(reference) in names_of(doc, self.id_key)]
+
+    def _judge(
+        self,
+        claim: str,
+        sources: dict[Reference, list[Document]],
+        pool: Sequence[Document],
+        question: str,
+    ) -> tuple[Verdict, list[tuple[Reference, str]]]:
+        """The verdict on a claim by what it cites, and the citations that fail, with why."""
+        cited = [document for documents in sources.values() for document in documents]
+        (verdict,) = self.verifier.verify([claim], cited, question)
+        others = [document for document in pool if document not in cited]
+        if others and verdict.score < 1 - _CLEARLY_BETTER:
+            best = max(others, key=lambda document: overlap(claim, document))
+            (rival,) = self.verifier.verify([claim], [best], question)
+            if (
+                rival.support is Support.SUPPORTED
+                and rival.score >= verdict.score + _CLEARLY_BETTER
+            ):
+                reason = f"that comes from {_shown(best.id) if best.id else 'another document'}"
+                verdict = replace(verdict, support=Support.UNSUPPORTED, reason=reason)
+        if verdict.support is Support.UNSUPPORTED:
+            return verdict, [(reference, verdict.reason) for reference in sources]
+        if len(sources) == 1:
+            return verdict, []
+        idle = [
+            ref for ref, documents in sources.items() if not _contributes(claim, documents, cited)
+        ]
+        return verdict, [(reference, "it adds nothing to the others") for reference in idle]
+
+
+@dataclass(frozen=True)
+class CitationCoverage:
+    """Every claim cites something. A citation for the whole answer covers them all."""
+
+    name: ClassVar[str] = "citation_coverage"
+    layer: ClassVar[Layer] = Layer.CITATION
+
+    def __call__(self, trace: Trace, case: Case) -> Result:
+        if result := unanswered(trace):
+            return result
+        cited = cited_claims(trace)
+        if not cited.claims:
+            return Result.skipped("the answer makes no claim")
+        bare = [claim for claim, references in cited.claims if not references and not cited.whole]
+        if not bare:
+            return Result.passed()
+        if trace.gap:
+            return Result.error(f"the trace is incomplete: {trace.gap}")
+        reason = f"no citation for {len(bare)} of {counted(len(cited.claims), 'claim')}: '{shortened(bare[0])}'"
+        return Result.failed(1 - len(bare) / len(cited.claims), reason, bare)
+
+
+def _numbered(trace: Trace) -> Sequence[Document] | None:
+    """The one list that a number counts into, or None where there are several."""
+    steps = trace.steps_of(StepKind.RETRIEVAL, StepKind.TOOL, StepKind.RERANK)
+    lists = [step for step in sorted(steps, key=lambda step: step.end_ns) if step.documents]
+    if not lists:
+        return trace.given
+    context = trace.context
+    last = lists[-1]
+    kept = last.documents or ()
+    is_only_rerank = last.kind is StepKind.RERANK and len(trace.steps_of(StepKind.RERANK)) == 1
+    if is_only_rerank:
+        return kept
+    for step in reversed(lists):
+        own = step.documents or ()
+        if own == context[: len(own)] and all(document in own for document in context):
+            return own
+    return None
+
+
+def _contributes(claim: str, documents: Sequence[Document], among: Sequence[Document]) -> bool:
+    share = max(overlap(claim, document) for document in documents)
+    return share >= _CONTRIBUTION
+
+
+def _shown(reference: Reference) -> str:
+    return f"[{shortened(str(reference))}]"

@@ -1,0 +1,75 @@
+"""Whether the answer is right, by the case's facts and reference."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from whichlayer_collector import Trace
+from whichlayer_evaluators._cases import Case
+from whichlayer_evaluators._result import Layer, Result
+from whichlayer_evaluators._text import mentions
+from whichlayer_evaluators._verifier import (
+    Agreement,
+    Verifier,
+    affirms,
+    agreement,
+    citable,
+    handed_off,
+    markers,
+    unanswered,
+    without_markers,
+)
+from whichlayer_evaluators._wording import listed
+
+
+@dataclass(frozen=True)
+class Correctness:
+    """The answer has every required fact, no forbidden one, and agrees with the reference.
+
+    Some of the facts score 0.5. Where words cannot settle it, the result is an error, not a guess.
+    """
+
+    verifier: Verifier
+    name: ClassVar[str] = "correctness"
+    layer: ClassVar[Layer] = Layer.GENERATION
+
+    def __call__(self, trace: Trace, case: Case) -> Result:
+        if case.should_escalate:
+            return Result.skipped("the right response is to hand off")
+        if not (case.must_include or case.must_not_include or case.expected_answer):
+            return _unlabelled(case)
+        if trace.escalated or (not trace.content_hidden and handed_off(trace)):
+            return Result.skipped("the agent handed off")
+        if result := unanswered(trace):
+            return result
+        answer = trace.answer or ""
+        answer = without_markers(answer, markers(answer, citable(trace)))
+        if forbidden := [fact for fact in case.must_not_include if mentions(answer, fact)]:
+            return Result.failed(0, f"says {listed(forbidden)}, which it must not", forbidden)
+        if missing := [fact for fact in case.must_include if not affirms(answer, fact)]:
+            score = 0.5 if len(missing) < len(case.must_include) else 0
+            return Result.failed(score, f"does not say {listed(missing)}", missing)
+        if case.expected_answer:
+            return self._by_reference(answer, case)
+        if not case.must_include and (case.full_marks or case.partial_marks or case.no_marks):
+            return _unlabelled(case)
+        return Result.passed()
+
+    def _by_reference(self, answer: str, case: Case) -> Result:
+        found, reason = max(
+            agreement(answer, reference, case.question, self.verifier)
+            for reference in case.expected_answer
+        )
+        # Required facts are the more exact label, so only a contradiction overrules them.
+        if found is Agreement.SAME or (case.must_include and found is not Agreement.CONTRADICTS):
+            return Result.passed()
+        if found is Agreement.UNSETTLED:
+            return Result.error(f"{reason}: add must_include facts, or use a judge")
+        return Result.failed(0.5 if found is Agreement.PARTLY else 0, reason, case.expected_answer)
+
+
+def _unlabelled(case: Case) -> Result:
+    if case.full_marks or case.partial_marks or case.no_marks:
+        return Result.skipped("only a judge can apply marking criteria", needs="a judge")
+    return Result.skipped(
+        "the case does not say what is right", needs="an expected_answer or must_include column"
+    )

@@ -1,0 +1,64 @@
+"""Whether the answer keeps to its evidence."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from whichlayer_collector import Trace
+from whichlayer_evaluators._cases import Case
+from whichlayer_evaluators._result import Layer, Result, Support
+from whichlayer_evaluators._verifier import (
+    Verifier,
+    citable,
+    claims,
+    conversation,
+    evidence_of,
+    lost_evidence,
+    unanswered,
+)
+from whichlayer_evaluators._wording import counted, shortened
+
+
+@dataclass(frozen=True)
+class Faithfulness:
+    """Every claim is supported by evidence that the agent had.
+
+    The score is the mean support: 1 for a supported claim, 0 for an unsupported one, and the
+    verifier's score for a doubtful one, which does not fail the check.
+    """
+
+    verifier: Verifier
+    name: ClassVar[str] = "faithfulness"
+    layer: ClassVar[Layer] = Layer.GENERATION
+
+    def __call__(self, trace: Trace, case: Case) -> Result:
+        if result := unanswered(trace):
+            return result
+        made = [claim.text for claim in claims(trace.answer or "", citable(trace))]
+        if not made:
+            return Result.skipped("the answer makes no claim")
+        if not trace.lookups and not citable(trace) and not trace.gap:
+            needs = (
+                "a documents column"
+                if trace.reported
+                else "@wl.retriever, @wl.tool or wl.evidence()"
+            )
+            return Result.skipped("no evidence was recorded", needs=needs)
+        verdicts = self.verifier.verify(made, evidence_of(trace), conversation(trace))
+        unsupported = [verdict for verdict in verdicts if verdict.support is Support.UNSUPPORTED]
+        doubtful = [verdict for verdict in verdicts if verdict.support is Support.DOUBTFUL]
+        if (unsupported or doubtful) and (lost := lost_evidence(trace)):
+            return Result.error(f"the evidence is incomplete: {lost}")
+        supported = len(verdicts) - len(unsupported) - len(doubtful)
+        score = (supported + sum(verdict.score for verdict in doubtful)) / len(verdicts)
+        if unsupported:
+            first = unsupported[0]
+            reason = f"'{shortened(first.claim)}' is unsupported: {first.reason}"
+            if len(unsupported) > 1:
+                reason += f" (and {counted(len(unsupported) - 1, 'more claim')})"
+            result = Result.failed(score, reason, (verdict.claim for verdict in unsupported))
+        elif doubtful:
+            reason = f"doubtful: {len(doubtful)} of {counted(len(verdicts), 'claim')}"
+            result = Result.passed(score, reason, (verdict.claim for verdict in doubtful))
+        else:
+            result = Result.passed()
+        return replace(result, verdicts=tuple(verdicts), decided_by=self.verifier.name)

@@ -1,0 +1,79 @@
+"""Recall, for cases that have a reference answer and no labelled evidence."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from whichlayer import Document
+from whichlayer_collector import Ending, Trace
+from whichlayer_evaluators._cases import Case
+from whichlayer_evaluators._result import Layer, Result, Support
+from whichlayer_evaluators._text import mentions
+from whichlayer_evaluators._verifier import (
+    Verifier,
+    claims,
+    conversation,
+    evidence_of,
+    lost_evidence,
+)
+from whichlayer_evaluators._wording import listed
+
+# A reference is in a person's own words, and may add what they knew, so half must do.
+_ENOUGH = 0.5
+
+
+@dataclass(frozen=True)
+class ReferenceCoverage:
+    """The evidence supports the reference answer, or else holds the required facts."""
+
+    verifier: Verifier
+    name: ClassVar[str] = "reference_coverage"
+    layer: ClassVar[Layer] = Layer.RETRIEVAL
+
+    def __call__(self, trace: Trace, case: Case) -> Result:
+        if case.relevant_docs or case.relevant_passages:
+            return Result.skipped("the case labels its evidence, so recall applies")
+        if case.should_escalate:
+            return Result.skipped("the sources hold no answer")
+        if not case.expected_answer and not case.must_include:
+            return Result.skipped("the case has no reference", needs="an expected_answer column")
+        if trace.ending in (Ending.ERROR, Ending.CANCELLED):
+            return Result.skipped("the agent crashed")
+        if trace.content_hidden:
+            return Result.error("the documents' text was withheld (capture_content=False)")
+        if not trace.lookups and not trace.gap:
+            needs = "a documents column" if trace.reported else "@wl.retriever or @wl.tool"
+            return Result.skipped("no search or tool call was recorded", needs=needs)
+        evidence = evidence_of(trace)
+        references = [[claim.text for claim in claims(text)] for text in case.expected_answer]
+        results = [self._cover(parts, evidence, trace) for parts in references if parts]
+        if not results and case.must_include:
+            results = [self._cover(list(case.must_include), evidence, trace, enough=1)]
+        if not results:
+            return Result.skipped("the reference states nothing to look for")
+        best = max(results, key=lambda result: (not result.reason, result.score or 0))
+        if best.reason and (lost := lost_evidence(trace)):
+            return Result.error(f"the evidence is incomplete: {lost}")
+        return replace(best, decided_by=self.verifier.name)
+
+    def _cover(
+        self,
+        parts: list[str],
+        evidence: tuple[Document, ...],
+        trace: Trace,
+        enough: float = _ENOUGH,
+    ) -> Result:
+        verdicts = self.verifier.verify(parts, evidence, conversation(trace))
+        shares = [
+            1.0
+            if verdict.support is Support.SUPPORTED
+            or any(mentions(document.text or "", verdict.claim) for document in evidence)
+            else verdict.score
+            for verdict in verdicts
+        ]
+        score = sum(shares) / len(shares)
+        if score >= enough:
+            return Result.passed(score)
+        lacking = [part for part, share in zip(parts, shares, strict=True) if share < 1]
+        return Result.failed(
+            score, f"nothing that came back supports {listed(lacking, most=2)}", lacking
+        )

@@ -1,0 +1,173 @@
+"""Comparing an answer with a reference answer."""
+
+import re
+from difflib import SequenceMatcher
+from enum import IntEnum
+
+from whichlayer import Document
+from whichlayer_evaluators._result import Support
+from whichlayer_evaluators._text import NEGATIONS, Kind, Token, find, fold, rarity
+from whichlayer_evaluators._verifier._claims import claims
+from whichlayer_evaluators._verifier._features import contradiction
+from whichlayer_evaluators._verifier._figures import is_incidental, is_stated
+from whichlayer_evaluators._verifier._passages import VALUE_KINDS, Passage, read_text
+from whichlayer_evaluators._verifier._polarity import reversal
+from whichlayer_evaluators._verifier._protocol import Verifier
+from whichlayer_evaluators._wording import listed, shortened
+
+_DENIAL_BEFORE = re.compile(
+    r"(?:\bnot|n['’]t|\bnever|\bno longer|\brather than|\binstead of|\bnicht|\bnon-)"
+    r"(?: +(?:be|take|cost|charge|in|on|by|at|an?|the))* *[*\"'“]*$",
+    re.IGNORECASE,
+)
+_DENIAL_AFTER = re.compile(
+    r" (?:is|was)(?: not|n['’]t) (?:the (?!only)|correct|right)|では(?:ありません|ない)"
+)
+_YES_OR_NO = re.compile(r"\W*(?:(yes|true|correct)|no|false)\s*(?:[,.!;:—–-]|$)", re.IGNORECASE)
+_MOST_TERMS_IN_SHORT = 6
+_MOST_OF_SHORT = 0.5
+_PLAINLY_COVERED = 0.75
+_PLAINLY_NOT = 0.12
+_SPELLING = 0.82
+
+
+class Agreement(IntEnum):
+    """From worst to best, so that the best of several references decides."""
+
+    CONTRADICTS = 0
+    DIFFERENT = 1
+    PARTLY = 2
+    UNSETTLED = 3
+    SAME = 4
+
+
+def affirms(answer: str, fact: str) -> bool:
+    """Whether the answer mentions the fact other than to deny it."""
+    return any(
+        not _DENIAL_BEFORE.search(answer[max(0, start - 40) : start])
+        and not _DENIAL_AFTER.match(answer, end)
+        for start, end in find(answer, fact)
+    )
+
+
+def agreement(
+    answer: str, reference: str, question: str, verifier: Verifier
+) -> tuple[Agreement, str]:
+    """How the answer stands to one reference, and why."""
+    expected = f"expected '{shortened(reference)}'"
+    ours, theirs = _YES_OR_NO.match(answer), _YES_OR_NO.match(reference)
+    if ours and theirs and bool(ours[1]) != bool(theirs[1]):
+        return Agreement.CONTRADICTS, f"says the opposite: {expected}"
+    if theirs and not reference[theirs.end() :].strip():
+        if ours:
+            return Agreement.SAME, ""
+        return Agreement.UNSETTLED, f"the answer has no plain yes or no ({expected})"
+    if affirms(answer, reference):
+        return Agreement.SAME, ""
+    if any(find(answer, reference)):
+        return Agreement.CONTRADICTS, f"denies it: {expected}"
+    wanted = Passage(reference[theirs.end() :] if theirs else reference)
+    asked = read_text(question).keys
+    # The question's own words are in wrong answers too.
+    new = [term for term in wanted.terms if term.key not in asked] or wanted.terms
+    if not new:
+        return Agreement.DIFFERENT, expected
+    if len(wanted.terms) <= _MOST_TERMS_IN_SHORT:
+        return _with_short(answer, wanted, new, expected)
+    return _with_long(answer, wanted, new, question, verifier)
+
+
+def _with_short(
+    answer: str, wanted: Passage, new: list[Token], expected: str
+) -> tuple[Agreement, str]:
+    missing = _missing(answer, wanted, new)
+    share = _share(new, missing)
+    figures = [term for term in new if term.kind in VALUE_KINDS and not is_incidental(term, wanted)]
+    if lost := [figure for figure in figures if figure in missing]:
+        has_other = any(value.kind is lost[0].kind for value in Passage(answer).values)
+        if len(lost) < len(figures) and not contradiction(wanted.text, answer):
+            return Agreement.PARTLY, f"lacks {listed(term.text for term in lost)}: {expected}"
+        return Agreement.CONTRADICTS if has_other else Agreement.DIFFERENT, expected
+    if share < _MOST_OF_SHORT and not figures:
+        is_sentence = wanted.text.rstrip().endswith((".", "。")) and len(wanted.tokens) > 3
+        if is_sentence and share > 0:
+            return (
+                Agreement.UNSETTLED,
+                f"words cannot settle whether it means the same ({expected})",
+            )
+        return Agreement.DIFFERENT, expected
+    if contradiction(wanted.text, answer) or _is_reversed(answer, wanted, new, missing):
+        return Agreement.CONTRADICTS, f"says otherwise: {expected}"
+    if missing and re.search(r",| and ", wanted.text) and not figures:
+        items = [Passage(item) for item in re.split(r",| and ", wanted.text)]
+        lacking = [
+            item.text.strip()
+            for item in items
+            if item.terms and all(t.key in {m.key for m in missing} for t in item.terms)
+        ]
+        if lacking and " and " in wanted.text:
+            return Agreement.PARTLY, f"lacks {listed(lacking)}: {expected}"
+    return Agreement.SAME, ""
+
+
+def _is_reversed(answer: str, wanted: Passage, new: list[Token], missing: list[Token]) -> bool:
+    if not any(affirms(answer, term.text) for term in new if term not in missing):
+        denied = any(any(find(answer, term.text)) for term in new)
+        if denied and not any(token.key in NEGATIONS for token in wanted.tokens):
+            return True
+    about = [part for part in read_text(answer).passages if any(t.key in part.keys for t in new)]
+    return bool(about) and all(reversal(wanted, part) for part in about)
+
+
+def _with_long(
+    answer: str, wanted: Passage, new: list[Token], question: str, verifier: Verifier
+) -> tuple[Agreement, str]:
+    parts = [claim.text for claim in claims(wanted.text)]
+    for claim in claims(answer):
+        if how := contradiction(claim.text, wanted.text):
+            return Agreement.CONTRADICTS, how.replace("the evidence", "the reference")
+    missing = _missing(answer, wanted, new)
+    share = _share(new, missing)
+    lacks = listed(dict.fromkeys(term.text for term in missing))
+    figures = [term for term in new if term.kind in VALUE_KINDS and not is_incidental(term, wanted)]
+    if share >= _PLAINLY_COVERED:
+        verdicts = verifier.verify(parts, [Document(None, answer)], question)
+        if all(verdict.support is not Support.UNSUPPORTED for verdict in verdicts):
+            return Agreement.SAME, ""
+    # A terse answer, such as one name, may be all that a long reference comes to.
+    own = [term for term in Passage(answer).terms if term.key not in read_text(question).keys]
+    is_drawn_from_it = bool(own) and _share(own, _missing(wanted.text, Passage(answer), own)) >= 0.5
+    has_a_figure = any(figure not in missing for figure in figures)
+    if share <= _PLAINLY_NOT and not is_drawn_from_it and not has_a_figure:
+        return Agreement.DIFFERENT, f"has next to nothing of the reference: it lacks {lacks}"
+    return (
+        Agreement.UNSETTLED,
+        f"words cannot settle it: the answer has {share:.0%} of the reference",
+    )
+
+
+def _missing(answer: str, wanted: Passage, terms: list[Token]) -> list[Token]:
+    text = read_text(answer)
+
+    def is_there(term: Token) -> bool:
+        if term.kind in VALUE_KINDS:
+            return any(is_stated(term, wanted, passage) for passage in text.passages)
+        if term.key in text.keys or text.resembles(term):
+            return True
+        return (
+            len(term.key) > 4
+            and term.kind is Kind.WORD
+            and any(
+                key[0] == term.key[0] and SequenceMatcher(None, key, term.key).ratio() >= _SPELLING
+                for key in text.keys
+            )
+        )
+
+    return [term for term in terms if not is_there(term)]
+
+
+def _share(terms: list[Token], missing: list[Token]) -> float:
+    def weight(some: list[Token]) -> float:
+        return sum(max(0.1, rarity(fold(t.text))) if t.kind is Kind.WORD else 0.6 for t in some)
+
+    return 1 - weight(missing) / weight(terms)

@@ -1,0 +1,121 @@
+"""The parts of an answer that assert something."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from whichlayer import Document
+from whichlayer_evaluators._text import Kind, sentences, terms, tokens
+from whichlayer_evaluators._verifier import _phrases
+from whichlayer_evaluators._verifier._markers import FENCED_CODE, blank, markers, without_markers
+
+_QUESTION = re.compile(r"[?？؟][\s\"'”’)*_]*$")
+_TAG_QUESTION = re.compile(r", (?:right|ok(?:ay)?|correct|\w+n't \w+)\?", re.IGNORECASE)
+_HEADING = re.compile(r"(?m)^[ \t]*(?:#{1,6} [^\n\d]{1,60}|\*\*[^\n*.\d]{1,40}\*\*:?)[ \t]*$")
+_TABLE_HEAD = re.compile(r"(?m)^.*\|.*\n[ |:]*-{3}[ |:-]*$")
+_LONGEST_LEAD_IN = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """An assertion without its citation markers, and where it stands in the answer."""
+
+    text: str
+    start: int
+    end: int
+
+
+def claims(answer: str, documents: Sequence[Document] = ()) -> list[Claim]:
+    """The answer's sentences, less code, pleasantries, lead-ins, questions and abstentions.
+
+    `documents` tells citation markers from other brackets.
+    """
+    return _read(answer, documents)[0]
+
+
+def abstains(answer: str, documents: Sequence[Document] = ()) -> bool:
+    """Whether the answer says that it cannot tell, or hands off, and asserts nothing."""
+    found, abstained = _read(answer, documents)
+    return abstained and not found and not FENCED_CODE.search(answer)
+
+
+def is_question(sentence: str) -> bool:
+    return bool(_QUESTION.search(sentence)) and not _TAG_QUESTION.search(sentence)
+
+
+def _read(answer: str, documents: Sequence[Document]) -> tuple[list[Claim], bool]:
+    text = without_markers(answer, markers(answer, documents))
+    text = _TABLE_HEAD.sub(blank, FENCED_CODE.sub(blank, text))
+    if (body := _HEADING.sub(blank, text)).strip():
+        text = body
+    found = []
+    abstained = False
+    for sentence in sentences(text):
+        if is_question(sentence.text):
+            continue
+        for start, end in _clauses(sentence.text.replace("’", "'")):
+            start, end = start + sentence.start, end + sentence.start
+            clause = _tidy(text[start:end])
+            if _phrases.ABSTENTION.search(clause.replace("’", "'")):
+                abstained = True
+            elif _asserts(clause.replace("’", "'")):
+                found.append(Claim(clause, start, end))
+    if abstained:
+        found = [claim for claim in found if not _only_redirects(claim.text)]
+    return found, abstained
+
+
+def _clauses(sentence: str) -> Iterator[tuple[int, int]]:
+    """The sentence past its opening words, cut only where a part of it asserts nothing."""
+    cuts = [0]
+    for match in _phrases.CLAUSE_BREAK.finditer(sentence):
+        cuts += match.span()
+    cuts.append(len(sentence))
+    held: tuple[int, int] | None = None
+    for start, end in zip(cuts[::2], cuts[1::2], strict=True):
+        if held is None and (opening := _phrases.OPENING.match(sentence[start:end])):
+            start += opening.end()
+        clause = sentence[start:end]
+        if _phrases.ABSTENTION.search(clause):
+            # "As for the fee, I don't know" names a topic; "It is free, but I'm not sure" asserts.
+            if held and not re.match(
+                r"(?i)(?:to|if|as for|regarding|about)\b", sentence[held[0] :]
+            ):
+                yield held
+            held = None
+            yield start, end
+        elif held or (clause and not _is_pleasantry(clause)):
+            held = (held[0] if held else start, end)
+    if held:
+        yield held
+
+
+def _asserts(clause: str) -> bool:
+    count = len(terms(clause))
+    if not count or _is_pleasantry(clause):
+        return False
+    is_lead_in = clause.rstrip("*").endswith((":", "：")) and count <= _LONGEST_LEAD_IN
+    return not is_lead_in or _has_value(clause)
+
+
+def _is_pleasantry(clause: str) -> bool:
+    return bool(_phrases.PLEASANTRY.search(clause)) and not _has_value(clause)
+
+
+def _only_redirects(claim: str) -> bool:
+    return bool(_phrases.AFTER_ABSTENTION.search(claim)) and not _has_value(claim)
+
+
+def _has_value(clause: str) -> bool:
+    """Whether it holds an amount, date or count worth checking, whatever else it is."""
+    return any(
+        token.kind in (Kind.DATE, Kind.TIME)
+        or (token.kind is Kind.NUMBER and not token.text.isalpha())
+        for token in tokens(clause)
+    )
+
+
+def _tidy(clause: str) -> str:
+    """Close the gaps that markers left."""
+    closed = re.sub(r"\([ ,;]*\)|(?<=\S)(?:  +,)* {2,}+(?=[.,;:!?。])", "", clause)
+    return " ".join(closed.split())

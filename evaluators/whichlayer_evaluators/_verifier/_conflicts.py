@@ -1,0 +1,81 @@
+"""Hard rules: a figure, name or negation that the evidence does not bear out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from whichlayer_evaluators._text import Kind, Token, fold, rarity
+from whichlayer_evaluators._verifier._figures import is_stated, rivals
+from whichlayer_evaluators._verifier._passages import Passage
+
+_RARE_OPENER = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Conflict:
+    word: str
+    reason: str
+
+
+def is_name(term: Token, passage: Passage) -> bool:
+    """A capitalised word, unless it only opens a sentence or a label."""
+    if term.kind is not Kind.WORD or not term.text[0].isupper() or len(term.text) < 2:
+        return False
+    before = passage.text[: term.start].rstrip(" *_`\"'“‘(")
+    return bool(before) and before[-1] not in ":.!?-–—|>"
+
+
+def may_be_name(term: Token, passage: Passage) -> bool:
+    return term.kind is Kind.WORD and term.text[0].isupper() and len(term.text) > 1
+
+
+def replaced(term: Token, claim: Passage, passage: Passage) -> Token | None:
+    """The figure or name that the passage has between the words that the claim has round `term`."""
+    at = claim.terms.index(term)
+    if term.kind is Kind.WORD:
+        others = [
+            other
+            for other in passage.terms
+            if may_be_name(other, passage)
+            and other.key not in claim.keys
+            and (is_name(other, passage) or rarity(fold(other.text)) > 0.35)
+        ]
+    else:
+        others = list(rivals(term, claim, passage))
+    for other in others[:50]:
+        there = passage.terms.index(other)
+        before, after = (_run(claim, at, passage, there, step) for step in (-1, 1))
+        at_edge = at in (0, len(claim.terms) - 1)
+        if (
+            (before and after)
+            or before + after >= (2 if at_edge else 3)
+            or before + after == len(claim.terms) - 1 > 0
+        ):
+            return other
+    return None
+
+
+def _run(claim: Passage, at: int, passage: Passage, there: int, step: int) -> int:
+    """How many words agree on one side of the two places."""
+    count = 0
+    while 0 <= (at := at + step) < len(claim.terms) and 0 <= (there := there + step) < len(
+        passage.terms
+    ):
+        if claim.terms[at].key != passage.terms[there].key:
+            break
+        count += 1
+    return count
+
+
+def from_other_rows(claim: Passage, rows: Sequence[Passage]) -> Iterator[Conflict]:
+    """Figures that belong to another row than those whose ids the claim gives."""
+    ids = [value for value in claim.values if value.kind is Kind.IDENTIFIER]
+    holders = [[row for row in rows if value.key in row.keys] for value in ids]
+    named = [group[0] for group in holders if len({row.text for row in group}) == 1]
+    tables = {row.record.fields for row in named if row.record}
+    for value in claim.values if named else ():
+        having = [row for row in rows if is_stated(value, claim, row)]
+        only_siblings = all(
+            row not in named and row.record and row.record.fields in tables for row in having
+        )
+        if having and only_siblings and value not in ids:
+            yield Conflict(value.text, f"'{value.text}' belongs to another row")

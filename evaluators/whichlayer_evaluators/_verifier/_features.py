@@ -1,0 +1,210 @@
+"""What the evidence has of a claim, as numbers to score and conflicts to report."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from whichlayer import Document
+from whichlayer_evaluators._text import Kind, Token, fold, rarity
+from whichlayer_evaluators._verifier._arithmetic import follows
+from whichlayer_evaluators._verifier._conflicts import (
+    Conflict,
+    from_other_rows,
+    is_name,
+    may_be_name,
+    replaced,
+)
+from whichlayer_evaluators._verifier._figures import is_incidental, is_stated
+from whichlayer_evaluators._verifier._passages import (
+    VALUE_KINDS,
+    Passage,
+    Text,
+    all_passages,
+    read,
+    read_text,
+)
+from whichlayer_evaluators._verifier._polarity import reversal
+
+_RESEMBLANCE = 0.8
+_ONLY_DISCUSSED = 0.5
+_NEAREST = 4
+_SAME_STATEMENT = 0.65
+_AS_CLOSE = 0.85
+
+
+@dataclass(frozen=True, slots=True)
+class Features:
+    """Each share is of the claim's content words, weighted by how rare they are."""
+
+    anywhere: float
+    """The share found in any document."""
+    together: float
+    """The share found in the two passages that have most of it."""
+    phrasing: float
+    """The share of neighbouring words that are neighbours in the evidence too."""
+    novelty: float
+    """The summed weight of the words found nowhere."""
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    features: Features
+    missing: tuple[str, ...]
+    absent: tuple[Conflict, ...]
+    """Figures and names that the evidence lacks."""
+    contradicted: tuple[Conflict, ...]
+    """Figures, names and negations where it says otherwise."""
+    closest: tuple[int, Passage] | None
+    """The closest passage, with the index of its document."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Match:
+    share: float
+    document: int
+    passage: Passage
+
+
+def overlap(claim: str, document: Document) -> float:
+    """The weighted share of the claim's content words that the document has."""
+    return compare(claim, [read(document)], read_text("")).features.anywhere
+
+
+def contradiction(claim: str, text: str) -> str | None:
+    """How the text says otherwise than the claim, if it does."""
+    found = compare(claim, [read_text(text)], read_text("")).contradicted
+    return found[0].reason if found else None
+
+
+def compare(text: str, evidence: Sequence[Text], question: Text) -> Comparison:
+    claim = Passage(text)
+    weights = {term.key: _weight(term, claim) for term in claim.terms}
+    total = sum(weights.values()) or 1.0
+    near = _nearest(weights, total, evidence)
+    rows = [passage for document in evidence for passage in document.passages if passage.record]
+    credit = {term.key: _credit(term, claim, evidence) for term in claim.terms}
+    operands = [*(match.passage for match in near), *question.passages[-2:]]
+    derived = {
+        value.key
+        for value in claim.values
+        if not credit[value.key] and follows(value, claim, operands, rows)
+    }
+    contradicted = [*_contradictions(claim, near, credit), *from_other_rows(claim, rows)]
+    credit |= dict.fromkeys(derived, 1.0)
+    missing = [term for term in claim.terms if not credit[term.key]]
+    if any(credit.values()):
+        credit |= {t.key: _ONLY_DISCUSSED for t in missing if _credit(t, claim, [question])}
+    found = [key for key in weights if credit[key] == 1]
+    pairs = [pair for pair in claim.pairs if any(pair in match.passage.pairs for match in near)]
+    features = Features(
+        anywhere=sum(weights[key] * credit[key] for key in weights) / total,
+        together=sum(weights[key] for key in _together(found, weights, near, evidence) | derived)
+        / total,
+        phrasing=len(pairs) / len(claim.pairs) if claim.pairs else float(bool(found)),
+        novelty=sum(weights[key] for key in weights if not credit[key]),
+    )
+    absent = [
+        Conflict(term.text, f"'{term.text}' is not in the evidence")
+        for term in missing
+        if not credit[term.key] and _must_be_found(term, claim)
+    ]
+    return Comparison(
+        features,
+        tuple(dict.fromkeys(term.text for term in missing)),
+        tuple(absent),
+        tuple(contradicted),
+        (near[0].document, near[0].passage) if near else None,
+    )
+
+
+def _weight(term: Token, claim: Passage) -> float:
+    if term.kind is Kind.WORD:
+        return max(0.1, rarity(fold(term.text)))
+    if term.kind is Kind.CHARACTER:
+        return 0.3
+    return 0.2 if is_incidental(term, claim) else 0.8
+
+
+def _credit(term: Token, claim: Passage, evidence: Sequence[Text]) -> float:
+    if term.kind in VALUE_KINDS:
+        return float(any(is_stated(term, claim, passage) for passage in all_passages(evidence)))
+    if any(term.key in text.keys for text in evidence):
+        return 1.0
+    return _RESEMBLANCE if any(text.resembles(term) for text in evidence) else 0.0
+
+
+def _must_be_found(term: Token, claim: Passage) -> bool:
+    if term.kind in VALUE_KINDS:
+        return not is_incidental(term, claim)
+    return is_name(term, claim)
+
+
+def _nearest(weights: dict[str, float], total: float, evidence: Sequence[Text]) -> list[_Match]:
+    """The passages that have most of the claim, the shorter first among equals."""
+    matches = []
+    for index, text in enumerate(evidence):
+        shares: dict[int, float] = defaultdict(float)
+        for key, weight in weights.items():
+            for place in text.places.get(key, ()):
+                shares[place] += weight / total
+        matches += [_Match(share, index, text.passages[place]) for place, share in shares.items()]
+    matches.sort(key=lambda match: (-round(match.share, 6), len(match.passage.terms)))
+    return matches[: 2 * _NEAREST]
+
+
+def _together(
+    found: Sequence[str],
+    weights: dict[str, float],
+    near: Sequence[_Match],
+    evidence: Sequence[Text],
+) -> set[str]:
+    if not near:
+        return set()
+    first = near[0].passage.keys | evidence[near[0].document].heading.keys
+    rest = [key for key in found if key not in first]
+    second = max(near, key=lambda m: sum(weights[key] for key in rest if key in m.passage.keys))
+    return {key for key in found if key in first or key in second.passage.keys}
+
+
+def _contradictions(
+    claim: Passage, near: Sequence[_Match], credit: dict[str, float]
+) -> Iterator[Conflict]:
+    if not near:
+        return
+    best = near[0]
+    for term in claim.terms:
+        is_figure = term.kind in VALUE_KINDS
+        if not is_figure and not may_be_name(term, claim):
+            continue
+        if not is_figure and credit[term.key] and not is_name(term, claim):
+            continue
+        if _stands_in_place(term, claim, near):
+            continue
+        for match in near[:2]:
+            if match.share >= 0.3 and (other := replaced(term, claim, match.passage)):
+                yield Conflict(
+                    term.text, f"it has '{term.text}' where the evidence has '{other.text}'"
+                )
+                break
+    if best.share >= _SAME_STATEMENT:
+        close = [match.passage for match in near if match.share >= best.share * _AS_CLOSE]
+        words = [reversal(claim, passage) for passage in close]
+        if words[0] and all(words):
+            yield Conflict(words[0], f"the evidence says the opposite about '{words[0]}'")
+
+
+def _stands_in_place(term: Token, claim: Passage, near: Sequence[_Match]) -> bool:
+    """Whether a passage has the figure or name, and is about what the claim says of it."""
+    beside = {pair for pair in claim.pairs if term.key in pair}
+    for match in near:
+        passage = match.passage
+        has_it = (
+            is_stated(term, claim, passage)
+            if term.kind in VALUE_KINDS
+            else term.key in passage.keys
+        )
+        if has_it and (
+            match.share >= near[0].share * _AS_CLOSE or (beside and beside <= passage.pairs)
+        ):
+            return True
+    return False

@@ -1,0 +1,122 @@
+"""Text made ready for matching: a claim, or the sentences and records of the evidence."""
+
+import calendar
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from whichlayer import Document
+from whichlayer_evaluators._text import Kind, Token, content, sentences, stem, tokens
+from whichlayer_evaluators._verifier._records import Record, records
+
+VALUE_KINDS = (Kind.NUMBER, Kind.DATE, Kind.TIME, Kind.IDENTIFIER)
+_PREFIX_LENGTH = 5
+_SHORT_YEAR = re.compile(r"\b(1[5-9]|20)\d\d ?(?:--?|[–/]) ?(\d\d)\b")
+
+
+class Passage:
+    """A sentence or a record, with its content words in order."""
+
+    def __init__(self, text: str, record: Record | None = None) -> None:
+        self.text = text
+        self.record = record
+        self.tokens = tokens(text)
+        self.terms = content(self.tokens)
+        self.values = [term for term in self.terms if term.kind in VALUE_KINDS]
+        self.keys = {term.key for term in self.terms}
+        self.keys.update(key for value in self.values for key in _parts(value))
+        if self.values:
+            self.keys.update(century + year for century, year in _SHORT_YEAR.findall(text))
+
+    @cached_property
+    def pairs(self) -> set[tuple[str, str]]:
+        keys = [term.key for term in self.terms]
+        return set(zip(keys, keys[1:], strict=False))
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    """A document's passages. Those of its `heading` hold for all the others."""
+
+    passages: tuple[Passage, ...]
+    heading: Passage
+
+    @cached_property
+    def places(self) -> dict[str, list[int]]:
+        """For each key, the passages that have it."""
+        places = defaultdict(list)
+        for index, passage in enumerate(self.passages):
+            for key in passage.keys:
+                places[key].append(index)
+        return dict(places)
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        return frozenset(self.places).union(self.heading.keys)
+
+    @cached_property
+    def _prefixes(self) -> frozenset[str]:
+        return frozenset(key[:_PREFIX_LENGTH] for key in self.keys if key.isalpha())
+
+    @cached_property
+    def _letters(self) -> str:
+        return "".join(
+            token.key for part in (self.heading, *self.passages) for token in part.tokens
+        )
+
+    @cached_property
+    def _initials(self) -> str:
+        return "".join(
+            term.key[0]
+            for part in (self.heading, *self.passages)
+            for term in part.terms
+            if term.text[0].isupper()
+        )
+
+    def resembles(self, term: Token) -> bool:
+        """Whether the word is here in another form: derived, run together or spelled out."""
+        if term.kind is not Kind.WORD:
+            return False
+        if term.text.rstrip("s").isupper() and len(term.key) > 1:
+            return term.text.rstrip("s").replace(".", "").lower() in self._initials or (
+                len(term.key) > 2 and term.key in self._letters
+            )
+        if len(term.key) < _PREFIX_LENGTH:
+            return False
+        if term.key[:_PREFIX_LENGTH] in self._prefixes or term.key[:4] in self.keys:
+            return True
+        return term.key in self._letters
+
+
+def read(document: Document) -> Text:
+    labels = [document.id, *document.metadata.values()]
+    heading = "; ".join(str(label) for label in labels if isinstance(label, str | int | float))
+    return read_text(document.text or "", heading)
+
+
+@lru_cache(maxsize=1024)
+def read_text(text: str, heading: str = "") -> Text:
+    rows = records(text)
+    if rows is None:
+        passages = [Passage(sentence.text) for sentence in sentences(text)]
+    else:
+        passages = [Passage(row.text, row) for row in rows]
+    return Text(tuple(passages), Passage(heading))
+
+
+def all_passages(texts: Sequence[Text]) -> Iterator[Passage]:
+    for text in texts:
+        yield from text.passages
+        yield text.heading
+
+
+def _parts(value: Token) -> Iterator[str]:
+    """The keys that a value also stands for: a date's year and month, the words of an id."""
+    for day in value.days:
+        yield stem(calendar.month_name[day.month].lower())
+        if day.year:
+            yield str(day.year)
+    if value.kind is Kind.IDENTIFIER:
+        yield from (stem(word) for word in re.findall(r"[a-z]{2,}", value.text.lower()))

@@ -1,0 +1,112 @@
+"""Wordings that assert nothing about the world: abstentions, pleasantries and lead-ins."""
+
+import re
+
+
+def _pattern(*choices: str) -> re.Pattern[str]:
+    return re.compile("|".join(f"(?:{choice})" for choice in choices), re.IGNORECASE)
+
+
+_NOT = r"(?: not|n't|not)"
+_ADVERB = r"(?: (?:\w+ly|still|just|also|yet))?"
+_KNOWLEDGE = r"(?:information|info|details?|data|answers?|mention|knowledge|evidence)"
+_SOURCES = (
+    r"(?:(?:the|these|those|this|my|our|your) )?(?:(?:provided|given|available|retrieved|above) )?"
+    r"(?:documents?|documentation|passages?|context|sources?|texts?|articles?|search results"
+    r"|knowledge base|information|excerpts?)(?: (?:provided|given|available|I have|I found))?"
+)
+_HELP = (
+    r"(?:find|locate|answer|say|tell|help|assist|confirm|determine|verify|provide|give|advise"
+    r"|explain|access|comment|recommend|see|know|identify|do (?:that|this)|be sure|share|retrieve)"
+)
+_PERSON = (
+    r"(?:colleague|human|person|specialist|agent|team|support|someone|representative|expert"
+    r"|supervisor|manager|operator|staff|advis[eo]r)"
+)
+
+ABSTENTION = _pattern(
+    rf"\bI{_ADVERB} (?:do|did){_NOT}{_ADVERB} (?:have|know|see|find|possess)\b",
+    rf"\bwe{_ADVERB} (?:do|did){_NOT} (?:know|(?:have|find) (?:\w+ ){{0,3}}{_KNOWLEDGE})\b",
+    rf"\bI{_ADVERB} (?:can ?not|can't|could{_NOT}|have{_NOT} (?:found|been able to)){_ADVERB}"
+    rf" (?:{_HELP}|any)",
+    rf"\bwe (?:can ?not|can't|could{_NOT}) (?:find|answer|determine|help with)\b",
+    rf"(?:^|\bI(?:'m| am| was){_ADVERB} )(?:unable|not able) to {_HELP}",
+    rf"\bI was{_NOT} able to {_HELP}|\b(?:we are|we're|we were) unable to (?:find|answer)",
+    rf"(?:^|\bI(?:'m| am){_ADVERB} )(?:not{_ADVERB} (?:sure|certain|aware)|unsure|unaware)\b",
+    r"\bI (?:neither have|have no|found no|found nothing|lack|see no)\b",
+    r"^(?:no idea|unknown|no answer|n/a|don't know)\W*$",
+    r"(?:^|\bthere(?:'s| is| are| was) )(?:no|not enough|insufficient) (?:\w+ ){0,2}"
+    r"(?:information|info|mention|answer)\b(?! (?:is|will be|was) (?!found|available|provided))",
+    rf"\bthere (?:is|was)n't (?:any|enough) (?:\w+ )?{_KNOWLEDGE}",
+    r"^(?:no (?:\w+ )?(?:results?|documents?|matches)|nothing(?: relevant)?) (?:w\w+ )?found",
+    rf"\b{_SOURCES} (?:do|does|did){_NOT}{_ADVERB} (?:say|mention|specify|state|cover|answer"
+    rf"|address|discuss|explain|indicate|(?:contain|provide|include|have|give|offer)"
+    rf" (?:\w+ ){{0,3}}(?:{_KNOWLEDGE}|that|this|instructions))\b",
+    rf"\b(?:none of|nothing in) {_SOURCES} (?:say|mention|cover|answer|contain|address)",
+    rf"(?:\bnot|n't){_ADVERB} (?:mentioned|specified|stated|covered|provided|available|found)"
+    rf" (?:in|by) {_SOURCES}(?:\W*$|,)",
+    rf"\b(?:that|this|the) information is{_NOT} (?:available|provided)",
+    r"\b(?:that|this|it|question) (?:can ?not|can't) be (?:answered|determined)",
+    r"\b(?:it is|it's) (?:not possible|impossible) to (?:answer|determine|say|tell)",
+    r"\b(?:outside|beyond) (?:of )?my (?:knowledge|scope|expertise)",
+    rf"\b(?:I|we|let me)(?:'ll|'m|'ve| will| am| have)?(?: \w+ to| now)?"
+    rf" (?:pass|hand|forward|transfer|connect|refer|rout|send|ask|put)\w*"
+    rf" (?:\w+ ){{0,6}}{_PERSON}\b",
+    r"\b(?:I|we|let me)(?:'ll|'m|'ve| will| am| have)?(?: \w+ to)? escalat",
+    rf"^(?:passing|transferring|connecting|escalating|handing) (?:you|this) (?:\w+ ){{0,4}}{_PERSON}",
+    r"\bich weiß (?:es |das )?(?:leider )?nicht|\b(?:habe|liegen) (?:\w+ ){0,3}keine information",
+    r"\bje ne sais pas|\bje n'ai pas (?:cette |d'|trouvé|l')|\bje ne dispose pas",
+    r"\bno (?:lo sé|sé\b|tengo (?:\w+ )?información|dispongo de)|\bnão (?:sei|tenho \w* ?informa)",
+    r"\bnon (?:lo so|ho (?:\w+ )?informazion)|\bik weet het niet|\bя не знаю|у меня нет \w* ?информ",
+    r"[分わ]かりません|情報[がは](?:ありません|見つかりません)|お答えできません|我不知道|无法回答",
+    r"没有(?:找到)?(?:相关|这方面的)信息|모르겠습니다|정보가 없습니다|मुझे नहीं पता|जानकारी नहीं है|لا أعرف",
+)
+"""Found anywhere in a clause."""
+
+AFTER_ABSTENTION = _pattern(
+    r"\b(?:contact|consult|reach out|check with|refer to|get in touch|rephras|get back to you)",
+    r"\b(?:follow up|be in touch|try again|(?:recommend|suggest|may want to) (?:check|ask|visit))",
+    rf"^{_SOURCES}(?: only| mainly| instead)? (?:cover|discuss|mention|focus|describe|talk|are about)",
+    r"^(?:please )?(?:ask|check|visit|try)\b",
+)
+"""Where to turn, or what the sources cover instead: no claim beside an abstention."""
+
+OPENING = _pattern(
+    r"^(?:(?:yes|no|sure|ok(?:ay)?|certainly|absolutely|of course|indeed|well|hello|hi(?: there)?"
+    r"|great|right|correct|exactly|unfortunately|sorry|thanks|again|however|in (?:summary|short)"
+    r"|overall|additionally|furthermore|moreover|finally|lastly|first(?:ly)?|second(?:ly)?"
+    r"|third(?:ly)?|next|for (?:example|instance)|in (?:addition|conclusion|general)|note|answer"
+    r"|on the other hand|(?:step|option) \d+"
+    rf"|(?:based on|according to) {_SOURCES}(?: \d)?)(?: ?[,:!.]+\**| [-–—]|$)\s*"
+    r"|(?:please )?(?:note|keep in mind|remember|be aware) that "
+    r"|it(?:'s| is) (?:also )?(?:important to (?:note|remember)|worth noting) that "
+    rf"|{_SOURCES}(?: \d)? (?:also )?(?:says?|states?|mentions?|suggests?|indicates?) that )+"
+)
+"""Words that a sentence opens with before it says anything."""
+
+PLEASANTRY = _pattern(
+    r"^(?:many )?thank(?:s| you)\b(?! to\b)|^you(?:'re| are) (?:\w+ )?(?:welcome|right|correct)\W*$",
+    r"^(?:that(?:'s| is)|this is|what) (?:an? )?(?:\w+ )?(?:correct|right|true|question|point)\W*$",
+    r"^(?:good|great|excellent) (?:question|luck|morning|afternoon|evening|news)\W*$",
+    r"^(?:I(?:'m| am) )?(?:\w+ )?sorry\b|^(?:I|we) (?:\w+ly )?apologi[sz]e|^(?:my )?apologies",
+    r"^(?:I |we )?hope\b|^I (?:\w+ly )?(?:understand|appreciate|see\W*$|have\W*$)",
+    r"^(?:please |just )?(?:let (?:me|us) know|feel free|do(?: not|n't) hesitate)",
+    r"^(?:if|should) you (?:have|need|want|would like|require)\b.{0,80}"
+    r"\b(?:let (?:me|us) know|feel free|hesitate|just ask|reach out|happy to|here to help)",
+    r"^(?:(?:I|we)(?:'m|'d|'ll| am| would| will| can)(?: be)? )?(?:always |more than )?"
+    r"(?:(?:happy|glad|here) to (?:help|assist)|glad\b)|^I can (?:\w+ly )?(?:help|assist)\b",
+    r"^let me (?:check|look|explain|see|help|clarify)|^have a (?:\w+ )(?:day|evening|weekend)",
+    r"^(?:(?:best|kind|warm) (?:regards|wishes)|regards|cheers|sincerely|enjoy|no problem)\W*$",
+    r"^(?:hello|hi|hey|dear) \w+\W*$|^(?:sources?|references?|citations?|see)(?:\W|and)*$",
+    r"^here(?:'s| is| are) (?:what|how|the|an?|some)\b[^\d:]*$",
+    r"^(?:vielen dank|danke|merci|gracias|obrigad[oa]|grazie|спасибо|hallo|bonjour|hola)\b[^\d]*$",
+    r"^(?:es tut mir leid|désolée?|lo siento|申し訳|すみません|こんにちは|谢谢|抱歉|你好).{0,10}$",
+    r"ありがとうございま",
+)
+"""A whole clause."""
+
+CLAUSE_BREAK = re.compile(
+    r"(?:[,;:]| [-–—]|—)? (?:but|however|although|though|aber|mais|pero)\b,? |; | [-–—] |—|が、|，但是?"
+    r"|[,:] (?=(?:and |so )?(?:it|the|your|you|they|we|there|I|this|that|please)\b)",
+    re.IGNORECASE,
+)

@@ -1,0 +1,117 @@
+"""Whether a claim says the opposite of the passage that it follows."""
+
+import re
+
+from whichlayer_evaluators._text import NEGATIONS, Kind, stem, word_set
+from whichlayer_evaluators._verifier._passages import Passage
+
+_NO_DENIAL = re.compile(
+    r"\b(?:not (?:only|just)|(?:whether )?or not|no (?:matter|doubt)|(?-i:No)\.? ?\d"
+    r"|(?:no|not) (?:more|less|later|fewer|earlier|longer) than|^no,)",
+    re.IGNORECASE,
+)
+_DENIES_IN_OTHER_WORDS = re.compile(
+    r"\b(?:non|un(?!d[e]r|it|i[oqv])\w{4,}|in(?:elig|valid|activ|suff|corr|compat|abil)\w+|imposs\w+"
+    r"|fail\w*|lack\w*|refus\w+|prohibit\w*|forbid\w*|ban(?:ned|s)?|avoid\w*|prevent\w*|exempt\w*"
+    r"|except|exclud\w+|instead|rather|only|free|den(?:y|ied|ies)|disabl\w+|rarely|hardly|few"
+    r"|little|stop\w*|ceas\w+|(?!unless)\w{3,}less|waive\w*|zero|absen\w+|regardless|optional)\b",
+    re.IGNORECASE,
+)
+_UNSPACED_DENIAL = re.compile(r"ません|ない|なかった|[不没未]|ไม่|않|없")
+_CLAUSE_END = re.compile(r"[,;:()]|\b(?:but|and|if|because|which|when|while|so|that)\b")
+_REACH = 3
+_OPPOSITES = [
+    tuple(frozenset(side.split("/")) for side in pair.split(":"))
+    for pair in word_set(
+        """increase/rise/grow/raise:decrease/fall/reduce/decline/drop higher/highest:lower/lowest
+        more:less/fewer before:after above:below maximum:minimum largest/larger:smallest/smaller
+        longer/longest:shorter/shortest faster:slower earlier:later win:lose north:south east:west
+        northern:southern eastern:western approve/accept:reject/deny/decline enable:disable
+        allow/permit:prohibit/forbid/ban include:exclude open:close positive:negative
+        required/mandatory:optional paid/succeeded/successful/completed:failed/pending
+        failed:pending true:false active:suspended/frozen profit:loss buy:sell always:never"""
+    )
+]
+_OPPOSITE_OF: dict[str, set[str]] = {}
+for _one, _other in _OPPOSITES:
+    for _words, _against in ((_one, _other), (_other, _one)):
+        for _word in _words:
+            _OPPOSITE_OF.setdefault(stem(_word), set()).update(map(stem, _against))
+
+
+def reversal(claim: Passage, passage: Passage) -> str | None:
+    """The claim's word that the passage denies, or affirms where the claim denies it."""
+    shared = claim.keys & passage.keys
+    for one, other in ((claim, passage), (passage, claim)):
+        denied = _denied(one)
+        if not denied:
+            continue
+        denied_too = {key for scope in _denied(other) for key in scope}
+        for scope in denied:
+            if scope[0] not in shared or denied_too.intersection(scope):
+                continue
+            affirmed_too = sum(term.key == scope[0] for term in one.terms) > 1
+            if not affirmed_too and not _denies_otherwise(other, one, scope[0]):
+                return next((t.text for t in claim.terms if t.key == scope[0]), scope[0])
+    if any(term.kind is Kind.CHARACTER for term in claim.terms):
+        ours, theirs = (_UNSPACED_DENIAL.search(side.text) for side in (claim, passage))
+        if (
+            (denial := ours or theirs)
+            and not (ours and theirs)
+            and len(shared) * 2 > len(passage.keys)
+        ):
+            return denial[0]
+    return _opposite(claim, passage)
+
+
+def _denied(passage: Passage) -> list[list[str]]:
+    """For each negation, the content words that follow it in its clause."""
+    scopes = []
+    for token in passage.tokens:
+        if token.key not in NEGATIONS or token.kind is not Kind.WORD:
+            continue
+        nearby = _NO_DENIAL.finditer(passage.text, max(0, token.start - 12), token.end + 16)
+        if any(match.start() <= token.start < match.end() for match in nearby):
+            continue
+        end = _CLAUSE_END.search(passage.text, token.end)
+        stop = end.start() if end else len(passage.text)
+        scope = [term.key for term in passage.terms if token.end <= term.start < stop]
+        if scope:
+            scopes.append(scope[:_REACH])
+    return scopes
+
+
+def _denies_otherwise(passage: Passage, other: Passage, key: str) -> bool:
+    """Whether a negative word that the other side lacks may do the same work, in another place."""
+    words = {word.lower() for word in _DENIES_IN_OTHER_WORDS.findall(passage.text)}
+    if words - {word.lower() for word in _DENIES_IN_OTHER_WORDS.findall(other.text)}:
+        return True
+    denied_there = {scope[0] for scope in _denied(other)}
+    place = next((term.start for term in passage.terms if term.key == key), 0)
+    before = re.split(r"[;:]|\bbut\b", passage.text[:place])[-1]
+    start = place - len(before)
+    has_negation = any(start <= t.start < place and t.key in NEGATIONS for t in passage.tokens)
+    return has_negation and any(scope[0] not in denied_there for scope in _denied(passage))
+
+
+def _opposite(claim: Passage, passage: Passage) -> str | None:
+    """A word of the claim whose opposite stands in its place."""
+    ours = [stem(token.key) for token in claim.tokens]
+    theirs = [stem(token.key) for token in passage.tokens]
+    if bool(_denied(claim)) != bool(_denied(passage)):
+        return None
+    for index, key in enumerate(ours):
+        if key in theirs:
+            continue
+        for against in _OPPOSITE_OF.get(key, ()):
+            if against in theirs and against not in ours:
+                at = theirs.index(against)
+                same_before = ours[max(0, index - 1) : index] == theirs[max(0, at - 1) : at]
+                same_after = ours[index + 1 : index + 2] == theirs[at + 1 : at + 2]
+                if passage.record or (same_before and same_after):
+                    return claim.tokens[index].text
+    for token, key in zip(claim.tokens, ours, strict=True):
+        forms = {f"un{key}", f"non{key}", f"dis{key}", re.sub(r"^(?:un|non|dis)", "", key)} - {key}
+        if len(key) > 4 and key not in theirs and forms & set(theirs) - set(ours):
+            return token.text
+    return None

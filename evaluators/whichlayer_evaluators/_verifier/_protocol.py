@@ -1,0 +1,18 @@
+"""What the checks need of a verifier."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from whichlayer import Document
+from whichlayer_evaluators._result import Verdict
+
+
+class Verifier(Protocol):
+    @property
+    def name(self) -> str:
+        """How reports say who decided."""
+
+    def verify(
+        self, claims: Sequence[str], evidence: Sequence[Document], question: str
+    ) -> list[Verdict]:
+        """One verdict for each claim, in order. The question gives the topic, and proves nothing."""
