@@ -4,8 +4,9 @@ from whichlayer_evaluators._cases._answers import AnswersFile, read_answers
 from whichlayer_evaluators._cases._case import Case, RecordedAnswer, RelevantDoc, ToolCall
 from whichlayer_evaluators._cases._corpus import read_corpus
 from whichlayer_evaluators._cases._decoding import read_text
-from whichlayer_evaluators._cases._golden import CaseSource, GoldenSet, read_cases
+from whichlayer_evaluators._cases._golden import CaseSource, GoldenSet, question_key, read_cases
 from whichlayer_evaluators._cases._source import is_url
+from whichlayer_evaluators._cases._writing import write_cases
 
 __all__ = [
     "AnswersFile",
@@ -16,8 +17,10 @@ __all__ = [
     "RelevantDoc",
     "ToolCall",
     "is_url",
+    "question_key",
     "read_answers",
     "read_cases",
     "read_corpus",
     "read_text",
+    "write_cases",
 ]

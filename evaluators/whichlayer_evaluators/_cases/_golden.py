@@ -120,9 +120,9 @@ def case_of(entry: Entry, leave_out: Collection[str] = ()) -> Case | None:
         return None
     read = {column: entry.read(column, parse) for column, parse in _PARSERS.items()}
     fields = {column: value for column, value in read.items() if value is not None}
-    if "should_escalate" not in fields and any(map(fields.get, LABELS)):
-        if entry.read("should_escalate", _cells.text) not in _cells.UNKNOWN:
-            fields["should_escalate"] = False
+    unknown = (entry.read("should_escalate", _cells.text) or "").casefold() in _cells.UNKNOWN
+    if any(map(fields.get, LABELS)) and not unknown:
+        fields.setdefault("should_escalate", False)
     case = Case.model_validate({"id": "", **fields, "metadata": _metadata(entry, leave_out)})
     return case if case.id else case.model_copy(update={"id": default_id(case)})
 

@@ -80,9 +80,9 @@ def facts(cell: Cell) -> tuple[str, ...]:
     if _is_placeholder(cell, PLACEHOLDERS):
         return ()
     pieces = _split(text(cell), ";；|\n")
-    if len(pieces) == 1 and re.search(r",\D|\D,", _DATE_COMMA.sub("", pieces[0])):
-        if not isinstance(pieces[0], Quoted):
-            cell.warn("is read as one item. Separate several with ';', or put one in quotes.")
+    alone = len(pieces) == 1 and not isinstance(pieces[0], Quoted)
+    if alone and re.search(r",\D|\D,", _DATE_COMMA.sub("", pieces[0])):
+        cell.warn("is read as one item. Separate several with ';', or put one in quotes.")
     return tuple(dict.fromkeys(map(str, pieces)))
 
 

@@ -2,5 +2,6 @@
 
 from whichlayer_evaluators._settings._loading import load_settings
 from whichlayer_evaluators._settings._model import Constraint, Limits, Settings
+from whichlayer_evaluators._settings._starter import write_starter
 
-__all__ = ["Constraint", "Limits", "Settings", "load_settings"]
+__all__ = ["Constraint", "Limits", "Settings", "load_settings", "write_starter"]

@@ -3,7 +3,8 @@
 import difflib
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, get_args
 
@@ -79,7 +80,25 @@ def _validated(path: Path, values: object) -> Settings:
     except ValidationError as error:
         problems = dict.fromkeys(map(_explained, error.errors()))
         raise InputError("\n".join(f"{path}: {problem}" for problem in problems)) from None
+    if problem := next(_coerced(values, settings, ""), None):
+        raise InputError(f"{path}: {problem}")
     return settings
+
+
+def _coerced(written: object, read: object, where: str) -> Iterator[str]:
+    """Values that pydantic accepts with a meaning that nobody intends."""
+    if isinstance(read, BaseModel):
+        read = dict(read)
+    if isinstance(written, dict) and isinstance(read, dict):
+        for key, value in written.items():
+            yield from _coerced(value, read.get(key), f"{where}.{key}".lstrip("."))
+    elif isinstance(written, list) and isinstance(read, tuple):
+        for number, pair in enumerate(zip(written, read, strict=False), 1):
+            yield from _coerced(*pair, f"{where}[{number}]")
+    elif isinstance(read, timedelta) and (not isinstance(written, str) or read <= timedelta()):
+        yield f"{where} is {written!r}. It should be {_EXPECTED['time_delta_parsing']}."
+    elif isinstance(written, bool) and not isinstance(read, bool):
+        yield f"{where} is {str(written).lower()}. It should be a number."
 
 
 def _explained(error: ErrorDetails) -> str:

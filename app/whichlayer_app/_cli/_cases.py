@@ -1,0 +1,119 @@
+"""`whichlayer cases check` and `whichlayer init`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from whichlayer_evaluators._review import Finding, Review
+
+_SHOWN_OF_A_KIND = 10
+
+cases_app = typer.Typer(
+    name="cases", help="Work on a golden set.", no_args_is_help=True, rich_markup_mode=None
+)
+
+
+@cases_app.command()
+def check(
+    file: Annotated[
+        str | None,
+        typer.Argument(help="The golden set: a file or a URL. Default: `cases` in the settings."),
+    ] = None,
+    corpus: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PATH",
+            help="The documents: a file with id and text, or a folder. May be repeated.",
+        ),
+    ] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="List every finding, not ten of each kind.")
+    ] = False,
+) -> None:
+    """Find the faults of a golden set.
+
+    Exits with 0 if it is sound or has only warnings, 1 if cases are wrong, and 2 if it cannot
+    be read.
+    """
+    from whichlayer_app._reports import harmless
+    from whichlayer_evaluators import InputError
+    from whichlayer_evaluators._cases import is_url, read_cases, read_corpus
+    from whichlayer_evaluators._review import Severity, review_cases
+    from whichlayer_evaluators._settings import load_settings
+
+    settings = load_settings()
+    if file is None and settings.cases is not None:
+        file = settings.cases if is_url(settings.cases) else str(settings.root / settings.cases)
+    if file is None:
+        raise InputError("Name the golden set, as in: whichlayer cases check golden.csv")
+    golden = read_cases(file, repeated_ids=True)
+    documents = [document for path in corpus for document in read_corpus(path)] if corpus else None
+    review = review_cases(golden, documents, id_key=settings.id_key)
+    typer.echo(harmless("\n".join(_lines(review, None if everything else _SHOWN_OF_A_KIND))))
+    if review.count(Severity.ERROR):
+        raise typer.Exit(1)
+
+
+def _lines(review: "Review", most: int | None) -> Iterator[str]:
+    from whichlayer_evaluators._review import Severity
+    from whichlayer_evaluators._wording import counted, shortened
+
+    against = "" if review.documents is None else f", {counted(review.documents, 'document')}"
+    yield counted(review.cases, "case") + against
+    for label, count in (
+        ("with a right answer", review.with_answer),
+        ("with needed evidence", review.with_evidence),
+        ("unanswerable", review.unanswerable),
+        ("needing two sources", review.two_sources),
+    ):
+        yield f"  {label:<21}{count:>7,}  {count / review.cases:>4.0%}"
+
+    kinds: dict[tuple[Severity, str], list[Finding]] = {}
+    for finding in review.findings:
+        kinds.setdefault((finding.severity, finding.kind), []).append(finding)
+    for findings in kinds.values():
+        yield ""
+        for finding in findings[:most]:
+            case = "" if finding.case_id is None else f"case {shortened(finding.case_id)}: "
+            yield f"{finding.severity}: {case}{finding.message}"
+        if most and len(findings) > most:
+            yield f"  and {len(findings) - most:,} more, which --all lists."
+        if findings[0].remedy:
+            yield f"  {findings[0].remedy}"
+
+    yield ""
+    totals = (counted(review.count(severity), severity) for severity in Severity)
+    yield ", ".join(totals) + "." if review.findings else "Nothing wrong was found."
+    if review.documents is None:
+        yield "To check ids and facts against your documents too, add --corpus PATH."
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(help="Where to write them.")] = Path(),
+) -> None:
+    """Write whichlayer.toml and a starter golden set. Nothing is overwritten."""
+    from whichlayer_app._reports import harmless
+    from whichlayer_evaluators._settings import write_starter
+
+    written = write_starter(folder)
+    lines = [f"Wrote {path}" for path in written]
+    if not any(path.suffix == ".toml" for path in written):
+        lines.append("Kept the settings that are already there.")
+    golden = next((path.name for path in written if path.suffix == ".csv"), None)
+    if golden is None:
+        lines.append("Kept the golden set that is already there.")
+    # Settings that were there before may not name the golden set.
+    named = len(written) == 2 or golden is None
+    lines += [
+        "",
+        "Next:" if folder == Path() else f"Next, in {folder}:",
+        f"  1. Put your own questions in {golden or 'the golden set'}. Only `question` is needed.",
+        "  2. whichlayer cases check" + ("" if named else f" {golden}"),
+        "  3. Mark your agent with @wl.agent and its searches with @wl.retriever",
+        "     (import whichlayer as wl).",
+        "  4. whichlayer run agent.py:your_function" + ("" if named else f" --cases {golden}"),
+    ]
+    typer.echo(harmless("\n".join(lines)))

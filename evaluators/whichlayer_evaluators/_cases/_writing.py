@@ -1,0 +1,118 @@
+"""Saving cases so that they read back unchanged."""
+
+import csv
+import io
+import json
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from whichlayer_evaluators._cases._case import Case, RelevantDoc
+from whichlayer_evaluators._cases._cells import Cell
+from whichlayer_evaluators._cases._columns import CASE_COLUMNS
+from whichlayer_evaluators._cases._delimited import guarded
+from whichlayer_evaluators._cases._golden import LABELS
+from whichlayer_evaluators._cases._table import CellError
+from whichlayer_evaluators._errors import InputError
+
+_Row = dict[str, Any]
+
+
+def write_cases(cases: Iterable[Case], path: str | Path) -> None:
+    """Write CSV, TSV, JSON, JSON Lines or YAML, by the suffix. The file is replaced in one step."""
+    path = Path(path)
+    cases = list(cases)
+    rows = [_row(case) for case in cases]
+    match path.suffix.lower():
+        case ".csv":
+            text = _delimited(cases, rows, ",")
+        case ".tsv":
+            text = _delimited(cases, rows, "\t")
+        case ".jsonl":
+            text = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+        case ".json":
+            text = json.dumps(rows, ensure_ascii=False, indent=2) + "\n"
+        case ".yaml" | ".yml":
+            text = _yaml(rows)
+        case _:
+            raise InputError(f"{path}: end the name in .csv, .tsv, .json, .jsonl or .yaml.")
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+            draft = Path(folder, path.name)
+            draft.write_bytes(text.encode())
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+
+
+def _row(case: Case) -> _Row:
+    row = case.model_dump(mode="json", exclude_defaults=True)
+    if case.relevant_docs:
+        row["relevant_docs"] = [_needed(document) for document in case.relevant_docs]
+    for column in row.keys() & {"expected_tools", "forbidden_tools"}:
+        row[column] = [
+            tool if "arguments" in tool or "(" in tool["name"] else tool["name"]
+            for tool in row[column]
+        ]
+    if case.should_escalate is None and row.keys() & LABELS.keys():
+        row["should_escalate"] = "unknown"
+    return row
+
+
+def _needed(document: RelevantDoc) -> object:
+    if document.grade != 1:
+        return {"ids": list(document.ids), "grade": document.grade}
+    if any(" " in name for name in document.ids):
+        return list(document.ids)
+    return " or ".join(document.ids)
+
+
+def _yaml(rows: list[_Row]) -> str:
+    import yaml
+
+    # All text is quoted: YAML 1.1, which PyYAML writes, leaves bare some that we read as numbers.
+    class Dumper(yaml.SafeDumper):
+        def represent_text(self, text: str) -> yaml.ScalarNode:
+            bare = text in CASE_COLUMNS
+            return self.represent_scalar("tag:yaml.org,2002:str", text, None if bare else '"')
+
+    Dumper.add_representer(str, Dumper.represent_text)
+    return yaml.dump(rows, Dumper=Dumper, allow_unicode=True, sort_keys=False)
+
+
+def _delimited(cases: Sequence[Case], rows: Sequence[_Row], separator: str) -> str:
+    columns = [column for column in CASE_COLUMNS if any(column in row for row in rows)]
+    # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
+    text = io.StringIO()
+    text.write("\ufeff")
+    writer = csv.writer(text, delimiter=separator)
+    writer.writerow(columns)
+    for case, row in zip(cases, rows, strict=True):
+        writer.writerow(guarded(_cell(case, column, row.get(column))) for column in columns)
+    return text.getvalue()
+
+
+def _cell(case: Case, column: str, value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "yes" if value else "no"
+        case str():
+            return value
+        case list() if column in LABELS and all(isinstance(item, str) for item in value):
+            plain = "; ".join(value)
+            if _reads_as(plain, column, getattr(case, column)):
+                return plain
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _reads_as(plain: str, column: str, expected: object) -> bool:
+    """Whether the friendlier spelling of a list reads back the same, and without a warning."""
+    doubts: list[str] = []
+    try:
+        same = LABELS[column](Cell(plain, doubts.append)) == expected
+    except CellError:
+        return False
+    return same and not doubts and plain.isprintable() and not plain.startswith("#")

@@ -1,0 +1,136 @@
+"""The faults that a golden set shows by itself."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from whichlayer import Document
+from whichlayer_evaluators._cases import Case, GoldenSet, question_key
+from whichlayer_evaluators._checks import needed_evidence
+from whichlayer_evaluators._review._against_corpus import corpus_findings
+from whichlayer_evaluators._review._finding import Finding, Review, Severity
+from whichlayer_evaluators._review._index import Index
+from whichlayer_evaluators._text import mentions
+from whichlayer_evaluators._wording import listed
+
+_HEALTHY_PERCENT = range(10, 21)
+_error = partial(Finding, Severity.ERROR)
+_warning = partial(Finding, Severity.WARNING)
+
+
+def review_cases(
+    golden: GoldenSet, corpus: Sequence[Document] | None, *, id_key: str | None = None
+) -> Review:
+    cases = golden.cases
+    findings = [_warning(text, None, text) for text in golden.warnings]
+    findings += _duplicates(cases)
+    for case in cases:
+        findings += (*_contradictions(case), *_missing_labels(case))
+    index = None if corpus is None else Index(corpus, cases, id_key)
+    if index:
+        findings += (finding for case in cases for finding in corpus_findings(case, index))
+
+    unanswerable = sum(bool(case.should_escalate) for case in cases)
+    percent = round(100 * unanswerable / len(cases))
+    if percent not in _HEALTHY_PERCENT:
+        remedy = (
+            "Add questions that the sources cannot answer, with should_escalate set to yes."
+            if percent < _HEALTHY_PERCENT.start
+            else "Add answerable questions: an agent that always hands off scores too well here."
+        )
+        message = f"{percent}% of the cases are unanswerable, where 10 to 20% is healthy."
+        findings.append(_warning("share", None, message, remedy))
+    sources = [_sources_needed(case, index) for case in cases]
+    two_sources = sum(len(needed) > 1 for needed in sources)
+    # An agent with one source has no second to forget.
+    if not two_sources and len(set[str]().union(*sources)) > 1:
+        findings.append(
+            _warning(
+                "two sources",
+                None,
+                "No case needs two sources, so an agent that stops at the first is never caught.",
+                "Add some, and name both in expected_sources.",
+            )
+        )
+    return Review(
+        findings=tuple(sorted(findings, key=lambda finding: finding.severity)),
+        cases=len(cases),
+        unanswerable=unanswerable,
+        with_answer=sum(_says_what_is_right(case) and not case.should_escalate for case in cases),
+        with_evidence=sum(bool(needed_evidence(case)) for case in cases),
+        two_sources=two_sources,
+        documents=None if corpus is None else len(corpus),
+    )
+
+
+def _duplicates(cases: Sequence[Case]) -> Iterator[Finding]:
+    for name, count in Counter(case.id for case in cases).items():
+        if count > 1:
+            yield _error("id", name, f"duplicate id, used {count} times.", "Give each its own.")
+    firsts: dict[object, Case] = {}
+    for case in cases:
+        asked = question_key(case.question), case.history, json.dumps(case.inputs, sort_keys=True)
+        first = firsts.setdefault(asked, case)
+        if first is case:
+            continue
+        if {first.should_escalate, case.should_escalate} == {True, False}:
+            message = f"duplicate of '{first.id}', with the opposite should_escalate."
+            yield _error("opposite", case.id, message, "Keep the one that is right.")
+        else:
+            message = f"duplicate of '{first.id}': the same question, history and inputs."
+            yield _warning("duplicate", case.id, message, "Remove one, or it counts twice.")
+
+
+def _contradictions(case: Case) -> Iterator[Finding]:
+    clashes = {
+        "source": [name for name in case.expected_sources if name in case.forbidden_sources],
+        "tool": [
+            wanted.name
+            for wanted in case.expected_tools
+            for banned in case.forbidden_tools
+            if wanted.name == banned.name and banned.arguments.items() <= wanted.arguments.items()
+        ],
+        "fact": [
+            banned
+            for banned in case.must_not_include
+            if any(mentions(fact, banned) for fact in case.must_include)
+            or (case.expected_answer and all(mentions(a, banned) for a in case.expected_answer))
+        ],
+    }
+    for noun, both in clashes.items():
+        if both:
+            message = f"the {noun} {listed(both)} is both expected and forbidden."
+            yield _error("clash", case.id, message, "Remove it from one of the two columns.")
+    if case.should_escalate and case.must_include:
+        message = "it should escalate, yet it has facts in must_include."
+        yield _warning("escalates", case.id, message, "If the sources hold them, it should not.")
+
+
+def _missing_labels(case: Case) -> Iterator[Finding]:
+    if case.should_escalate or case.expected_answer or case.must_include:
+        return
+    remedy = "Fill in expected_answer or must_include, or set should_escalate to yes."
+    if _says_what_is_right(case):
+        message = "only a judge can apply its marking criteria."
+        yield _warning("judge", case.id, message, remedy)
+    elif case.should_escalate is None:
+        yield _warning("no label", case.id, "it has no label, so no check can judge it.", remedy)
+    else:
+        message = "nothing says what a right answer is, so correctness cannot judge it."
+        yield _warning("no answer", case.id, message, remedy)
+
+
+def _says_what_is_right(case: Case) -> bool:
+    return bool(case.expected_answer or case.must_include or case.full_marks)
+
+
+def _sources_needed(case: Case, index: Index | None) -> set[str]:
+    if case.expected_sources:
+        return set(case.expected_sources)
+    sources = {tool.name for tool in case.expected_tools}
+    for need in index.needs(case) if index else ():
+        held_by = {document.source for document in index.holding(need)} if index else set()
+        if len(held_by) == 1:
+            sources.update(filter(None, held_by))
+    return sources
