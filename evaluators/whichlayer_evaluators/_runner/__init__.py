@@ -1,0 +1,7 @@
+"""Loading an agent and calling it on cases. It knows nothing of checks or the store."""
+
+from whichlayer_evaluators._runner._load import load
+from whichlayer_evaluators._runner._runner import Runner
+from whichlayer_evaluators._runner._trial import Attempt
+
+__all__ = ["Attempt", "Runner", "load"]

@@ -1,0 +1,103 @@
+"""Running a trial in the main thread, where the agent's import and its setup made their objects.
+
+A signal stops it there, which also wakes it from a blocking call.
+"""
+
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from functools import partial
+from types import FrameType
+from typing import Any
+
+from whichlayer_evaluators._runner._calling import Returned, call_agent
+from whichlayer_evaluators._runner._trial import Stop, Trial
+
+
+class MainThread:
+    def __init__(self) -> None:
+        self._trial: Trial | None = None
+        self._stops = 0
+        self._interruption: BaseException | None = None
+
+    @staticmethod
+    def is_usable() -> bool:
+        return (
+            threading.current_thread() is threading.main_thread()
+            and hasattr(signal, "pthread_kill")
+            # None is a handler that was set outside Python, and could not be put back.
+            and signal.getsignal(signal.SIGURG) is not None
+        )
+
+    def call(self, trial: Trial) -> Returned | BaseException:
+        """What the agent returned or raised. Ctrl-C is raised, even if the agent swallowed it."""
+        self._stops, self._interruption = 0, None
+        tracer = sys.gettrace()
+        # SIGURG is ignored by default, so one that comes late does no harm.
+        previous = {signal.SIGURG: signal.signal(signal.SIGURG, self._on_stop)}
+        outcome: Returned | BaseException
+        try:
+            for number in (signal.SIGINT, signal.SIGTERM):
+                if callable(handler := signal.getsignal(number)):
+                    previous[number] = signal.signal(number, partial(self._on_interrupt, handler))
+            self._trial = trial
+            outcome = trial.context.run(call_agent, trial)
+        except BaseException as error:
+            outcome = error
+        finally:
+            self._trial = None
+            if self._stops > 1:
+                sys.settrace(tracer)
+            for number, handler in previous.items():
+                signal.signal(number, handler)
+        if self._interruption is not None:
+            raise self._interruption
+        return outcome
+
+    def stop_if_cut_off(self) -> None:
+        """For another thread to call."""
+        if self._must_stop():
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGURG)
+
+    def _must_stop(self) -> bool:
+        trial = self._trial
+        return trial is not None and (trial.cut_off or self._interruption is not None)
+
+    def _on_interrupt(
+        self, handler: Callable[[int, FrameType | None], Any], number: int, frame: FrameType | None
+    ) -> None:
+        try:
+            handler(number, frame)
+        except BaseException as interruption:
+            self._interruption = interruption
+            raise
+
+    def _on_stop(self, number: int, frame: FrameType | None) -> None:
+        frames = _agent_frames(frame)
+        if not frames or not self._must_stop():
+            return
+        self._stops += 1
+        if self._stops > 1:
+            # A bare `except:` swallowed the last Stop. Raise another from that very clause.
+            for each in frames:
+                each.f_trace = _stop_at_next_line
+            sys.settrace(lambda *_: None)
+        raise Stop
+
+
+def _agent_frames(frame: FrameType | None) -> list[FrameType]:
+    """The frames from this one up to the call of the agent. Empty outside that call."""
+    frames = []
+    while frame is not None:
+        frames.append(frame)
+        if frame.f_code is call_agent.__code__:
+            return frames
+        frame = frame.f_back
+    return []
+
+
+def _stop_at_next_line(frame: FrameType, event: str, argument: object) -> Any:
+    if event == "line":
+        raise Stop
+    return _stop_at_next_line

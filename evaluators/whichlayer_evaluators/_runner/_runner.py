@@ -1,0 +1,172 @@
+"""Making trials, a few at a time, so that none can spoil another or the run."""
+
+import os
+from asyncio import AbstractEventLoop
+from collections.abc import Callable, Generator, Iterable, Mapping
+from contextlib import AbstractAsyncContextManager, ExitStack
+from functools import partial
+from queue import SimpleQueue
+from typing import Self
+
+from pydantic import JsonValue
+
+from whichlayer._runtime import Capture
+from whichlayer_evaluators._cases._case import Case
+from whichlayer_evaluators._errors import InputError
+from whichlayer_evaluators._runner._arguments import Arguments, history_of
+from whichlayer_evaluators._runner._calling import Returned, call_agent
+from whichlayer_evaluators._runner._loop import SharedLoop
+from whichlayer_evaluators._runner._main_thread import MainThread
+from whichlayer_evaluators._runner._setup import entered, manager_of
+from whichlayer_evaluators._runner._trial import Attempt, Trial
+from whichlayer_evaluators._runner._watchdog import Watchdog
+from whichlayer_evaluators._runner._workers import Workers
+from whichlayer_evaluators._wording import counted, listed
+
+
+class Runner:
+    """A context manager, which holds the setup open and captures spans.
+
+    A plain function runs in worker threads, or at concurrency 1 in the main thread. Whatever
+    needs an event loop runs on one that all trials share: `loop`, which must be running in
+    another thread, or else the runner's own.
+    """
+
+    def __init__(
+        self,
+        agent: Callable[..., object],
+        *,
+        concurrency: int,
+        timeout: float,
+        values: Mapping[str, JsonValue],
+        setup: object | None,
+        allow_writes: bool,
+        loop: AbstractEventLoop | None = None,
+    ) -> None:
+        self._arguments = Arguments(agent, values)
+        self._concurrency = concurrency
+        self._timeout = timeout
+        self._setup = setup
+        self._allow_writes = allow_writes
+        self._from_setup: Mapping[str, object] | None = {} if setup is None else None
+        self._renews_setup = False
+        self._capture = Capture(allow_writes=allow_writes)
+        self._workers = Workers()
+        self._main = MainThread()
+        self._loop = SharedLoop(self._workers, loop)
+        self._running: set[Trial] = set()
+
+    @property
+    def strays(self) -> int:
+        return self._capture.strays
+
+    @property
+    def undeclared_tools(self) -> set[str]:
+        return self._capture.undeclared_tools
+
+    def __enter__(self) -> Self:
+        if os.environ.get("OTEL_SDK_DISABLED", "").strip().lower() == "true":
+            raise InputError(
+                "OTEL_SDK_DISABLED is true, so no spans would be recorded and nothing could be "
+                "scored. Unset it for this run."
+            )
+        with ExitStack() as stack:
+            stack.callback(self._workers.close)
+            stack.callback(self._loop.close)
+            self._watchdog = Watchdog(
+                self._timeout, self._workers, self._main, self._loop, not self._allow_writes
+            )
+            stack.callback(self._watchdog.close)
+            # Before the capture: the searches that build an index are not strays, and may write.
+            if self._setup is not None:
+                self._enter_setup(stack)
+            stack.enter_context(self._capture)
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._abandon()
+        self._stack.close()
+
+    def check(self, cases: Iterable[Case]) -> list[str]:
+        """Refuse cases that the agent cannot be called on. Return warnings about the others."""
+        unused: dict[str, int] = {}
+        for case in cases:
+            self._arguments.check(case, self._from_setup)
+            for name in self._arguments.unused(case):
+                unused[name] = unused.get(name, 0) + 1
+        return [
+            f"the agent has no parameter {listed([name])}, so it will not get that from "
+            f"{counted(count, 'case')}"
+            for name, count in unused.items()
+        ]
+
+    def attempts(self, work: Iterable[tuple[Case, int]]) -> Generator[Attempt, None, None]:
+        """Yield each trial as it ends. A new one starts only when the caller comes back."""
+        ended: SimpleQueue[Trial] = SimpleQueue()
+        remaining = iter(work)
+        try:
+            while True:
+                while len(self._running) < self._concurrency and (item := next(remaining, None)):
+                    self._start(*item, ended.put)
+                if not self._running:
+                    return
+                trial = ended.get()
+                self._running.remove(trial)
+                if trial.discarded:
+                    self._start(trial.case, trial.number, ended.put)
+                else:
+                    yield trial.attempt()
+        finally:
+            self._abandon()
+
+    def _enter_setup(self, stack: ExitStack) -> None:
+        manager = manager_of(self._setup)
+        self._from_setup = stack.enter_context(entered(manager, self._loop))
+        is_async = isinstance(manager, AbstractAsyncContextManager)
+        self._renews_setup = is_async and manager is not self._setup
+
+    def _start(self, case: Case, number: int, on_end: Callable[[Trial], None]) -> None:
+        if self._loop.lost:
+            self._replace_loop()
+        from_setup = self._from_setup or {}
+        self._arguments.check(case, from_setup)
+        call = self._arguments.call(case, from_setup)
+        tags = {"case": case.id, "trial": str(number)}
+        recording = self._capture.trial(case.question, history_of(case), tags)
+        trial = Trial(case, number, call, recording, on_end)
+        self._running.add(trial)
+        self._watchdog.watch(trial)
+        if self._concurrency == 1 and self._main.is_usable():
+            self._settle(trial, self._main.call(trial))
+        else:
+            self._workers.run(partial(self._call_in_worker, trial), trial)
+
+    def _call_in_worker(self, trial: Trial) -> None:
+        try:
+            returned = trial.context.run(call_agent, trial)
+        except BaseException as error:
+            self._settle(trial, error)
+        else:
+            self._settle(trial, returned)
+
+    def _settle(self, trial: Trial, outcome: Returned | BaseException) -> None:
+        if isinstance(outcome, BaseException):
+            trial.failed(outcome)
+        elif outcome.needs_loop:
+            self._loop.follow(trial, outcome.value)
+        else:
+            trial.returned(outcome.value, streamed=outcome.streamed)
+
+    def _replace_loop(self) -> None:
+        """What an async setup made belongs to the lost loop, so the setup is entered again."""
+        lost, self._loop = self._loop, SharedLoop(self._workers, None)
+        self._watchdog.replace_loop(self._loop)
+        lost.close()
+        self._stack.callback(self._loop.close)
+        if self._renews_setup:
+            self._enter_setup(self._stack)
+
+    def _abandon(self) -> None:
+        while self._running:
+            self._running.pop().cut("the run was stopped")
