@@ -9,6 +9,8 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from whichlayer_app._cli._cases import cases_app, init
+from whichlayer_app._cli._demo import demo
 from whichlayer_app._cli._reading import explain, report, runs
 from whichlayer_app._cli._running import run, score
 from whichlayer_app._cli._store import take_in_waiting_files
@@ -26,11 +28,14 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     result_callback=lambda *_, **__: take_in_waiting_files(),
 )
+app.command()(demo)
+app.command()(init)
 app.command()(run)
 app.command()(score)
 app.command()(runs)
 app.command()(report)
 app.command()(explain)
+app.add_typer(cases_app, name="cases")
 
 
 def _show_version(wanted: bool) -> None:

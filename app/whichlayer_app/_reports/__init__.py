@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 
 from whichlayer_app._reports._csv import csv_report
 from whichlayer_app._reports._explanation import render_explanation
+from whichlayer_app._reports._figures import percent
 from whichlayer_app._reports._json import json_report
 from whichlayer_app._reports._listing import render_runs
 from whichlayer_app._reports._markdown import markdown_report
-from whichlayer_app._reports._page import WIDEST, harmless
+from whichlayer_app._reports._page import WIDEST, Page, command, harmless, plain, table
 from whichlayer_app._reports._sentences import resume_command, unfinished
 from whichlayer_app._reports._text import render_text
 from whichlayer_evaluators._runs import Run
@@ -22,10 +23,15 @@ FORMATS: dict[str, Callable[[Run], Iterator[str]]] = {
 __all__ = [
     "FORMATS",
     "WIDEST",
+    "Page",
+    "command",
     "harmless",
+    "percent",
+    "plain",
     "render_explanation",
     "render_runs",
     "render_text",
     "resume_command",
+    "table",
     "unfinished",
 ]
