@@ -18,7 +18,7 @@ _PAGING = ("page", "offset", "cursor", "skip", "start", "after")
 
 @dataclass(frozen=True)
 class NoEarlyStop:
-    """It did not stop with a chosen source unvisited, or after one search that found nothing needed.
+    """It did not stop with a chosen source unvisited, or after one search with nothing needed.
 
     With no labelled evidence, only an empty result is known to hold nothing needed.
     """

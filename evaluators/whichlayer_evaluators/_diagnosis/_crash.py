@@ -1,4 +1,4 @@
-from whichlayer_collector import Ending, Step, StepKind, Trace
+from whichlayer_collector import Step, StepKind, Trace
 from whichlayer_evaluators._diagnosis._findings import Blame
 from whichlayer_evaluators._result import Layer
 
