@@ -44,6 +44,7 @@ CONTENT_HIDDEN: Final = "whichlayer.content_hidden"
 UNREADABLE: Final = "whichlayer.unreadable"
 SPAN_COUNT: Final = "whichlayer.span_count"
 FOREIGN_SPAN_COUNT: Final = "whichlayer.foreign_span_count"
+HAS_LOOKUPS: Final = "whichlayer.has_lookups"
 STANDS_FOR: Final = "whichlayer.stands_for"
 
 CANCELLED: Final = "cancelled"

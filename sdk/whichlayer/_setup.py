@@ -35,6 +35,10 @@ def init(
         isinstance(sample_rate, int | float) and 0 <= sample_rate <= 1
     ):
         raise ValueError(f"sample_rate= is a number from 0 to 1, not {sample_rate!r}")
+    for option, value in (("capture_content", capture_content), ("export", export)):
+        # "false" from an environment variable would else turn it on.
+        if not isinstance(value, bool):
+            raise TypeError(f"{option}= is True or False, not {value!r}")
     privacy = Privacy(capture_content, None if redact is None else redactor(redact))
 
     from whichlayer._providers import private_provider, watch_global_provider

@@ -33,7 +33,8 @@ def cite(document: object, claim: str | None = None) -> None:
         return
     writer = Writer(call.ledger.privacy)
     try:
-        items = None if hasattr(document, "_asdict") else items_of(document)
+        scored = type(document) is tuple and len(document) == 2 and isinstance(document[1], float)
+        items = None if scored or hasattr(document, "_asdict") else items_of(document)
         for item in [document] if items is None else items:
             call.notes.citations.append((_identifier(item, writer), claim))
     except Exception as fault:

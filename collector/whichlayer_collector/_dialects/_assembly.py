@@ -4,7 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from whichlayer import _attributes as names
-from whichlayer_collector._dialects._evidence import with_evidence, with_reranks_matched
+from whichlayer_collector._dialects._evidence import (
+    with_evidence,
+    with_reranks_matched,
+    without_answers,
+)
 from whichlayer_collector._dialects._gaps import find_gap
 from whichlayer_collector._dialects._reading import Dialect, Reading
 from whichlayer_collector._dialects._tree import Tree
@@ -78,6 +82,7 @@ def _trace(tree: Tree, tops: Sequence[Span], readings: Mapping[str, Reading]) ->
         span_count=len(family),
         gap=find_gap(tree, family, readings),
         content_hidden=any(span.attributes.get(names.CONTENT_HIDDEN) is True for span in family),
+        has_lookups=any(reading.has_lookups for reading in read),
     )
 
 
@@ -104,6 +109,8 @@ def _steps(
             error=error,
         )
         steps.append(with_evidence(step))
+    agents = [step for step in steps if readings[step.span_id].is_agent]
+    steps = without_answers(steps, agents)
     return with_reranks_matched(sorted(steps, key=lambda step: step.start_ns))
 
 

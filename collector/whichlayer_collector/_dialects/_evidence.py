@@ -26,6 +26,27 @@ def with_evidence(step: Step) -> Step:
     return replace(step, source=source, documents=documents)
 
 
+def without_answers(steps: Sequence[Step], agents: Iterable[Step]) -> list[Step]:
+    """A nested agent's answer is no evidence, even as the result of the tool that asked it."""
+    by_id = {step.span_id: step for step in steps}
+    for agent in agents:
+        answer = (agent.output or "").strip()
+        above = by_id.get(agent.parent_id or "") if answer else None
+        while above is not None:
+            if above.documents:
+                kept = tuple(d for d in above.documents if not _repeats(d, answer))
+                by_id[above.span_id] = replace(above, documents=kept)
+            above = by_id.get(above.parent_id or "")
+    return list(by_id.values())
+
+
+def _repeats(document: Document, answer: str) -> bool:
+    # One with an id is a real record, from which the agent may have quoted its answer.
+    if document.id is not None or document.text is None:
+        return False
+    return answer in document.text or orjson.dumps(answer).decode()[1:-1] in document.text
+
+
 def with_reranks_matched(steps: Sequence[Step]) -> tuple[Step, ...]:
     """A rerank may return bare texts or ids: each gets back what its search knew of it."""
     if not any(step.kind is StepKind.RERANK for step in steps):

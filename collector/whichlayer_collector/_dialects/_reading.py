@@ -25,6 +25,7 @@ class Reading:
     citations: tuple[Citation, ...] = ()
     given: tuple[Document, ...] = ()
     tags: Mapping[str, str] = field(default_factory=dict)
+    has_lookups: bool = False
     stands_for: str | None = None
     """The id of an agent span below that is this same agent, and so no step of it."""
     lost: str | None = None

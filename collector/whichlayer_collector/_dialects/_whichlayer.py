@@ -25,6 +25,7 @@ def read_whichlayer(span: Span) -> Reading | None:
     answers = values.turns(names.OUTPUT_MESSAGES)
     output = values.text(names.TOOL_RESULT if kind == "tool" else names.OUTPUT)
     read_only = span.attributes.get(names.READ_ONLY)
+    cost = _number(span.attributes.get(names.COST))
     step = Step(
         kind=_KINDS.get(kind, StepKind.STEP),
         name=name,
@@ -39,7 +40,7 @@ def read_whichlayer(span: Span) -> Reading | None:
         model=values.text(names.MODEL),
         input_tokens=values.count(names.INPUT_TOKENS),
         output_tokens=values.count(names.OUTPUT_TOKENS),
-        cost=_number(span.attributes.get(names.COST)),
+        cost=cost if cost is not None and cost >= 0 else None,
         truncated=span.attributes.get(names.TRUNCATED) is True,
     )
     citations = tuple(
@@ -62,6 +63,7 @@ def read_whichlayer(span: Span) -> Reading | None:
         citations=citations,
         given=given,
         tags=tags,
+        has_lookups=span.attributes.get(names.HAS_LOOKUPS) is True,
         stands_for=values.text(names.STANDS_FOR),
         lost=lost,
     )

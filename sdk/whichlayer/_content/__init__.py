@@ -1,7 +1,7 @@
 """Turning users' own values into text that is safe to put on a span."""
 
 from whichlayer._content._documents import document_rows
-from whichlayer._content._messages import answer_text, input_messages, output_messages
+from whichlayer._content._messages import answer_text, input_messages, output_messages, text_of
 from whichlayer._content._privacy import OPEN, Privacy, Redaction, redactor
 from whichlayer._content._writer import UnreadableError, Writer, items_of, well_formed
 
@@ -17,5 +17,6 @@ __all__ = [
     "items_of",
     "output_messages",
     "redactor",
+    "text_of",
     "well_formed",
 ]

@@ -39,8 +39,10 @@ def _row(item: Any, writer: Writer) -> dict[str, Any]:
     if hasattr(item, "node_id") and hasattr(item, "get_content"):
         return _from_node(item, None, writer)
     parts = fields_of(item)
-    if parts is None:
-        parts = {key: getattr(item, key) for key in _OWN_KEYS if hasattr(item, key)}
+    if parts is None or not isinstance(item, Mapping):
+        # A record's id or text may be a property, or a field that is kept out of repr().
+        own = {key: getattr(item, key) for key in _OWN_KEYS if hasattr(item, key)}
+        parts = {**{key: part for key, part in own.items() if not callable(part)}, **(parts or {})}
     if "page_content" in parts:
         # LangChain's `type` names the class, and says nothing of the document.
         parts = {key: part for key, part in parts.items() if key != "type"}

@@ -35,11 +35,11 @@ def answer_text(result: object, writer: Writer, *, streamed: bool = False) -> st
     if result is None:
         return None
     if streamed and isinstance(result, list):
-        pieces = [piece for item in result if (piece := _text(item)) is not None]
+        pieces = [piece for item in result if (piece := text_of(item)) is not None]
         if result and not pieces:
             raise UnreadableError(f"a stream of {type(result[0]).__name__} holds no text")
         return "".join(pieces)
-    if (text := _text(result)) is not None:
+    if (text := text_of(result)) is not None:
         return text
     text = writer.output(result)
     if text == f"<{type(result).__name__}>":
@@ -47,7 +47,8 @@ def answer_text(result: object, writer: Writer, *, streamed: bool = False) -> st
     return text
 
 
-def _text(value: object) -> str | None:
+def text_of(value: object) -> str | None:
+    """The words of a string, or of a record that holds them under a usual name."""
     if isinstance(value, str):
         return value
     if isinstance(value, bytes):
@@ -77,7 +78,7 @@ def _turns(messages: object) -> list[tuple[str, object]]:
 
 def _message(role: str, content: object, writer: Writer) -> dict[str, Any]:
     if isinstance(content, list):
-        texts = [text for part in content if (text := _text(part)) is not None]
+        texts = [text for part in content if (text := text_of(part)) is not None]
         content = "\n".join(texts) if texts else content
     elif (parts := fields_of(content)) is not None:
         asked = (parts.get(key) for key in ("question", "query", "message", "input", "text"))

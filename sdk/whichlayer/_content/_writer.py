@@ -51,7 +51,12 @@ def fields_of(value: Any) -> Mapping[Any, Any] | None:
         return dict(value._asdict())
     if hasattr(kind, "__pydantic_fields__") or hasattr(kind, "__pydantic_core_schema__"):
         parts = {**getattr(value, "__dict__", {}), **(getattr(value, "model_extra", None) or {})}
-        return {name: part for name, part in parts.items() if not name.startswith("_")} or None
+        declared = getattr(kind, "__pydantic_fields__", {})
+        return {
+            name: part
+            for name, part in parts.items()
+            if not name.startswith("_") and getattr(declared.get(name), "repr", True)
+        } or None
     if kind is SimpleNamespace:
         return dict(vars(value))
     if kind.__module__ == "sqlite3" and kind.__name__ == "Row":
@@ -140,7 +145,7 @@ class Writer:
         if value is None or kind is bool or kind is float:
             return value
         if kind is int:
-            return value if -(2**63) <= value < 2**63 else self.text(_digits(value))
+            return self._integer(value)
         if id(value) in above:
             return "<cycle>"
         if len(above) >= MAX_DEPTH:
@@ -157,11 +162,21 @@ class Writer:
             self.truncated = True
             return f"<{kind.__name__}>"
 
+    def _integer(self, value: int) -> int | str:
+        if not -(2**63) <= value < 2**63:
+            return self.text(_digits(value))
+        # A card or phone number is as secret in an int as in a string.
+        if self._redact is not None and (redacted := self.whole(str(value))) != str(value):
+            return redacted
+        return value
+
     def _mapping(self, value: Mapping[Any, Any], above: tuple[int, ...]) -> dict[str, Any]:
         copy: dict[str, Any] = {}
         for key, item in value.items():
             if self._values < 0:
                 self.truncated = True
+                if _has_id(value):
+                    copy["id"] = self.plain(value["id"])
                 copy["…"] = "[the rest is cut]"
                 break
             name = self.text(key) if type(key) is str else str(self.plain(key, above))
@@ -171,7 +186,8 @@ class Writer:
     def _list(self, value: Iterable[Any], above: tuple[int, ...]) -> list[Any]:
         copy: list[Any] = []
         for item in value:
-            if self._values < 0:
+            # A row past the allowance still gives its id, which is what recall is counted on.
+            if self._values < 0 and not _has_id(fields_of(item)):
                 self.truncated = True
                 copy.append("… [the rest is cut]")
                 break
@@ -200,6 +216,10 @@ class Writer:
         if (items := items_of(value)) is not None:
             return self._list(items, above)
         return f"<{type(value).__name__}>"
+
+
+def _has_id(row: Mapping[Any, Any] | None) -> bool:
+    return row is not None and isinstance(row.get("id"), str | Integral | UUID)
 
 
 def _digits(number: int) -> str:

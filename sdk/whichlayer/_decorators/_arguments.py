@@ -62,9 +62,10 @@ def inputs_reader(function: Callable[..., Any], step: Step, subject: Subject) ->
 def _takes_receiver(subject: Callable[..., object], positional: int) -> bool:
     """Whether a method's `question=` or `query=` function has a place for `self`."""
     try:
-        names = list(signature(subject).parameters)
+        parameters = signature(subject).parameters.values()
     except (TypeError, ValueError):
         return False
+    names = [p.name for p in parameters if p.kind <= Parameter.POSITIONAL_OR_KEYWORD]
     return bool(names) and (names[0] in ("self", "cls", "_") or len(names) == positional)
 
 

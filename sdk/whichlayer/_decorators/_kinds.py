@@ -10,7 +10,7 @@ from typing import Any, overload
 from whichlayer._content import well_formed
 from whichlayer._decorators._arguments import Subject
 from whichlayer._decorators._declaration import Declaration, F
-from whichlayer._tracing import NO_STUB, Step
+from whichlayer._tracing import NO_STUB, Step, state
 
 Mapper = Callable[[Any], object] | None
 Arguments = Mapping[str, object] | None
@@ -211,6 +211,8 @@ def step(target: Target = None, /, *, name: str | None = None, arguments: Argume
 def _declare(target: Target, declared: Step, subject: Subject, arguments: Arguments) -> Any:
     if declared.mapper is not None and not callable(declared.mapper):
         raise TypeError(f"{declared.remedy} takes a function, not {declared.mapper!r}")
+    if declared.kind in ("retrieval", "tool"):
+        state.has_lookups = True
     declaration = Declaration(declared, subject, arguments)
     return declaration if target is None or isinstance(target, str) else declaration(target)
 

@@ -11,7 +11,7 @@ from typing import Any
 from opentelemetry.context import attach, get_current
 
 from whichlayer import _attributes as names
-from whichlayer._tracing import NO_RESULT, Call, Muted
+from whichlayer._tracing import NO_RESULT, Call, Muted, is_cancellation
 
 MAX_ITEMS = 1_000_000
 
@@ -83,6 +83,7 @@ def async_generator_function(open_stream: Opener) -> Callable[..., AsyncGenerato
     async def follow(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
         call, stream = open_stream(*args, **kwargs)
         progress = _Progress(call)
+        reader_left: BaseException | None = None
         try:
             resuming = _first_resume(stream)
             while True:
@@ -100,11 +101,13 @@ def async_generator_function(open_stream: Opener) -> Callable[..., AsyncGenerato
                         await stream.aclose()
                     raise
                 except BaseException as thrown:
+                    # A loop that shuts down cancels its own closing of a stream that was left.
+                    reader_left = thrown if is_cancellation(thrown) else None
                     resuming = stream.athrow(thrown)
                 else:
                     resuming = stream.asend(sent)
         except BaseException as error:
-            progress.end(error)
+            progress.end(GeneratorExit() if error is reader_left else error)
             raise
 
     return follow

@@ -19,7 +19,7 @@ def ledger_for(context: Context | None) -> Ledger | None:
         return trial
     if ledger := _open.get((parent.trace_id, parent.span_id)):
         return ledger
-    call = (context or {}).get(CALL) or current_call()
+    call = (context.get(CALL) if context else None) or current_call()
     if not isinstance(call, Call):
         return None
     # A trial also takes in the spans of a framework that starts a trace of its own.

@@ -12,7 +12,7 @@ from opentelemetry.sdk.trace import ReadableSpan
 from opentelemetry.trace import INVALID_SPAN, set_span_in_context
 
 from whichlayer import _attributes as names
-from whichlayer._content import OPEN
+from whichlayer._content import OPEN, text_of
 from whichlayer._export import copied
 from whichlayer._providers import forget
 from whichlayer._tracing import NO_RESULT, TRIAL, Call, Step, Trial, is_cancellation, state
@@ -111,11 +111,18 @@ class Recording:
         taken = [names.NAME, names.AGENT_NAME]
         if agent.step.asks and names.INPUT_MESSAGES in agent.attributes:
             root.attributes[names.INPUT_MESSAGES] = _with_question_of(agent, root)
-        answered = bool(passed_on) or not (streamed or result is None or isinstance(result, str))
+        answered = bool(passed_on) or not (streamed or result is None or _has_words(result))
         if answered:
             taken.append(names.OUTPUT_MESSAGES)
         root.attributes.update({k: agent.attributes[k] for k in taken if k in agent.attributes})
         return answered
+
+
+def _has_words(result: object) -> bool:
+    try:
+        return text_of(result) is not None
+    except Exception:
+        return False
 
 
 def _same(returned: object, result: object, streamed: bool) -> bool:

@@ -121,6 +121,9 @@ class Call:
             write_error(self.span, attributes, error, writer)
         if self._notes is not None:
             self._notes.write(attributes, writer)
+        # Read at the end, since an agent may import its retrievers while it runs.
+        if state.has_lookups and self.step.kind == "agent":
+            attributes[names.HAS_LOOKUPS] = True
         if self.outermost:
             attributes[names.SPAN_COUNT] = ledger.own
             if ledger.foreign:

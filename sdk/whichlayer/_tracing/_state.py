@@ -57,6 +57,8 @@ class State:
     """Our tracer on the application's provider."""
     abandoned: WeakSet[Thread] = field(default_factory=WeakSet)
     """Threads that may still be at work for a trial that was cut off."""
+    has_lookups: bool = False
+    """Some retriever or tool has been declared, whether or not it has run."""
     warned: set[str] = field(default_factory=set)
 
 

@@ -1,0 +1,81 @@
+import subprocess
+import sys
+import textwrap
+from collections import defaultdict
+
+import pytest
+
+import whichlayer as wl
+from whichlayer._runtime import Capture, encode, home, spool_files
+from whichlayer._tracing import state
+from whichlayer_collector._dialects import assemble
+from whichlayer_collector._otlp import decode_spans
+
+
+@pytest.fixture(autouse=True)
+def _as_in_a_new_process(monkeypatch):
+    monkeypatch.setattr(state, "setup", None)
+    monkeypatch.setattr(state, "has_lookups", False)
+    monkeypatch.setattr(state, "warned", set())
+    yield
+    wl.flush()
+
+
+@pytest.fixture
+def written():
+    """Gives the bytes of the span files so far."""
+
+    def read():
+        assert wl.flush()
+        return b"".join(file.read_bytes() for file in spool_files(home()))
+
+    return read
+
+
+@pytest.fixture
+def traces(written):
+    """Turns recording on, and gives the traces so far, oldest first."""
+
+    def read():
+        by_trace = defaultdict(list)
+        for span in decode_spans(written()):
+            by_trace[span.trace_id].append(span)
+        found = [trace for spans in by_trace.values() for trace in assemble(spans)]
+        return sorted(found, key=lambda trace: trace.start_ns)
+
+    wl.init()
+    return read
+
+
+@pytest.fixture
+def trial():
+    """Calls an agent as an evaluation does, and gives its trace."""
+
+    def run(agent, capture=None, **options):
+        if capture is None:
+            with Capture(**options) as capture:
+                return run(agent, capture)
+        recording = capture.trial("q", [], {})
+        try:
+            outcome = {"result": recording.context().run(agent, "q")}
+        except BaseException as error:
+            outcome = {"error": error}
+        [trace] = assemble(decode_spans(encode(recording.finish(**outcome))))
+        return trace
+
+    return run
+
+
+@pytest.fixture
+def program():
+    """Runs code in a new process, where OpenTelemetry's set-once globals are still unset."""
+
+    def run(*parts):
+        code = "\n".join(map(textwrap.dedent, parts))
+        done = subprocess.run(
+            [sys.executable, "-c", code], capture_output=True, text=True, timeout=120
+        )
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout.strip()
+
+    return run
