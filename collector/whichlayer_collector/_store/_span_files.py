@@ -1,11 +1,11 @@
 """Moving the SDK's span files into the store."""
 
 import logging
+from contextlib import suppress
 from pathlib import Path
 
 from whichlayer._runtime import read_spool_file, spool_files
-
-from whichlayer_collector._otlp import parse_request, split_by_trace
+from whichlayer_collector._otlp import OtlpError, parse_request, split_by_trace
 from whichlayer_collector._store._database import Database
 from whichlayer_collector._store._spans import write_spans
 
@@ -13,10 +13,20 @@ _log = logging.getLogger("whichlayer")
 
 
 def take_in_files(database: Database, home: Path) -> int:
+    """A file is deleted only once its spans are on disk. One bad file holds up no other."""
     stored = 0
     for file in spool_files(home):
-        for request in read_spool_file(file):
+        try:
+            split = split_by_trace(map(parse_request, read_spool_file(file)))
             with database.writing() as connection:
-                stored += write_spans(connection, split_by_trace([parse_request(request)])).stored
-        file.unlink(missing_ok=True)
+                stored += write_spans(connection, split).stored
+            file.unlink()
+        except FileNotFoundError:
+            continue  # Another process took it in.
+        except OtlpError:
+            _log.warning("the span file %s is damaged, and is set aside as .damaged", file)
+            with suppress(OSError):
+                file.replace(file.with_suffix(".damaged"))
+        except OSError as error:
+            _log.warning("the span file %s is left where it is: %s", file, error.strerror)
     return stored

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Self
 
 from sqlalchemy import URL, func, select
-from whichlayer._runtime import home
 
+from whichlayer._runtime import home
 from whichlayer_collector._otlp import parse_request, split_by_trace
 from whichlayer_collector._span import Span
 from whichlayer_collector._store._database import Database, StoreError
