@@ -12,9 +12,9 @@ _TARGET = "whichlayer_app._demo:support"
 
 def demo() -> None:
     """Run the example agent, before and after a bad change. Needs no key or server."""
+    from whichlayer_app._cli._demo_page import render_demo
     from whichlayer_app._cli._progress import RunProgress
     from whichlayer_app._demo import CASES, support
-    from whichlayer_app._cli._demo_page import render_demo
     from whichlayer_evaluators._cases import read_cases
     from whichlayer_evaluators._runs import Run, run_agent
     from whichlayer_evaluators._settings import Settings

@@ -46,10 +46,8 @@ def _side_by_side(*runs: Run) -> Table:
     if any(rate.ungraded for rate in rates):
         made.add_row("Ungraded", *(str(rate.ungraded) for rate in rates))
     recalls = [run.summary.checks["recall"] for run in runs]
-    made.add_row(
-        "Found all the evidence", *(f"{c.passed}/{c.scored}" for c in recalls)
-    )
-    blamed = [Counter({c.cause: c.trials for c in run.summary.causes}) for run in runs]
+    made.add_row("Found all the evidence", *(f"{c.passed}/{c.scored}" for c in recalls))
+    blamed = [Counter({str(c.cause): c.trials for c in run.summary.causes}) for run in runs]
     for cause in (*Layer, "unknown"):
         counts = [each[cause] for each in blamed]
         if any(counts):

@@ -14,9 +14,9 @@ DATA = Path(__file__).parent / "data"
 Row = dict[str, str]
 
 _SCHEMA = """
-    CREATE VIRTUAL TABLE policies USING fts5(id UNINDEXED, merchant_id, title, text, tokenize=porter);
-    CREATE VIRTUAL TABLE tickets USING fts5(id UNINDEXED, merchant_id, title, text, tokenize=porter);
-    CREATE TABLE transactions (id PRIMARY KEY, merchant_id, kind, date, amount, status, reason);
+CREATE VIRTUAL TABLE policies USING fts5(id UNINDEXED, merchant_id, title, text, tokenize=porter);
+CREATE VIRTUAL TABLE tickets USING fts5(id UNINDEXED, merchant_id, title, text, tokenize=porter);
+CREATE TABLE transactions (id PRIMARY KEY, merchant_id, kind, date, amount, status, reason);
 """
 _lock = threading.Lock()
 

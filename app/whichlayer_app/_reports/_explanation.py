@@ -11,6 +11,7 @@ from rich.text import Text
 from whichlayer import Document
 from whichlayer_app._reports._figures import duration, money, score
 from whichlayer_app._reports._page import Page, labelled, plain
+from whichlayer_app._reports._sentences import is_ranking, ranking_scores
 from whichlayer_app._reports._text import bucket_style, warning_if_unfinished
 from whichlayer_collector import Ending, Step, StepKind, Trace
 from whichlayer_evaluators import Case, Status
@@ -210,8 +211,13 @@ def _findings(trial: Trial) -> Iterator[Row]:
                 figure = "" if result.score is None else f" {score(result.score)}"
                 reason = plain(f"{figure}: {shortened(result.reason, 600)}")
                 yield label, Text.assemble(plain(name, style), reason)
-    if passed := [name for name, result in trial.checks.items() if result.status is Status.PASS]:
-        yield "Passed", plain(", ".join(passed), "dim")
+    passed = {name: r.score for name, r in trial.checks.items() if r.status is Status.PASS}
+    if checks := [name for name in passed if not is_ranking(name)]:
+        yield "Passed", plain(", ".join(checks), "dim")
+    # With no threshold these pass even at 0, so their scores say more. All zeros repeat recall.
+    ranking = {name: value for name, value in passed.items() if is_ranking(name)}
+    if any(ranking.values()):
+        yield "Ranking", plain(ranking_scores(ranking), "dim")
 
 
 def _cause(trial: Trial) -> Iterator[Row]:
@@ -220,7 +226,8 @@ def _cause(trial: Trial) -> Iterator[Row]:
     if trial.cause is None:
         yield "Bucket", Text.assemble(bucket, reason)
     else:
-        yield "Bucket", bucket
+        why = f": {shortened(trial.why_ungraded, _LONGEST_TEXT)}" if trial.why_ungraded else ""
+        yield "Bucket", Text.assemble(bucket, plain(why))
         yield "Cause", Text.assemble((trial.cause, "bold red"), reason)
     if trial.also:
-        yield "Also", plain(", ".join(trial.also))
+        yield "Also", plain(f"{', '.join(trial.also)} (not named as the cause)")

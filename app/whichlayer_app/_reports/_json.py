@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from whichlayer_evaluators import Result
-from whichlayer_evaluators._runs import Run, Summary, Trial, documents_of
+from whichlayer_evaluators._runs import Run, Spread, Summary, Trial, documents_of, spread_of
 
 FORMAT = 1
 
@@ -22,8 +22,8 @@ def json_report(run: Run) -> Iterator[str]:
 
 
 def _head(run: Run) -> dict[str, Any]:
-    summary = run.summary
-    local = {"settings_folder", "target_folder", "layers"}
+    summary, spread = run.summary, spread_of(run.trials())
+    local = {"settings_folder", "target_folder", "layers", "scenarios"}
     return {
         "format": FORMAT,
         "name": run.name,
@@ -31,8 +31,14 @@ def _head(run: Run) -> dict[str, Any]:
         "created_at": run.created_at,
         "finished": run.finished,
         **run.details.model_dump(mode="json", exclude=local),
+        "only_scenarios": run.details.scenarios,
         "saved_trials": summary.trials,
-        "metrics": _metrics(summary),
+        "metrics": _metrics(summary, spread),
+        "reliability": {
+            "icc": spread.icc,
+            "pass_all": {str(k): share for k, share in spread.pass_all.items()},
+            "pass_any": {str(k): share for k, share in spread.pass_any.items()},
+        },
         "buckets": {str(bucket): total.trials for bucket, total in summary.buckets.items()},
         "causes": {str(total.cause): total.trials for total in summary.causes},
         "fix_first": summary.causes,
@@ -50,9 +56,13 @@ def _head(run: Run) -> dict[str, Any]:
     }
 
 
-def _metrics(summary: Summary) -> dict[str, Any]:
-    checks = {name: asdict(check) for name, check in summary.checks.items()}
-    return {**summary.rates, "outcome_cost": summary.outcome_cost, **checks}
+def _metrics(summary: Summary, spread: Spread) -> dict[str, Any]:
+    metrics = {name: asdict(rate) for name, rate in summary.rates.items()}
+    metrics["outcome_cost"] = asdict(summary.outcome_cost)
+    metrics |= {name: asdict(check) for name, check in summary.checks.items()}
+    for name, metric in metrics.items():
+        metric["low"], metric["high"] = spread.intervals.get(name, (None, None))
+    return metrics
 
 
 def _trial(trial: Trial) -> dict[str, Any]:

@@ -25,7 +25,7 @@ def _blocks(run: Run) -> Iterator[str]:
     yield f"# Run {_text(run.name)}"
     if warning := say.unfinished(run):
         yield f"> **{warning}**"
-    yield f"Of {_text(say.origin(run))}."
+    yield f"**Target:** {_text(say.origin(run))}"
     yield f"**Pass rate {percent(rate.mean)}** ({say.pass_counts(rate)})"
     if others := say.other_rates(summary):
         yield f"{_text(others.capitalize())}."
@@ -36,7 +36,10 @@ def _blocks(run: Run) -> Iterator[str]:
     yield "## Buckets"
     yield _table(
         ["Bucket", ">Trials", ">Share"],
-        ([name, total.trials, percent(total.share)] for name, total in summary.buckets.items()),
+        (
+            [name, summary.buckets[name].trials, percent(summary.buckets[name].share)]
+            for name in say.best_first(summary)
+        ),
     )
     yield from _layers(summary)
     yield from _scenarios(summary)

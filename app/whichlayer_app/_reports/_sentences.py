@@ -2,9 +2,10 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from whichlayer_app._reports._figures import duration, money, percent, points
+from whichlayer_app._reports._figures import duration, money, percent, points, score
+from whichlayer_evaluators import Bucket
 from whichlayer_evaluators._runs import (
     Amount,
     CheckTotal,
@@ -17,6 +18,31 @@ from whichlayer_evaluators._runs import (
 from whichlayer_evaluators._wording import counted, listed, shortened
 
 Note = tuple[str, str]
+
+_RANKINGS = ("precision", "mrr", "ndcg", "average_precision")
+_BEST_FIRST = (
+    *("correct", "escalated", "lucky", "partial", "missed", "unsupported"),
+    *("wrong", "guessed", "crashed", "violated", "ungraded"),
+)
+
+
+def is_ranking(check: str) -> bool:
+    """Whether it measures the order of the hits. Such a check fails only under a threshold."""
+    measure, at, _ = check.partition("@")
+    return measure in _RANKINGS or (measure == "recall" and bool(at))
+
+
+def ranking_scores(scores: Mapping[str, float | None]) -> str:
+    """Those of one cutoff stand together, as in "mrr 0.50; @10: recall 1.00, mrr 0.50"."""
+    by_cutoff: defaultdict[str, list[str]] = defaultdict(list)
+    for name, value in scores.items():
+        measure, at, cutoff = name.partition("@")
+        by_cutoff[at and f"@{cutoff}: "].append(f"{measure} {score(value)}")
+    return "; ".join(cutoff + ", ".join(each) for cutoff, each in by_cutoff.items())
+
+
+def best_first(summary: Summary) -> list[Bucket]:
+    return sorted(summary.buckets, key=_BEST_FIRST.index)
 
 
 def origin(run: Run) -> str:
@@ -93,7 +119,7 @@ def was_measured(check: CheckTotal, summary: Summary) -> bool:
 def notes(run: Run) -> Iterator[Note]:
     """Labelled remarks: what the run spent, and all that limits what its figures mean."""
     summary = run.summary
-    yield from _spending(summary)
+    yield "Usage", "; ".join(_spending(summary))
     deciders = {name for check in summary.checks.values() for name in check.decided_by}
     if deciders:
         yield "Verifier", ", ".join(sorted(deciders))
@@ -124,25 +150,27 @@ def notes(run: Run) -> Iterator[Note]:
         )
 
 
-def _spending(summary: Summary) -> Iterator[Note]:
+def _spending(summary: Summary) -> Iterator[str]:
     def over(amount: Amount) -> str:
         whole = amount.count == summary.trials
         return "" if whole else f" (known for {amount.count:,} of {summary.trials:,} trials)"
 
     seconds, cost = summary.seconds, summary.cost
     if seconds.mean is not None and seconds.median is not None:
-        each = f"mean {duration(seconds.mean)}, median {duration(seconds.median)}"
-        yield "Time", each + over(seconds)
+        each = f"mean time {duration(seconds.mean)}, median {duration(seconds.median)}"
+        yield each + over(seconds)
     tokens = [
         f"{amount.total:,.0f} tokens {way}{over(amount)}"
         for way, amount in (("in", summary.input_tokens), ("out", summary.output_tokens))
         if amount.total is not None
     ]
+    if tokens:
+        yield ", ".join(tokens)
     if cost.total is not None and cost.mean is not None:
-        spent = f"{money(cost.total)} in all, {money(cost.mean)} a trial{over(cost)}"
-    else:
-        spent = "no cost recorded"
-    yield "Usage", f"{', '.join(tokens) or 'no tokens recorded'}; {spent}"
+        yield f"{money(cost.total)} in all, {money(cost.mean)} a trial{over(cost)}"
+    lacking = {"time": not seconds.count, "tokens": not tokens, "cost": not cost.count}
+    if absent := [name for name, lacks in lacking.items() if lacks]:
+        yield f"no {' or '.join(absent)} recorded"
 
 
 def _ungraded(summary: Summary) -> Iterator[Note]:
@@ -157,9 +185,11 @@ def _skipped(summary: Summary) -> Iterator[Note]:
     by_need: defaultdict[str | None, list[str]] = defaultdict(list)
     for name, check in summary.checks.items():
         if check.skipped and not was_measured(check, summary):
-            by_need[check.needs].append(name)
+            names = by_need[check.needs]
+            if (shown := "ranking scores" if is_ranking(name) else name) not in names:
+                names.append(shown)
     idle = by_need.pop(None, None)
     for need, names in by_need.items():
-        yield "Skipped", f"{', '.join(names)}: {'needs' if len(names) == 1 else 'need'} {need}"
+        yield "Skipped", f"{', '.join(names)}: turn on with {need}"
     if idle:
         yield "Skipped", f"{', '.join(idle)}: applied to no trial"

@@ -1,6 +1,7 @@
 """The report for a terminal: one screen, with what to fix first at the top."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 
 from rich.columns import Columns
 from rich.console import Group, RenderableType
@@ -15,21 +16,22 @@ from whichlayer_evaluators._outcome import PASSING
 from whichlayer_evaluators._runs import CheckTotal, Run, Summary
 from whichlayer_evaluators._wording import counted, shortened
 
-_MARGIN = 11
-_MOST_SCENARIOS = 12
-_RANKINGS = ("precision", "mrr", "ndcg")
+_MARGIN = 12
+_MOST_SCENARIOS = 9
+_CHECK_ROWS = 9
 
 
 def render_text(run: Run) -> Page:
     summary = run.summary
     if not summary.trials:
         return Page(_heading(run))
+    rows, spotless = _rows(summary)
     return Page(
         _heading(run),
         _fix_first(run),
         Columns([_buckets(summary), *_scenarios(summary)], padding=(1, 5)),
-        _checks(summary),
-        labelled([*_rankings(summary), *_notes(run)], _MARGIN),
+        _checks(rows),
+        labelled([*_spotless(spotless), *_rankings(summary), *_notes(run)], _MARGIN),
     )
 
 
@@ -66,7 +68,7 @@ def _fix_first(run: Run) -> RenderableType:
     if first.share_of_cost is not None:
         size += f", {percent(first.share_of_cost)} of the outcome cost"
     lines = [
-        Text.assemble((first.cause, "bold red"), size),
+        Text.assemble((_layer(first.cause), "bold red"), size),
         plain(f'"{shortened(example.question, 160)}"', "italic"),
         plain(shortened(example.reason, 260)),
     ]
@@ -76,17 +78,19 @@ def _fix_first(run: Run) -> RenderableType:
     ]
     if rest:
         others = (
-            f"{total.cause} ({counted(total.trials, 'trial')}, {percent(total.share_of_cost)})"
-            for total in rest
+            f"{total.cause} {percent(total.share_of_cost)} ({total.trials:,})" for total in rest
         )
         parts.append(labelled([("Then", plain(", ".join(others)))], _MARGIN))
     return Group(*parts)
 
 
+def _layer(cause: str) -> str:
+    return "layer unknown" if cause == "unknown" else cause
+
+
 def _buckets(summary: Summary) -> Table:
     made = table("Bucket", ">Trials", ">Share")
-    best_first = sorted(reversed(list(summary.buckets)), key=lambda bucket: bucket not in PASSING)
-    for bucket in best_first:
+    for bucket in say.best_first(summary):
         total = summary.buckets[bucket]
         made.add_row(plain(bucket, bucket_style(bucket)), f"{total.trials:,}", percent(total.share))
     return made
@@ -113,16 +117,40 @@ def _scenarios(summary: Summary) -> Iterator[Table]:
 
 def _only_ranks(name: str, check: CheckTotal, summary: Summary) -> bool:
     """A measure of the ranking that nothing failed needs no row of counts."""
-    ranks = "@" in name or name in _RANKINGS
-    return ranks and check.scored > 0 and not check.failed and check.errors <= summary.missing
+    sound = check.scored > 0 and not check.failed and check.errors <= summary.missing
+    return sound and say.is_ranking(name)
 
 
-def _checks(summary: Summary) -> Table | None:
+def _rows(summary: Summary) -> tuple[dict[str, CheckTotal], dict[str, CheckTotal]]:
+    """The checks that get a row, and those with full marks that a long table has no room for.
+
+    Every layer that was measured keeps a row.
+    """
+    rows = {
+        name: check
+        for name, check in summary.checks.items()
+        if say.was_measured(check, summary) and not _only_ranks(name, check, summary)
+    }
+    spotless = {}
+    if len(rows) > _CHECK_ROWS:
+        left = Counter(check.layer for check in rows.values())
+        for name, check in reversed(list(rows.items())):
+            if check.mean == 1 and not (check.failed or check.errors) and left[check.layer] > 1:
+                left[check.layer] -= 1
+                spotless[name] = rows.pop(name)
+    return rows, dict(reversed(spotless.items()))
+
+
+def _spotless(checks: Mapping[str, CheckTotal]) -> Iterator[tuple[str, Text]]:
+    if checks:
+        counts = (f"{name} {check.passed:,}/{check.scored:,}" for name, check in checks.items())
+        yield "All passed", plain(", ".join(counts))
+
+
+def _checks(rows: Mapping[str, CheckTotal]) -> Table | None:
     made = table("Layer", "Check", ">Mean", ">Passed", ">Failed", ">Skipped", ">Errors")
     layer = None
-    for name, check in summary.checks.items():
-        if not say.was_measured(check, summary) or _only_ranks(name, check, summary):
-            continue
+    for name, check in rows.items():
         made.add_row(
             plain("" if check.layer is layer else check.layer),
             plain(shortened(name, 30)),
@@ -141,12 +169,12 @@ def _count(count: int, style: str = "") -> Text:
 
 
 def _rankings(summary: Summary) -> Iterator[tuple[str, Text]]:
-    by_count: dict[int, list[str]] = {}
+    by_count: dict[int, dict[str, float | None]] = {}
     for name, check in summary.checks.items():
         if _only_ranks(name, check, summary):
-            by_count.setdefault(check.scored, []).append(f"{name} {score(check.mean)}")
+            by_count.setdefault(check.scored, {})[name] = check.mean
     for count, means in by_count.items():
-        yield "Ranking", plain(f"{', '.join(means)} ({counted(count, 'trial')})")
+        yield "Ranking", plain(f"{say.ranking_scores(means)} ({counted(count, 'trial')})")
 
 
 def _notes(run: Run) -> Iterator[tuple[str, Text]]:

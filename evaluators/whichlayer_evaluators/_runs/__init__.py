@@ -6,6 +6,7 @@ from whichlayer_evaluators._runs._git import current_commit
 from whichlayer_evaluators._runs._overrides import overridden
 from whichlayer_evaluators._runs._recorded import score_again, score_answers
 from whichlayer_evaluators._runs._run import Run, all_runs, documents_of, find_run, reference_of
+from whichlayer_evaluators._runs._spread import Spread, spread_of
 from whichlayer_evaluators._runs._story import Story, story_of
 from whichlayer_evaluators._runs._summary import Amount, CheckTotal, Example, Rate, Summary
 from whichlayer_evaluators._runs._table import Cell, columns, row
@@ -20,6 +21,7 @@ __all__ = [
     "Example",
     "Rate",
     "Run",
+    "Spread",
     "Story",
     "Summary",
     "Trial",
@@ -38,6 +40,7 @@ __all__ = [
     "run_agent",
     "score_again",
     "score_answers",
+    "spread_of",
     "story_of",
     "summarize",
     "unfinished_run",

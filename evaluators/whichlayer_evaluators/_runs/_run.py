@@ -66,7 +66,7 @@ class Run:
             yield TRIAL.validate_python(record.data)
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """One row a trial. A score that was skipped or errored is <NA>, and its status says which."""
+        """One row a trial. A skipped or errored score is <NA>, and its status says which."""
         import pandas
 
         checks = list(self.summary.checks)

@@ -45,11 +45,10 @@ def summarize(trials: Iterable[Trial], layers: Mapping[str, Layer]) -> Summary:
         input_tokens.add(trial.input_tokens)
         output_tokens.add(trial.output_tokens)
         cost.add(trial.cost)
-        if trial.passed is None and (
-            trial.reason in reasons or len(reasons) < _MOST_REASONS_COUNTED
-        ):
-            reasons[trial.reason] += 1
-            examples.setdefault(trial.reason, _example(trial, trial.reason))
+        why = trial.why_ungraded
+        if why is not None and (why in reasons or len(reasons) < _MOST_REASONS_COUNTED):
+            reasons[why] += 1
+            examples.setdefault(why, _example(trial, why))
         undeclared_tools.update(trial.undeclared_tools)
         missing += trial.missing
         lookups += trial.lookups

@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from whichlayer_collector._dialects import assemble
-
 from whichlayer_collector import Step, StepKind, Trace
+from whichlayer_collector._dialects import assemble
 from whichlayer_evaluators._cases import Case, RecordedAnswer
 from whichlayer_evaluators._runs._trial import Trial
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from whichlayer_evaluators._cases import RecordedAnswer
 from whichlayer_evaluators._outcome import PASSING, Bucket, Cause
-from whichlayer_evaluators._result import Layer, Result
+from whichlayer_evaluators._result import Layer, Result, Status
 
 RATES = ("pass_rate", "clean_rate", "factuality", "uncertainty")
+_DECIDING = ("escalation", "correctness", "faithfulness", "constraints", "routing", "tools")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -49,6 +50,17 @@ class Trial:
     def passed(self) -> bool | None:
         """None when the trial is ungraded."""
         return None if self.bucket is Bucket.UNGRADED else self.bucket in PASSING
+
+    @property
+    def why_ungraded(self) -> str | None:
+        """An ungraded trial may still have a cause, and then its `reason` is about that."""
+        if self.bucket is not Bucket.UNGRADED:
+            return None
+        if self.cause is None:
+            return self.reason
+        deciding = (self.checks[name] for name in _DECIDING)
+        broken = (result for result in deciding if result.status is Status.ERROR)
+        return next(broken, self.checks["correctness"]).reason
 
     def rates(self) -> dict[str, bool | None]:
         """Whether it passes, for each rate that it counts toward. None when it is ungraded."""
