@@ -25,6 +25,7 @@ PLACEHOLDERS = frozenset({"-", "--", "–", "—", "n/a", "n.a.", "\\n"})
 NOTHING = PLACEHOLDERS | {"none", "null", "nan", "na"}
 UNKNOWN = frozenset({"?", "unknown"})
 _UNIT = re.compile(r"^(?:US)?[$€£¥]|(?:[$€£¥]|usd|eur|s|secs?|seconds?)$|[\s'’_]", re.IGNORECASE)
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _ROUNDED = re.compile(r"-?\d[.,]\d+E\+\d\d", re.IGNORECASE)
 
@@ -74,11 +75,15 @@ def flag(cell: Cell) -> bool | None:
     return _FLAGS[word]
 
 
+def _digits(written: str) -> str:
+    return _UNIT.sub("", written.strip().translate(_FULL_WIDTH))
+
+
 def decimal_mark_of(value: object) -> str | None:
     """The decimal mark that a number written as text shows beyond doubt."""
     if not isinstance(value, str) or isinstance(value, Bare):
         return None
-    digits = _UNIT.sub("", value.strip())
+    digits = _digits(value)
     found = re.fullmatch(r"[\d.,]*([.,])\d+(?:[eE][+-]?\d+)?", digits)
     if not found or _EITHER_WAY.fullmatch(digits) or digits.count(found[1]) > 1:
         return None
@@ -89,7 +94,7 @@ def number(cell: Cell) -> float | None:
     """Zero or more, with either decimal mark. `1,200` is read only where the file shows which."""
     if text(cell).casefold() in NOTHING:
         return None
-    digits = _UNIT.sub("", text(cell))
+    digits = _digits(text(cell))
     if isinstance(cell.value, str) and not (isinstance(cell.value, Bare) and "," not in digits):
         mark = decimal_mark_of(str(cell.value)) or cell.decimal_mark
         if _EITHER_WAY.fullmatch(digits) and ("," in digits, mark) in ((True, None), (False, ",")):
@@ -98,6 +103,8 @@ def number(cell: Cell) -> float | None:
                 f"may be {whole}{part}, or {whole} and a fraction. "
                 f"Write {whole}{part} or {digits}0."
             )
+        if _EITHER_WAY.fullmatch(digits) and mark == ";" and "." in digits:
+            cell.warn("is read with a decimal point. If the point groups thousands, remove it.")
         group = "." if mark == "," or (mark == ";" and "," in digits) else ","
         if re.fullmatch(rf"[1-9]\d{{0,2}}(?:\{group}\d{{3}})+(?:[^\d{group}]\d*)?", digits):
             digits = digits.replace(group, "")

@@ -56,6 +56,8 @@ _LOOKALIKES = {
     "output": "answer",
     "latency": "seconds",
 }
+DOCUMENT_IDS = ("id", "_id", "id_", "doc_id", "docid", "document_id", "chunk_id")
+DOCUMENT_TEXTS = ("text", "content", "page_content", "contents", "body", "passage", "snippet")
 
 
 def _key(header: str) -> str:
@@ -65,6 +67,26 @@ def _key(header: str) -> str:
 _NAMES = {_key(name): name for name in (*CASE_COLUMNS, *ANSWER_COLUMNS)}
 _KNOWN = _NAMES | {_key(alias): name for alias, name in _ALIASES.items()}
 _SIMILAR = _KNOWN | {_key(word): name for word, name in _LOOKALIKES.items()}
+_DOCUMENT_FIELDS = {
+    _key(name): name
+    for name in ("doc_id", "document_id", "chunk_id", "parent_id", "title", "url", *DOCUMENT_TEXTS)
+}
+
+
+def document_field(header: str) -> str:
+    """The header as a document's key: `Parent ID` is parent_id. Others stay as they are."""
+    return _DOCUMENT_FIELDS.get(_key(header[:100]), header)
+
+
+def known_headers(cells: Sequence[object]) -> int:
+    """How many columns the row names, of a golden set, an answers file or a corpus."""
+    headers = [cell for cell in cells if isinstance(cell, str)]
+    known = set(map(column_for, headers)) - {None}
+    fields = set(map(document_field, headers)).intersection(_DOCUMENT_FIELDS.values())
+    has_id = not (known | fields).isdisjoint(DOCUMENT_IDS)
+    if has_id and not fields.isdisjoint(DOCUMENT_TEXTS):
+        known |= fields
+    return len(known)
 
 
 def column_for(header: str) -> str | None:

@@ -4,10 +4,11 @@ from pathlib import Path
 
 from whichlayer import Document
 from whichlayer_evaluators._cases._cells import Cell
+from whichlayer_evaluators._cases._columns import document_field
 from whichlayer_evaluators._cases._decoding import read_text
 from whichlayer_evaluators._cases._documents import document_of
 from whichlayer_evaluators._cases._formats import read_table
-from whichlayer_evaluators._cases._table import CellError, is_blank
+from whichlayer_evaluators._cases._table import CellError, Row, is_blank
 from whichlayer_evaluators._errors import InputError
 
 _TEXT_FILES = (".md", ".markdown", ".txt", ".rst")
@@ -15,7 +16,7 @@ _TEXT_FILES = (".md", ".markdown", ".txt", ".rst")
 
 def read_corpus(path: str | Path) -> list[Document]:
     """A table of documents, or a folder with a corpus.jsonl or with text files."""
-    folder = Path(path)
+    folder = Path(path).expanduser()
     if folder.is_dir():
         table_file = folder / "corpus.jsonl"
         return read_corpus(table_file) if table_file.is_file() else _text_files(folder)
@@ -25,12 +26,22 @@ def read_corpus(path: str | Path) -> list[Document]:
         if all(map(is_blank, row.cells.values())):
             continue
         try:
-            documents.append(document_of(Cell(dict(row.cells), warn=lambda _: None)))
+            documents.append(document_of(Cell(_fields(row), warn=lambda _: None)))
         except CellError as error:
             raise InputError(f"{table.name}, {row.place}: {error}") from None
     if not any(document.text for document in documents):
         raise InputError(f"{table.name}: no document has a text. Give each an 'id' and a 'text'.")
     return documents
+
+
+def _fields(row: Row) -> dict[str, object]:
+    fields: dict[str, object] = {}
+    for header, value in row.cells.items():
+        name = document_field(header)
+        # Only padded text is rebuilt: stripping would turn a bare number into a string.
+        padded = isinstance(value, str) and value != value.strip()
+        fields[header if name in row.cells else name] = str(value).strip() if padded else value
+    return fields
 
 
 def _text_files(folder: Path) -> list[Document]:

@@ -27,6 +27,13 @@ _GARBLED = re.compile(
     rf"|[{_LETTERS}][£¥¢§©±³¼½¾¿¡‚„•÷][{_LETTERS}]|[a-z][À-ÖØ-Þ]|[À-ÖØ-öø-ÿ]{{4}}|[ðþÐÞ]"
 )
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
+_FENCED = re.compile(r"\s*```[\w-]* *\n(.*\n)```\s*", re.DOTALL)
+
+
+def unfenced(text: str) -> str:
+    """Without the Markdown fence that comes along from a chat. Lines keep their numbers."""
+    found = _FENCED.fullmatch(text)
+    return "\n" * text.count("\n", 0, found.start(1)) + found[1] if found else text
 
 
 def read_text(path: Path) -> str:

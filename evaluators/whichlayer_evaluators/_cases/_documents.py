@@ -7,14 +7,13 @@ from dataclasses import replace
 from whichlayer import Document
 from whichlayer_collector import Citation
 from whichlayer_evaluators._cases._cells import Cell, identifier, text
+from whichlayer_evaluators._cases._columns import DOCUMENT_IDS, DOCUMENT_TEXTS
 from whichlayer_evaluators._cases._labels import field_of
 from whichlayer_evaluators._cases._lists import filled, literal, split_names, split_passages
 from whichlayer_evaluators._cases._literals import json_value, plain_text
 from whichlayer_evaluators._cases._rows import Entry
 from whichlayer_evaluators._cases._table import CellError
 
-_ID = ("id", "_id", "id_", "doc_id", "docid", "document_id", "chunk_id")
-_TEXT = ("text", "content", "page_content", "contents", "body", "passage", "snippet")
 _FILE_NAME = re.compile(r"[^\n]{1,200}\.(?:pdf|docx?|md|txt|html?|pptx?|xlsx?|csv)(?:#\S+)?", re.I)
 # Scripts that put no spaces between words.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u9fff]")
@@ -24,7 +23,7 @@ def document_of(cell: Cell) -> Document:
     """A document from an object. Keys that are not a document's own become its metadata."""
     assert isinstance(cell.value, dict)
     record = {key.strip().lower(): value for key, value in cell.value.items()}
-    own = (*_ID, *_TEXT, "score", "source", "parent_id", "metadata")
+    own = (*DOCUMENT_IDS, *DOCUMENT_TEXTS, "score", "source", "parent_id", "metadata")
     others = {key: value for key, value in cell.value.items() if key.strip().lower() not in own}
     nested = record.get("metadata")
     metadata = json_value(others | (nested if isinstance(nested, dict) else {}))
@@ -34,10 +33,10 @@ def document_of(cell: Cell) -> Document:
         value = field_of(record, *keys)
         return None if value is None else identifier(cell.holding(value))
 
-    body = next((record[key] for key in _TEXT if record.get(key) is not None), None)
+    body = next((record[key] for key in DOCUMENT_TEXTS if record.get(key) is not None), None)
     if isinstance(body, list | dict):
         raise cell.refuse("has a text that is not plain text. Give it as one string.")
-    name = named(*_ID, "url")
+    name = named(*DOCUMENT_IDS, "url")
     if name is None and body is None:
         raise cell.refuse('has no id and no text. Write it as {"id": "d1", "text": "..."}.')
     score = json_value(record.get("score"))
@@ -126,7 +125,9 @@ def _items(cell: Cell, known: Collection[str], only_ids: bool) -> list[str | Doc
         for doubt in doubts:
             cell.warn(doubt)
         return [str(name) for name in names]
-    if isinstance(value, dict) and not any(key.lower() in (*_ID, *_TEXT, "url") for key in value):
+    if isinstance(value, dict) and not any(
+        key.lower() in (*DOCUMENT_IDS, *DOCUMENT_TEXTS, "url") for key in value
+    ):
         raise cell.refuse('is not a list of documents. Write ["d1", "d2"], best first.')
     items: list[str | Document] = []
     for item in value if isinstance(value, list) else [value]:
@@ -170,7 +171,7 @@ def citations(cell: Cell, known: Collection[str]) -> tuple[Citation, ...]:
 def _citation(cell: Cell) -> Citation:
     if not isinstance(cell.value, dict):
         return Citation(identifier(cell))
-    name = field_of(cell.value, *_ID, "document", "url", "source")
+    name = field_of(cell.value, *DOCUMENT_IDS, "document", "url", "source")
     if name is None:
         raise cell.refuse('names no document. Write it as {"id": "d1", "claim": "..."}.')
     claim = field_of(cell.value, "claim", "sentence")

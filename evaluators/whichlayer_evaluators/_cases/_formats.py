@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from whichlayer_evaluators._cases._decoding import decode
+from whichlayer_evaluators._cases._decoding import decode, unfenced
 from whichlayer_evaluators._cases._delimited import read_delimited
 from whichlayer_evaluators._cases._literals import MOST_DEPTH
 from whichlayer_evaluators._cases._source import fetch
@@ -35,7 +35,7 @@ def read_table(source: str | Path, *, prefer: str = "question") -> Table:
     for mark, kind in _OTHER_FORMATS.items():
         if file.data.startswith(mark):
             raise InputError(f"{name}: this is a {kind} file. Give CSV, xlsx, JSON or YAML.")
-    text = decode(file.data, name, warnings)
+    text = unfenced(decode(file.data, name, warnings))
     if _LIKE_HTML.match(text):
         raise InputError(
             f"{name}: this is a web page, perhaps one for signing in. Use the sheet's export "

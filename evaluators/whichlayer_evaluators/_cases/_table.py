@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from whichlayer_evaluators._cases._columns import column_for
+from whichlayer_evaluators._cases._columns import column_for, known_headers
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._wording import listed
 
@@ -56,9 +56,8 @@ def find_header(grid: Iterable[Sequence[object]]) -> tuple[int, int]:
     """The index of the first row that names the most known columns, and how many it names."""
     best = 0, 0
     for index, cells in zip(range(HEADER_WITHIN), grid, strict=False):
-        known = {column_for(cell) for cell in cells if isinstance(cell, str)} - {None}
-        if len(known) > best[1]:
-            best = index, len(known)
+        if (known := known_headers(cells)) > best[1]:
+            best = index, known
     return best
 
 

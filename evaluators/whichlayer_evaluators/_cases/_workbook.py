@@ -98,7 +98,7 @@ def _styled_cells(data: bytes, title: str) -> Iterator[tuple[int, int, str, obje
         closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True)) as book,
     ):
         sheet = book[title]
-        sheet.reset_dimensions()  # type: ignore[attr-defined]
+        sheet.reset_dimensions()
         for row, cells in enumerate(sheet.iter_rows()):
             for column, cell in enumerate(cells):
                 if cell.value is not None and cell.data_type != "s":

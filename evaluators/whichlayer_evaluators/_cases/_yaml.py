@@ -20,6 +20,9 @@ def read_yaml(text: str, name: str, warnings: Warnings) -> Table:
     try:
         documents = list(_Reader(text, name, warnings).documents())
     except yaml.YAMLError as error:
+        # Text copied from a web page has no-break spaces where the syntax needs plain ones.
+        if "\xa0" in text:
+            return read_yaml(text.replace("\xa0", " "), name, warnings)
         mark = getattr(error, "problem_mark", None)
         where = f"{name}, line {mark.line + 1}, column {mark.column + 1}" if mark else name
         problem = getattr(error, "problem", None) or shortened(str(error))

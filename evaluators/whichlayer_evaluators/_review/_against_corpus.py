@@ -14,6 +14,8 @@ _SHORT_REFERENCE = 4
 _FEWEST_WORDS = 2
 _SEEMS_ANSWERED = 0.9
 """The share of a question's weight that one sentence, with its document's title, must hold."""
+_IN_THE_SENTENCE = 0.5
+"""The share that the sentence must hold itself, or a title would vouch for any sentence."""
 
 
 def corpus_findings(case: Case, index: Index) -> Iterator[Finding]:
@@ -84,14 +86,15 @@ def _seems_answered(case: Case, index: Index) -> Iterator[Finding]:
     # After earlier turns, a short question is about something that it does not name.
     if len(weights) < _FEWEST_WORDS + bool(case.history):
         return
-    enough = _SEEMS_ANSWERED * sum(weights.values())
+    total = sum(weights.values())
     for document in index.closest(case.question)[:5]:
         title = keys_of(title_of(document))
         for sentence in sentences(document.text or ""):
             own = keys_of(sentence.text)
-            held = weights.keys() & (own | title)
+            held = sum(weights[key] for key in weights if key in own or key in title)
+            itself = sum(weights[key] for key in weights if key in own)
             says_more = own - weights.keys() and not sentence.text.rstrip().endswith("?")
-            if sum(weights[key] for key in held) >= enough and own & held and says_more:
+            if held >= _SEEMS_ANSWERED * total and itself >= _IN_THE_SENTENCE * total and says_more:
                 yield Finding(
                     Severity.WARNING,
                     "seems answered",

@@ -11,7 +11,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from whichlayer_evaluators._cases import read_text
+from whichlayer_evaluators._cases import read_text, unfenced
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._outcome import Bucket
 from whichlayer_evaluators._settings._model import Constraint, Limits, Settings
@@ -46,7 +46,7 @@ def find_settings(folder: Path) -> tuple[Path, object] | None:
     """The folder's own settings file, and what it says."""
     own, shared = folder / FILE_NAME, folder / "pyproject.toml"
     if own.is_file():
-        values = _parsed(own, read_text(own))
+        values = _parsed(own, unfenced(read_text(own)))
         return own, _section(values) if values.keys() == {"tool"} else values
     # Another tool's broken pyproject.toml is not ours to complain of.
     if shared.is_file() and "whichlayer" in (text := read_text(shared)):
@@ -64,6 +64,9 @@ def _parsed(path: Path, text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
+        # Text copied from a web page has no-break spaces where the syntax needs plain ones.
+        if "\xa0" in text:
+            return _parsed(path, text.replace("\xa0", " "))
         raise InputError(
             f"{path}: not valid TOML: {error}. Text goes in straight quotes, "
             "and a path with backslashes in single quotes."
@@ -125,7 +128,7 @@ def _explained(error: ErrorDetails) -> str:
 def _model_at(section: str, path: list[int | str]) -> type[BaseModel]:
     if len(path) == 1:
         return Settings
-    annotation = Settings.model_fields[section].annotation
+    annotation: Any = Settings.model_fields[section].annotation
     model: type[BaseModel] = (*get_args(annotation), annotation)[0]
     return model
 
