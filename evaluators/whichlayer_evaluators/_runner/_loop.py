@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from whichlayer_evaluators._runner._calling import await_agent
+from whichlayer_evaluators._runner._stopping import raise_stop_in
 from whichlayer_evaluators._runner._trial import Trial, current_trial
-from whichlayer_evaluators._runner._workers import LoopExecutor, Workers, raise_stop_in
+from whichlayer_evaluators._runner._workers import LoopExecutor, Workers
 
 _CLEAN_UP_SECONDS = 1.0
 

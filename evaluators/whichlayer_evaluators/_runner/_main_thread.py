@@ -12,7 +12,8 @@ from types import FrameType
 from typing import Any
 
 from whichlayer_evaluators._runner._calling import Returned, call_agent
-from whichlayer_evaluators._runner._trial import Stop, Trial
+from whichlayer_evaluators._runner._stopping import Stop, stop_again_if_swallowed
+from whichlayer_evaluators._runner._trial import Trial
 
 
 class MainThread:
@@ -20,6 +21,10 @@ class MainThread:
         self._trial: Trial | None = None
         self._stops = 0
         self._interruption: BaseException | None = None
+
+    @property
+    def is_calling(self) -> bool:
+        return self._trial is not None
 
     @staticmethod
     def is_usable() -> bool:
@@ -74,30 +79,15 @@ class MainThread:
             raise
 
     def _on_stop(self, number: int, frame: FrameType | None) -> None:
-        frames = _agent_frames(frame)
-        if not frames or not self._must_stop():
+        if not _is_in_agent(frame) or not self._must_stop():
             return
         self._stops += 1
         if self._stops > 1:
-            # A bare `except:` swallowed the last Stop. Raise another from that very clause.
-            for each in frames:
-                each.f_trace = _stop_at_next_line
-            sys.settrace(lambda *_: None)
+            stop_again_if_swallowed(frame)
         raise Stop
 
 
-def _agent_frames(frame: FrameType | None) -> list[FrameType]:
-    """The frames from this one up to the call of the agent. Empty outside that call."""
-    frames = []
-    while frame is not None:
-        frames.append(frame)
-        if frame.f_code is call_agent.__code__:
-            return frames
+def _is_in_agent(frame: FrameType | None) -> bool:
+    while frame is not None and frame.f_code is not call_agent.__code__:
         frame = frame.f_back
-    return []
-
-
-def _stop_at_next_line(frame: FrameType, event: str, argument: object) -> Any:
-    if event == "line":
-        raise Stop
-    return _stop_at_next_line
+    return frame is not None

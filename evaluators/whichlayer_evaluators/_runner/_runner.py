@@ -1,5 +1,6 @@
 """Making trials, a few at a time, so that none can spoil another or the run."""
 
+import logging
 import os
 from asyncio import AbstractEventLoop
 from collections.abc import Callable, Generator, Iterable, Mapping
@@ -15,6 +16,7 @@ from whichlayer_evaluators._cases._case import Case
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._runner._arguments import Arguments, history_of
 from whichlayer_evaluators._runner._calling import Returned, call_agent
+from whichlayer_evaluators._runner._interruption import deferred_interrupt
 from whichlayer_evaluators._runner._loop import SharedLoop
 from whichlayer_evaluators._runner._main_thread import MainThread
 from whichlayer_evaluators._runner._setup import entered, manager_of
@@ -22,6 +24,8 @@ from whichlayer_evaluators._runner._trial import Attempt, Trial
 from whichlayer_evaluators._runner._watchdog import Watchdog
 from whichlayer_evaluators._runner._workers import Workers
 from whichlayer_evaluators._wording import counted, listed
+
+_log = logging.getLogger("whichlayer")
 
 
 class Runner:
@@ -88,35 +92,50 @@ class Runner:
         self._abandon()
         self._stack.close()
 
-    def check(self, cases: Iterable[Case]) -> list[str]:
-        """Refuse cases that the agent cannot be called on. Return warnings about the others."""
+    def check(self, cases: Iterable[Case]) -> None:
+        """Refuse cases that the agent cannot be called on. Warn of what it will not be given."""
         unused: dict[str, int] = {}
         for case in cases:
             self._arguments.check(case, self._from_setup)
             for name in self._arguments.unused(case):
                 unused[name] = unused.get(name, 0) + 1
-        return [
-            f"the agent has no parameter {listed([name])}, so it will not get that from "
-            f"{counted(count, 'case')}"
-            for name, count in unused.items()
-        ]
+        for name, count in unused.items():
+            _log.warning(
+                "warning: the agent has no parameter %s, so it will not get that from %s",
+                listed([name]),
+                counted(count, "case"),
+            )
 
     def attempts(self, work: Iterable[tuple[Case, int]]) -> Generator[Attempt, None, None]:
-        """Yield each trial as it ends. A new one starts only when the caller comes back."""
-        ended: SimpleQueue[Trial] = SimpleQueue()
+        """Yield each trial as it ends. A new one starts only when the caller comes back.
+
+        After Ctrl-C, those that had ended are still yielded before KeyboardInterrupt is raised.
+        """
+        ended: SimpleQueue[Trial | None] = SimpleQueue()
         remaining = iter(work)
+        again: list[tuple[Case, int]] = []
+        interrupted = False
+
+        def defer() -> bool:
+            nonlocal interrupted
+            interrupted = True
+            ended.put(None)
+            return not self._main.is_calling
+
         try:
-            while True:
-                while len(self._running) < self._concurrency and (item := next(remaining, None)):
-                    self._start(*item, ended.put)
-                if not self._running:
-                    return
-                trial = ended.get()
-                self._running.remove(trial)
-                if trial.discarded:
-                    self._start(trial.case, trial.number, ended.put)
-                else:
-                    yield trial.attempt()
+            with deferred_interrupt(defer):
+                while True:
+                    while not interrupted and len(self._running) < self._concurrency:
+                        if not (item := again.pop() if again else next(remaining, None)):
+                            break
+                        self._start(*item, ended.put)
+                    if not self._running or (trial := ended.get()) is None:
+                        return
+                    self._running.remove(trial)
+                    if trial.discarded:
+                        again.append((trial.case, trial.number))
+                    else:
+                        yield trial.attempt()
         finally:
             self._abandon()
 

@@ -1,6 +1,5 @@
 """One call of the agent, which ends exactly once, whichever thread gets there first."""
 
-import asyncio
 import sqlite3
 import threading
 import time
@@ -19,10 +18,6 @@ from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._runner._faults import described
 
 current_trial: ContextVar["Trial | None"] = ContextVar("whichlayer_runner_trial", default=None)
-
-
-class Stop(asyncio.CancelledError):
-    """Raised inside an agent that must stop. `except Exception` does not catch it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +47,8 @@ class Trial:
         """Moved on for as long as other code keeps this trial from its event loop."""
         self.cut_off = False
         """It was ended from outside, so whatever still runs for it must be stopped."""
+        self.stops = 0
+        """How often Stop was raised in its code from another thread."""
         self.discarded = False
         """It ended through no fault of its own, and says nothing about the agent."""
         self._recording = recording

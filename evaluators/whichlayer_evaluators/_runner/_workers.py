@@ -3,7 +3,6 @@
 The standard ThreadPoolExecutor offers neither: Python waits for its threads at exit.
 """
 
-import ctypes
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,16 +10,12 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import ParamSpec, TypeVar
 
-from whichlayer_evaluators._runner._trial import Stop, Trial, current_trial
+from whichlayer_evaluators._runner._stopping import Stop, raise_stop_in
+from whichlayer_evaluators._runner._trial import Trial, current_trial
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 _Job = Callable[[], None]
-
-
-def raise_stop_in(thread_id: int) -> None:
-    """Takes effect at the thread's next Python instruction, so not during a blocking call."""
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread_id), ctypes.py_object(Stop))
 
 
 class Workers:
