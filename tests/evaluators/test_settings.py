@@ -59,6 +59,7 @@ def test_an_age_is_a_length_of_time(text, hours):
         ("[[constraints]]\nscenario = 'a'", "has no rule"),
         ("[[constraints]]\nmax_age = 90", "length of time"),
         ("[[constraints]]\nmax_age = '90'", "length of time"),
+        ("[[constraints]]\nscenario = ''\nnever_call = ['a']", "Fill it in"),
         ("cases = golden.csv", "not valid TOML"),
     ],
 )

@@ -27,6 +27,7 @@ _EXPECTED = {
     "tuple_type": 'a list, such as ["a", "b"]',
     "dict_type": "a table, such as { name = 1 }",
     "model_type": "a [section]",
+    "string_too_short": "a name. Fill it in, or remove the line",
     "time_delta_parsing": 'a length of time, such as "90 days" or "PT12H"',
 }
 

@@ -26,7 +26,7 @@ class Limits(_Section):
 class Constraint(_Section):
     """Rules on the route. A name is a source's, a retriever's or a tool's."""
 
-    scenario: str | None = None
+    scenario: str | None = Field(None, min_length=1)
     must_consult: tuple[str, ...] = ()
     never_call: tuple[str, ...] = ()
     at_most: dict[str, Annotated[int, Field(ge=0)]] = {}
