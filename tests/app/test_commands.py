@@ -10,12 +10,16 @@ from whichlayer_app._cli._main import app
 from whichlayer_evaluators import InputError
 
 AGENT = """
-import os
+import os, time
+from whichlayer_collector._store import Store
 
 def ask(question, fee=15):
     print("noise")
     if "day" in question and os.path.exists("stop"):
-        import time; time.sleep(1); os._exit(9)
+        with Store.open() as store:
+            while not store.runs.done(store.runs.find("latest").id):
+                time.sleep(0.05)
+        os._exit(9)
     return f"The fee is ${fee}."
 """
 

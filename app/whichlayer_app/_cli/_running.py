@@ -80,26 +80,25 @@ def run(
     golden = _golden_set(cases, settings)
     if golden is None:
         raise InputError("no golden set. Give --cases FILE, or `whichlayer init` to start one.")
-    with reserved_output() as results:
-        # The store comes first, since loading the agent may change the working folder.
-        with open_store() as store:
-            agent = load_agent(target, folder)
-            with RunProgress() as progress:
-                made = run_agent(
-                    agent,
-                    golden,
-                    settings,
-                    store,
-                    name=name,
-                    target=target,
-                    target_folder=folder,
-                    values=read_values(values or (), agent),
-                    scenarios=scenario or (),
-                    allow_writes=allow_writes,
-                    on_start=progress.start,
-                    on_trial=progress.advance,
-                )
-            show(render_text(made), results)
+    # The store comes first, since loading the agent may change the working folder.
+    with reserved_output() as results, open_store() as store:
+        agent = load_agent(target, folder)
+        with RunProgress() as progress:
+            made = run_agent(
+                agent,
+                golden,
+                settings,
+                store,
+                name=name,
+                target=target,
+                target_folder=folder,
+                values=read_values(values or (), agent),
+                scenarios=scenario or (),
+                allow_writes=allow_writes,
+                on_start=progress.start,
+                on_trial=progress.advance,
+            )
+        show(render_text(made), results)
 
 
 def score(

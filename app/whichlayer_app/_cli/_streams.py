@@ -38,7 +38,9 @@ def reserved_output() -> Iterator[TextIO]:
     of time may still be printing.
     """
     sys.stdout.flush()
-    with open(os.dup(1), "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors) as results:
+    with os.fdopen(
+        os.dup(1), "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors
+    ) as results:
         os.dup2(2, 1)
         sys.stdout = sys.stderr
         yield results

@@ -170,7 +170,7 @@ def _spending(summary: Summary) -> Iterator[str]:
         yield f"{money(cost.total)} in all, {money(cost.mean)} a trial{over(cost)}"
     lacking = {"time": not seconds.count, "tokens": not tokens, "cost": not cost.count}
     if absent := [name for name, lacks in lacking.items() if lacks]:
-        yield f"no {' or '.join(absent)} recorded"
+        yield f"not recorded: {', '.join(absent)}"
 
 
 def _ungraded(summary: Summary) -> Iterator[Note]:
