@@ -26,7 +26,7 @@ _AMBIGUOUS = (
     "the answer cites by number, and several searches make the numbers ambiguous: return the "
     "model's documents from a @wl.reranker, or cite ids with [doc-id] or wl.cite()"
 )
-_CLEARLY_BETTER = 0.25
+_CLEARLY_BETTER = 0.15
 _CONTRIBUTION = 0.25
 
 
@@ -55,16 +55,15 @@ class Citations:
             needs = "a documents column" if trace.reported else "@wl.retriever or @wl.tool"
             return Result.skipped("no documents were recorded", needs=needs)
         numbered = _numbered(trace)
-        if any(isinstance(reference, int) for reference in references):
-            if trace.gap or numbered is None:
-                return Result.error(
-                    f"the trace is incomplete: {trace.gap}" if trace.gap else _AMBIGUOUS
-                )
+        if any(isinstance(ref, int) for ref in references) and (trace.gap or numbered is None):
+            return Result.error(
+                f"the trace is incomplete: {trace.gap}" if trace.gap else _AMBIGUOUS
+            )
         found = {ref: self._resolve(ref, pool, numbered or ()) for ref in references}
         unknown = [reference for reference, documents in found.items() if not documents]
-        if unknown and not trace.gap and pool and not any(names_of(d, self.id_key) for d in pool):
-            if any(isinstance(reference, str) for reference in unknown):
-                return Result.error("the documents have no ids: set id_key, or give them ids")
+        nameless = pool and not any(names_of(document, self.id_key) for document in pool)
+        if nameless and not trace.gap and any(isinstance(ref, str) for ref in unknown):
+            return Result.error("the documents have no ids: set id_key, or give them ids")
         if unknown and trace.gap:
             return Result.error(f"the trace is incomplete: {trace.gap}")
         faults = [
@@ -85,9 +84,7 @@ class Citations:
         faults += [
             (ref, f"{_shown(ref)} supports nothing in the answer")
             for ref in cited.whole
-            if found[ref]
-            and made
-            and not any(_contributes(claim, found[ref], pool) for claim in made)
+            if found[ref] and made and not any(_contributes(claim, found[ref]) for claim in made)
         ]
         if faults and not unknown and (lost := lost_evidence(trace)):
             return Result.error(f"the evidence is incomplete: {lost}")
@@ -116,11 +113,11 @@ class Citations:
         cited = [document for documents in sources.values() for document in documents]
         (verdict,) = self.verifier.verify([claim], cited, question)
         others = [document for document in pool if document not in cited]
-        if others and verdict.score < 1 - _CLEARLY_BETTER:
+        if others and verdict.score <= 1 - _CLEARLY_BETTER:
             best = max(others, key=lambda document: overlap(claim, document))
             (rival,) = self.verifier.verify([claim], [best], question)
             if (
-                rival.support is Support.SUPPORTED
+                rival.support is not Support.UNSUPPORTED
                 and rival.score >= verdict.score + _CLEARLY_BETTER
             ):
                 reason = f"that comes from {_shown(best.id) if best.id else 'another document'}"
@@ -129,9 +126,7 @@ class Citations:
             return verdict, [(reference, verdict.reason) for reference in sources]
         if len(sources) == 1:
             return verdict, []
-        idle = [
-            ref for ref, documents in sources.items() if not _contributes(claim, documents, cited)
-        ]
+        idle = [ref for ref, documents in sources.items() if not _contributes(claim, documents)]
         return verdict, [(reference, "it adds nothing to the others") for reference in idle]
 
 
@@ -153,7 +148,8 @@ class CitationCoverage:
             return Result.passed()
         if trace.gap:
             return Result.error(f"the trace is incomplete: {trace.gap}")
-        reason = f"no citation for {len(bare)} of {counted(len(cited.claims), 'claim')}: '{shortened(bare[0])}'"
+        of_all = counted(len(cited.claims), "claim")
+        reason = f"no citation for {len(bare)} of {of_all}: '{shortened(bare[0])}'"
         return Result.failed(1 - len(bare) / len(cited.claims), reason, bare)
 
 
@@ -176,7 +172,7 @@ def _numbered(trace: Trace) -> Sequence[Document] | None:
     return None
 
 
-def _contributes(claim: str, documents: Sequence[Document], among: Sequence[Document]) -> bool:
+def _contributes(claim: str, documents: Sequence[Document]) -> bool:
     share = max(overlap(claim, document) for document in documents)
     return share >= _CONTRIBUTION
 

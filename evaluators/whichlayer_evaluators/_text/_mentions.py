@@ -48,7 +48,7 @@ def _read_fact(fact: str) -> tuple[Sequence[Token], dict[int, Decimal]]:
             number, margin = before[-1], Decimal(match[1].replace(",", "."))
             is_relative = match[2] and number.unit != "%"
             margins[number.start] = (
-                margin * abs(number.amount or 0) / 100 if is_relative else margin
+                margin * abs(number.amount or Decimal(0)) / 100 if is_relative else margin
             )
     # A last "A" is a name, as in "plan A".
     kept = [token for token in read[:-1] if token.key not in _ARTICLES]

@@ -8,8 +8,9 @@ from whichlayer import Document
 from whichlayer_evaluators._result import Support
 from whichlayer_evaluators._text import NEGATIONS, Kind, Token, find, fold, rarity
 from whichlayer_evaluators._verifier._claims import claims
+from whichlayer_evaluators._verifier._conflicts import may_be_name
 from whichlayer_evaluators._verifier._features import contradiction
-from whichlayer_evaluators._verifier._figures import is_incidental, is_stated
+from whichlayer_evaluators._verifier._figures import is_converted, is_incidental, is_stated
 from whichlayer_evaluators._verifier._passages import VALUE_KINDS, Passage, read_text
 from whichlayer_evaluators._verifier._polarity import reversal
 from whichlayer_evaluators._verifier._protocol import Verifier
@@ -24,6 +25,12 @@ _DENIAL_AFTER = re.compile(
     r" (?:is|was)(?: not|n['’]t) (?:the (?!only)|correct|right)|では(?:ありません|ない)"
 )
 _YES_OR_NO = re.compile(r"\W*(?:(yes|true|correct)|no|false)\s*(?:[,.!;:—–-]|$)", re.IGNORECASE)
+_DOUBT_BEFORE = re.compile(
+    r"(?:\bor +(?:the )?|(?:\b(?:not|never|false|wrong|whether|maybe|perhaps)|n['’]t)\b"
+    r"(?:(?!\bbut\b)[^.,;:!?\n])*)$",
+    re.IGNORECASE,
+)
+_DOUBT_AFTER = re.compile(r",? or\b|\?", re.IGNORECASE)
 _MOST_TERMS_IN_SHORT = 6
 _MOST_OF_SHORT = 0.5
 _PLAINLY_COVERED = 0.75
@@ -63,7 +70,9 @@ def agreement(
             return Agreement.SAME, ""
         return Agreement.UNSETTLED, f"the answer has no plain yes or no ({expected})"
     if affirms(answer, reference):
-        return Agreement.SAME, ""
+        if _commits_to(answer, reference):
+            return Agreement.SAME, ""
+        return Agreement.UNSETTLED, f"the answer mentions it, but may not mean it ({expected})"
     if any(find(answer, reference)):
         return Agreement.CONTRADICTS, f"denies it: {expected}"
     wanted = Passage(reference[theirs.end() :] if theirs else reference)
@@ -73,12 +82,51 @@ def agreement(
     if not new:
         return Agreement.DIFFERENT, expected
     if len(wanted.terms) <= _MOST_TERMS_IN_SHORT:
-        return _with_short(answer, wanted, new, expected)
+        return _with_short(answer, wanted, new, question, expected)
     return _with_long(answer, wanted, new, question, verifier)
 
 
+def _commits_to(answer: str, reference: str) -> bool:
+    """Whether some mention is neither one guess of several nor under a negation."""
+    return any(
+        not _DOUBT_BEFORE.search(answer[max(0, start - 80) : start])
+        and not _DOUBT_AFTER.match(answer, end)
+        for start, end in find(answer, reference)
+    )
+
+
+def _says_the_same(answer: str, wanted: Passage, new: list[Token], question: str) -> bool:
+    """Whether nothing was exchanged. A likeness will not do: Austria is not Australia."""
+    given, asked = Passage(answer), read_text(question).keys
+
+    def has(passage: Passage, term: Token, owner: Passage) -> bool:
+        if term.kind in VALUE_KINDS:
+            return is_stated(term, owner, passage)
+        return term.key in passage.keys or is_converted(term, owner, passage)
+
+    def is_exact(term: Token, owner: Passage) -> bool:
+        return term.kind in VALUE_KINDS or may_be_name(term, owner)
+
+    lacking = [term for term in wanted.terms if not has(given, term, wanted)]
+    added = [t for t in given.terms if t.key not in asked and not has(wanted, t, given)]
+    if any(term in new and (added or is_exact(term, wanted)) for term in lacking):
+        return False
+    if any(term.kind in VALUE_KINDS for term in added) or (lacking and added):
+        return False
+    for words in (NEGATIONS, {"or"}):
+        ours, theirs = (sum(t.key in words for t in side.tokens) for side in (given, wanted))
+        if ours != theirs:
+            return False
+    if len(wanted.terms) <= _MOST_TERMS_IN_SHORT and all(is_exact(t, wanted) for t in wanted.terms):
+        return True
+    # "Ann beat Bo" has every word of "Bo beat Ann".
+    rest = iter(term.key for term in given.terms)
+    keys = {term.key for term in given.terms}
+    return all(t.key in rest for t in wanted.terms if is_exact(t, wanted) and t.key in keys)
+
+
 def _with_short(
-    answer: str, wanted: Passage, new: list[Token], expected: str
+    answer: str, wanted: Passage, new: list[Token], question: str, expected: str
 ) -> tuple[Agreement, str]:
     missing = _missing(answer, wanted, new)
     share = _share(new, missing)
@@ -107,7 +155,9 @@ def _with_short(
         ]
         if lacking and " and " in wanted.text:
             return Agreement.PARTLY, f"lacks {listed(lacking)}: {expected}"
-    return Agreement.SAME, ""
+    if not missing and _says_the_same(answer, wanted, new, question):
+        return Agreement.SAME, ""
+    return Agreement.UNSETTLED, f"words cannot settle whether it means the same ({expected})"
 
 
 def _is_reversed(answer: str, wanted: Passage, new: list[Token], missing: list[Token]) -> bool:
@@ -130,9 +180,9 @@ def _with_long(
     share = _share(new, missing)
     lacks = listed(dict.fromkeys(term.text for term in missing))
     figures = [term for term in new if term.kind in VALUE_KINDS and not is_incidental(term, wanted)]
-    if share >= _PLAINLY_COVERED:
+    if share >= _PLAINLY_COVERED and _says_the_same(answer, wanted, new, question):
         verdicts = verifier.verify(parts, [Document(None, answer)], question)
-        if all(verdict.support is not Support.UNSUPPORTED for verdict in verdicts):
+        if all(verdict.support is Support.SUPPORTED for verdict in verdicts):
             return Agreement.SAME, ""
     # A terse answer, such as one name, may be all that a long reference comes to.
     own = [term for term in Passage(answer).terms if term.key not in read_text(question).keys]
@@ -153,6 +203,8 @@ def _missing(answer: str, wanted: Passage, terms: list[Token]) -> list[Token]:
         if term.kind in VALUE_KINDS:
             return any(is_stated(term, wanted, passage) for passage in text.passages)
         if term.key in text.keys or text.resembles(term):
+            return True
+        if any(is_converted(term, wanted, passage) for passage in text.passages):
             return True
         return (
             len(term.key) > 4

@@ -56,12 +56,12 @@ def follows(value: Token, claim: Passage, near: Sequence[Passage], rows: Sequenc
 
 
 def _totals(rows: Sequence[Passage], claim: Passage, *, counts: bool) -> set[Decimal]:
-    """Each table's column sums and row count: of all rows, and of those with a word of the claim."""
+    """Each table's sums and row count: of all rows, and of those with a word of the claim."""
     tables = defaultdict(list)
     for row in {row.text: row for row in rows}.values():
         if row.record and row.record.fields:
             tables[row.record.fields].append(row)
-    found = set()
+    found: set[Decimal] = set()
     for table in tables.values():
         for group in (table, *([row for row in table if key in row.keys] for key in claim.keys)):
             sums: dict[str, Decimal] = defaultdict(Decimal)

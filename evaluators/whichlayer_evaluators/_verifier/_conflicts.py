@@ -1,13 +1,14 @@
 """Hard rules: a figure, name or negation that the evidence does not bear out."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from whichlayer_evaluators._text import Kind, Token, fold, rarity
 from whichlayer_evaluators._verifier._figures import is_stated, rivals
-from whichlayer_evaluators._verifier._passages import Passage
+from whichlayer_evaluators._verifier._passages import Passage, Text
 
-_RARE_OPENER = 0.5
+_TITLE = re.compile(r"\b[A-Z][a-z]+(?: (?:(?:of|and|for|the) ){0,2}[A-Z][a-z]+)+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +26,20 @@ def is_name(term: Token, passage: Passage) -> bool:
 
 
 def may_be_name(term: Token, passage: Passage) -> bool:
-    return term.kind is Kind.WORD and term.text[0].isupper() and len(term.text) > 1
+    is_capitalised = term.kind is Kind.WORD and term.text[0].isupper() and len(term.text) > 1
+    is_adverb = len(term.text) > 6 and term.text.endswith("ly")
+    return is_capitalised and (not is_adverb or is_name(term, passage))
+
+
+def spelled_out(claim: Passage, evidence: Sequence[Text]) -> set[str]:
+    """The keys of names that the evidence has by their initials, as U.S. for United States."""
+    keys: set[str] = set()
+    for title in _TITLE.finditer(claim.text):
+        words = [term for term in claim.terms if title.start() <= term.start < title.end()]
+        initials = "".join(term.key[0] for term in words if not term.text.isupper())
+        if len(initials) > 1 and any(initials in text.acronyms for text in evidence):
+            keys.update(term.key for term in words)
+    return keys
 
 
 def replaced(term: Token, claim: Passage, passage: Passage) -> Token | None:
@@ -37,6 +51,8 @@ def replaced(term: Token, claim: Passage, passage: Passage) -> Token | None:
             for other in passage.terms
             if may_be_name(other, passage)
             and other.key not in claim.keys
+            # Scraped text runs words together, as in "BoardCARB".
+            and term.text not in re.split(r"(?<=[a-z])(?=[A-Z])", other.text)
             and (is_name(other, passage) or rarity(fold(other.text)) > 0.35)
         ]
     else:

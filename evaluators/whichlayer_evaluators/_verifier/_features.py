@@ -13,6 +13,7 @@ from whichlayer_evaluators._verifier._conflicts import (
     is_name,
     may_be_name,
     replaced,
+    spelled_out,
 )
 from whichlayer_evaluators._verifier._figures import is_incidental, is_stated
 from whichlayer_evaluators._verifier._passages import (
@@ -89,7 +90,11 @@ def compare(text: str, evidence: Sequence[Text], question: Text) -> Comparison:
         for value in claim.values
         if not credit[value.key] and follows(value, claim, operands, rows)
     }
-    contradicted = [*_contradictions(claim, near, credit), *from_other_rows(claim, rows)]
+    derived |= (abbreviated := spelled_out(claim, evidence))
+    contradicted = [
+        *_contradictions(claim, near, credit, abbreviated),
+        *from_other_rows(claim, rows),
+    ]
     credit |= dict.fromkeys(derived, 1.0)
     missing = [term for term in claim.terms if not credit[term.key]]
     if any(credit.values()):
@@ -167,7 +172,7 @@ def _together(
 
 
 def _contradictions(
-    claim: Passage, near: Sequence[_Match], credit: dict[str, float]
+    claim: Passage, near: Sequence[_Match], credit: dict[str, float], abbreviated: set[str]
 ) -> Iterator[Conflict]:
     if not near:
         return
@@ -178,7 +183,7 @@ def _contradictions(
             continue
         if not is_figure and credit[term.key] and not is_name(term, claim):
             continue
-        if _stands_in_place(term, claim, near):
+        if term.key in abbreviated or _stands_in_place(term, claim, near):
             continue
         for match in near[:2]:
             if match.share >= 0.3 and (other := replaced(term, claim, match.passage)):

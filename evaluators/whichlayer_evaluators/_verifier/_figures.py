@@ -15,7 +15,8 @@ _MEASURES = {
         "metres": "mm:.001 cm:.01 metre:1 meter:1 km:1000 kilometre:1000 kilometer:1000"
         " inch:.0254 foot:.3048 ft:.3048 mile:1609.344 mi:1609.344",
         "grams": "mg:.001 g:1 gram:1 kg:1000 kilogram:1000",
-        "bytes": "kb:1e3 kilobyte:1e3 mb:1e6 megabyte:1e6 gb:1e9 gigabyte:1e9 tb:1e12 terabyte:1e12",
+        "bytes": "kb:1e3 kilobyte:1e3 mb:1e6 megabyte:1e6 gb:1e9 gigabyte:1e9"
+        " tb:1e12 terabyte:1e12",
     }.items()
     for name, size in (unit.split(":") for unit in units.split())
 }
@@ -60,6 +61,15 @@ def measure(value: Token, passage: Passage) -> tuple[str, Decimal] | None:
     if unit is None or value.amount is None:
         return None
     return unit[0], unit[1] * value.amount
+
+
+def is_converted(unit: Token, claim: Passage, passage: Passage) -> bool:
+    """Whether the word is the unit of a measure that the passage has in any unit."""
+    sizes = {measure(given, passage) for given in passage.values} - {None}
+    return unit.key in _MEASURES and any(
+        0 <= unit.start - value.end <= 1 and measure(value, claim) in sizes
+        for value in claim.values
+    )
 
 
 def is_incidental(value: Token, claim: Passage) -> bool:

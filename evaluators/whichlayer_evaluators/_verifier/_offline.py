@@ -13,6 +13,7 @@ from whichlayer_evaluators._wording import listed, shortened
 
 _SUPPORTED_FROM = 0.6
 _DOUBTFUL_FROM = 0.2
+_SCATTERED = 0.85
 _LONGEST_PASSAGE = 400
 
 
@@ -33,6 +34,9 @@ class OfflineVerifier:
 def support_score(features: Features) -> float:
     """From 0, where the evidence has no word of the claim, to 1, where it has the very words."""
     found = 0.6 * features.anywhere + 0.3 * features.together + 0.1 * features.phrasing
+    # Among many documents any word turns up somewhere, so scattered words count for less.
+    if not features.phrasing:
+        found = min(found, features.together * (_SCATTERED if features.novelty else 1))
     return round(found * math.exp(-0.05 * features.novelty), 4)
 
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from whichlayer import Document
 from whichlayer_evaluators._text import Kind, Token, content, sentences, stem, tokens
@@ -33,7 +34,7 @@ class Passage:
     @cached_property
     def pairs(self) -> set[tuple[str, str]]:
         keys = [term.key for term in self.terms]
-        return set(zip(keys, keys[1:], strict=False))
+        return set(pairwise(keys))
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,11 @@ class Text:
     @cached_property
     def keys(self) -> frozenset[str]:
         return frozenset(self.places).union(self.heading.keys)
+
+    @cached_property
+    def acronyms(self) -> frozenset[str]:
+        parts = (self.heading, *self.passages)
+        return frozenset(t.key for part in parts for t in part.tokens if t.text.isupper())
 
     @cached_property
     def _prefixes(self) -> frozenset[str]:

@@ -53,27 +53,32 @@ ABSTENTION = _pattern(
     rf" (?:pass|hand|forward|transfer|connect|refer|rout|send|ask|put)\w*"
     rf" (?:\w+ ){{0,6}}{_PERSON}\b",
     r"\b(?:I|we|let me)(?:'ll|'m|'ve| will| am| have)?(?: \w+ to)? escalat",
-    rf"^(?:passing|transferring|connecting|escalating|handing) (?:you|this) (?:\w+ ){{0,4}}{_PERSON}",
+    rf"^(?:passing|transferring|connecting|escalating|handing) (?:you|this)"
+    rf" (?:\w+ ){{0,4}}{_PERSON}",
     r"\bich weiß (?:es |das )?(?:leider )?nicht|\b(?:habe|liegen) (?:\w+ ){0,3}keine information",
     r"\bje ne sais pas|\bje n'ai pas (?:cette |d'|trouvé|l')|\bje ne dispose pas",
     r"\bno (?:lo sé|sé\b|tengo (?:\w+ )?información|dispongo de)|\bnão (?:sei|tenho \w* ?informa)",
-    r"\bnon (?:lo so|ho (?:\w+ )?informazion)|\bik weet het niet|\bя не знаю|у меня нет \w* ?информ",
+    r"\bnon (?:lo so|ho (?:\w+ )?informazion)|\bik weet het niet|\bя не знаю"
+    r"|у меня нет \w* ?информ",
     r"[分わ]かりません|情報[がは](?:ありません|見つかりません)|お答えできません|我不知道|无法回答",
-    r"没有(?:找到)?(?:相关|这方面的)信息|모르겠습니다|정보가 없습니다|मुझे नहीं पता|जानकारी नहीं है|لا أعرف",
+    r"没有(?:找到)?(?:相关|这方面的)信息|모르겠습니다"
+    r"|정보가 없습니다|मुझे नहीं पता|जानकारी नहीं है|لا أعرف",
 )
 """Found anywhere in a clause."""
 
 AFTER_ABSTENTION = _pattern(
     r"\b(?:contact|consult|reach out|check with|refer to|get in touch|rephras|get back to you)",
     r"\b(?:follow up|be in touch|try again|(?:recommend|suggest|may want to) (?:check|ask|visit))",
-    rf"^{_SOURCES}(?: only| mainly| instead)? (?:cover|discuss|mention|focus|describe|talk|are about)",
+    rf"^{_SOURCES}(?: only| mainly| instead)? (?:cover|discuss|mention|focus"
+    rf"|describe|talk|are about)",
     r"^(?:please )?(?:ask|check|visit|try)\b",
 )
 """Where to turn, or what the sources cover instead: no claim beside an abstention."""
 
 OPENING = _pattern(
     r"^(?:(?:yes|no|sure|ok(?:ay)?|certainly|absolutely|of course|indeed|well|hello|hi(?: there)?"
-    r"|great|right|correct|exactly|unfortunately|sorry|thanks|again|however|in (?:summary|short)"
+    r"|great|right|correct|wrong|exactly|unfortunately|sorry|thanks|again|however"
+    r"|in (?:summary|short)"
     r"|overall|additionally|furthermore|moreover|finally|lastly|first(?:ly)?|second(?:ly)?"
     r"|third(?:ly)?|next|for (?:example|instance)|in (?:addition|conclusion|general)|note|answer"
     r"|on the other hand|(?:step|option) \d+"
@@ -85,8 +90,10 @@ OPENING = _pattern(
 """Words that a sentence opens with before it says anything."""
 
 PLEASANTRY = _pattern(
-    r"^(?:many )?thank(?:s| you)\b(?! to\b)|^you(?:'re| are) (?:\w+ )?(?:welcome|right|correct)\W*$",
-    r"^(?:that(?:'s| is)|this is|what) (?:an? )?(?:\w+ )?(?:correct|right|true|question|point)\W*$",
+    r"^(?:many )?thank(?:s| you)\b(?! to\b)|^you(?:'re| are) (?:\w+ )?(?:welcome"
+    r"|right|correct)\W*$",
+    r"^(?:that(?:'s| is)|this is|what) (?:an? )?(?:\w+ )?(?:(?:in)?correct|right"
+    r"|wrong|true|question|point)\W*$",
     r"^(?:good|great|excellent) (?:question|luck|morning|afternoon|evening|news)\W*$",
     r"^(?:I(?:'m| am) )?(?:\w+ )?sorry\b|^(?:I|we) (?:\w+ly )?apologi[sz]e|^(?:my )?apologies",
     r"^(?:I |we )?hope\b|^I (?:\w+ly )?(?:understand|appreciate|see\W*$|have\W*$)",
@@ -106,7 +113,8 @@ PLEASANTRY = _pattern(
 """A whole clause."""
 
 CLAUSE_BREAK = re.compile(
-    r"(?:[,;:]| [-–—]|—)? (?:but|however|although|though|aber|mais|pero)\b,? |; | [-–—] |—|が、|，但是?"
+    r"(?:[,;:]| [-–—]|—)? (?:but|however"
+    r"|although|though|aber|mais|pero)\b,? |; | [-–—] |—|が、|，但是?"
     r"|[,:] (?=(?:and |so )?(?:it|the|your|you|they|we|there|I|this|that|please)\b)",
     re.IGNORECASE,
 )

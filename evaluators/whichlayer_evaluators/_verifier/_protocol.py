@@ -15,4 +15,4 @@ class Verifier(Protocol):
     def verify(
         self, claims: Sequence[str], evidence: Sequence[Document], question: str
     ) -> list[Verdict]:
-        """One verdict for each claim, in order. The question gives the topic, and proves nothing."""
+        """One verdict for each claim, in order. The question gives only the topic."""
