@@ -40,6 +40,10 @@ def test_withheld_text_is_not_measured():
         ("Paris or Lyon", "Paris"),
         ("It is not true that the capital is Paris.", "Paris"),
         ("Spain beat Italy.", "Italy beat Spain."),
+        (
+            "Lee founded the firm in Oslo, and Kim later sold its northern branch.",
+            "Lee founded the firm in Oslo, and Lee later sold its northern branch.",
+        ),
         ("14 weeks", "14 days"),
     ],
 )

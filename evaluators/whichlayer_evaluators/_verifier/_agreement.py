@@ -1,6 +1,7 @@
 """Comparing an answer with a reference answer."""
 
 import re
+from collections import Counter
 from difflib import SequenceMatcher
 from enum import IntEnum
 
@@ -111,7 +112,9 @@ def _says_the_same(answer: str, wanted: Passage, new: list[Token], question: str
     added = [t for t in given.terms if t.key not in asked and not has(wanted, t, given)]
     if any(term in new and (added or is_exact(term, wanted)) for term in lacking):
         return False
-    if any(term.kind in VALUE_KINDS for term in added) or (lacking and added):
+    # A word that the reference has twice may be exchanged in one place only.
+    fewer = Counter(t.key for t in wanted.terms) - Counter(t.key for t in given.terms)
+    if any(term.kind in VALUE_KINDS for term in added) or (fewer and added):
         return False
     for words in (NEGATIONS, {"or"}):
         ours, theirs = (sum(t.key in words for t in side.tokens) for side in (given, wanted))

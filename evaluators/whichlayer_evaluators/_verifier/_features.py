@@ -15,7 +15,7 @@ from whichlayer_evaluators._verifier._conflicts import (
     replaced,
     spelled_out,
 )
-from whichlayer_evaluators._verifier._figures import is_incidental, is_stated
+from whichlayer_evaluators._verifier._figures import is_incidental, is_stated, rivals
 from whichlayer_evaluators._verifier._passages import (
     VALUE_KINDS,
     Passage,
@@ -90,9 +90,9 @@ def compare(text: str, evidence: Sequence[Text], question: Text) -> Comparison:
         for value in claim.values
         if not credit[value.key] and follows(value, claim, operands, rows)
     }
-    derived |= (abbreviated := spelled_out(claim, evidence))
+    derived |= spelled_out(claim, evidence)
     contradicted = [
-        *_contradictions(claim, near, credit, abbreviated),
+        *_contradictions(claim, near, credit, derived),
         *from_other_rows(claim, rows),
     ]
     credit |= dict.fromkeys(derived, 1.0)
@@ -172,7 +172,7 @@ def _together(
 
 
 def _contradictions(
-    claim: Passage, near: Sequence[_Match], credit: dict[str, float], abbreviated: set[str]
+    claim: Passage, near: Sequence[_Match], credit: dict[str, float], derived: set[str]
 ) -> Iterator[Conflict]:
     if not near:
         return
@@ -183,7 +183,7 @@ def _contradictions(
             continue
         if not is_figure and credit[term.key] and not is_name(term, claim):
             continue
-        if term.key in abbreviated or _stands_in_place(term, claim, near):
+        if (not is_figure and term.key in derived) or _stands_in_place(term, claim, near):
             continue
         for match in near[:2]:
             if match.share >= 0.3 and (other := replaced(term, claim, match.passage)):
@@ -191,11 +191,27 @@ def _contradictions(
                     term.text, f"it has '{term.text}' where the evidence has '{other.text}'"
                 )
                 break
+        else:
+            if is_figure and term.key not in derived and (other := _displaced(term, claim, near)):
+                yield Conflict(
+                    term.text, f"it has '{term.text}' where the evidence has '{other.text}'"
+                )
     if best.share >= _SAME_STATEMENT:
         close = [match.passage for match in near if match.share >= best.share * _AS_CLOSE]
         words = [reversal(claim, passage) for passage in close]
         if words[0] and all(words):
             yield Conflict(words[0], f"the evidence says the opposite about '{words[0]}'")
+
+
+def _displaced(term: Token, claim: Passage, near: Sequence[_Match]) -> Token | None:
+    """A like figure in the claim's source, where the claim's own is only said of other things."""
+    best = near[0]
+    if best.share < _SAME_STATEMENT or is_incidental(term, claim):
+        return None
+    if any(m.share >= best.share / 2 and is_stated(term, claim, m.passage) for m in near):
+        return None
+    others = rivals(term, claim, best.passage)
+    return next((o for o in others if (o.unit, len(o.key)) == (term.unit, len(term.key))), None)
 
 
 def _stands_in_place(term: Token, claim: Passage, near: Sequence[_Match]) -> bool:

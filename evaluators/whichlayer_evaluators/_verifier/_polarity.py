@@ -7,6 +7,7 @@ from whichlayer_evaluators._verifier._passages import Passage
 
 _NO_DENIAL = re.compile(
     r"\b(?:not (?:only|just)|(?:whether )?or not|no (?:matter|doubt)|(?-i:No)\.? ?\d"
+    r"|(?<=[ \"])(?-i:None)(?! of)"
     r"|(?:no|not) (?:more|less|later|fewer|earlier|longer) than|^no,)",
     re.IGNORECASE,
 )
