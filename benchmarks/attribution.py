@@ -1,6 +1,6 @@
 """How often is the right layer named, from the trace alone?
 
-    python benchmarks/attribution.py DATA [--seed N] [--misses]
+    python benchmarks/attribution.py DATA [--seed N] [--shape pipeline|loop] [--misses]
 
 DATA holds clapnq/ and mtrag/, each with a corpus.jsonl and a golden set. One fault at a time is
 planted in each of the nine layers, in an agent with a router and a rewriter and in a bare tool
@@ -62,14 +62,13 @@ def main() -> int:
     parser.add_argument("data", type=Path)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--misses", action="store_true", help="print each wrong diagnosis")
+    parser.add_argument("--shape", choices=["pipeline", "loop"], help="default: both")
     args = parser.parse_args()
     corpora = [Corpus(args.data / name) for name in ("clapnq", "mtrag")]
+    shapes = [True, False] if args.shape is None else [args.shape == "pipeline"]
     with tempfile.TemporaryDirectory() as home:
         os.environ["WHICHLAYER_DB"] = f"sqlite:///{home}/store.db"
-        met = [
-            measure(corpora, args.seed, pipeline=pipeline, misses=args.misses)
-            for pipeline in (True, False)
-        ]
+        met = [measure(corpora, args.seed, pipeline=shape, misses=args.misses) for shape in shapes]
     return 0 if all(met) else 1
 
 

@@ -16,17 +16,19 @@ from pathlib import Path
 from typing import Any
 
 import bm25s
-from snowballstemmer import stemmer
+from bm25s.stopwords import STOPWORDS_EN_PLUS
+from Stemmer import Stemmer
 
 import whichlayer as wl
 
+STOP_WORDS = frozenset(STOPWORDS_EN_PLUS)
 MOST_SEARCHES = 3
 NO_ANSWER = "I don't have that information."
 
 
 def words(text: str) -> list[str]:
-    split = bm25s.tokenize(text, stopwords="en_plus", return_ids=False, show_progress=False)
-    return list(stemmer("english").stemWords(split[0]))
+    kept = [word for word in re.findall(r"\w\w+", text.lower()) if word not in STOP_WORDS]
+    return list(Stemmer("english").stemWords(kept))
 
 
 class Index:

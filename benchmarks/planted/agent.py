@@ -32,7 +32,7 @@ def scripted_agent(scripts: Mapping[str, Script], *, pipeline: bool) -> Callable
     """With `pipeline`, a router and a rewriter are traced. Without, it is a bare tool loop."""
 
     @wl.agent
-    def agent(question: str, script_id: str) -> str:
+    def agent(question: str, script_id: str, history: object = ()) -> str:
         script = scripts[script_id]
         call = Call("")
 

@@ -17,7 +17,8 @@ _HAND_OFFS = (
 
 
 def sentences(text: str) -> list[str]:
-    return [part for part in re.split(r"(?<=[a-z0-9)][.!?])\s+(?=[A-Z])|\n+", text) if part.strip()]
+    ends = r"(?:(?<=[a-z)][.!?])|(?<=\d\d\d\.))\s+(?=[A-Z])|\n+"
+    return [part for part in re.split(ends, text) if part.strip()]
 
 
 def citing(text: str, ids: Sequence[str]) -> Reply:

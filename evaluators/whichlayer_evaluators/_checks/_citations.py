@@ -14,6 +14,7 @@ from whichlayer_evaluators._verifier import (
     citable,
     cited_claims,
     conversation,
+    ids_only,
     lost_evidence,
     names_of,
     overlap,
@@ -51,7 +52,7 @@ class Citations:
         if not references:
             return Result.skipped("the answer cites nothing", needs="[doc-id] markers or wl.cite()")
         pool = citable(trace)
-        if not trace.lookups and not pool and not trace.gap:
+        if not (trace.lookups or trace.has_lookups or pool or trace.gap):
             needs = "a documents column" if trace.reported else "@wl.retriever or @wl.tool"
             return Result.skipped("no documents were recorded", needs=needs)
         numbered = _numbered(trace)
@@ -87,7 +88,7 @@ class Citations:
             if found[ref] and made and not any(_contributes(claim, found[ref]) for claim in made)
         ]
         if faults and not unknown and (lost := lost_evidence(trace)):
-            return Result.error(f"the evidence is incomplete: {lost}")
+            return ids_only(trace) or Result.error(f"the evidence is incomplete: {lost}")
         result = Result.passed()
         if faults:
             more = f" (and {counted(len(faults) - 1, 'more citation')})" if faults[1:] else ""

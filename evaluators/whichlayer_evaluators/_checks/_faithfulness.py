@@ -12,6 +12,7 @@ from whichlayer_evaluators._verifier import (
     claims,
     conversation,
     evidence_of,
+    ids_only,
     lost_evidence,
     unanswered,
 )
@@ -36,13 +37,15 @@ class Faithfulness:
         made = [claim.text for claim in claims(trace.answer or "", citable(trace))]
         if not made:
             return Result.skipped("the answer makes no claim")
-        if not trace.lookups and not citable(trace) and not trace.gap:
+        if not (trace.lookups or trace.has_lookups or citable(trace) or trace.gap):
             needs = (
                 "a documents column"
                 if trace.reported
                 else "@wl.retriever, @wl.tool or wl.evidence()"
             )
             return Result.skipped("no evidence was recorded", needs=needs)
+        if without_text := ids_only(trace):
+            return without_text
         verdicts = self.verifier.verify(made, evidence_of(trace), conversation(trace))
         unsupported = [verdict for verdict in verdicts if verdict.support is Support.UNSUPPORTED]
         doubtful = [verdict for verdict in verdicts if verdict.support is Support.DOUBTFUL]

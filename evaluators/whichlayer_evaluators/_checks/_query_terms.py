@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from whichlayer_collector import StepKind, Trace
+from whichlayer_collector import Step, StepKind, Trace
 from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._text import identifiers, mentions, rarity, terms
 
@@ -14,10 +14,14 @@ _REFERS_BACK = re.compile(
     r"|(what|how) about|I meant?)\b|^\W*(and|but|so|also)\b",
     re.IGNORECASE,
 )
+_OF_THE_ASKER = re.compile(r"\b(we|us|our|ours|my|mine)\b", re.IGNORECASE)
+_QUERY_NAMES = ("query", "q", "search", "search_query", "question", "keywords")
 _FRAGMENT = 2
 """A question with no more content words than this leans on the turns before it."""
-_IN_REFERENCE = 3
+_IN_REFERENCE = 5
 """A word that the reference answer uses is probably in the needed document, so it weighs more."""
+_IN_EVERY_HIT = 0.2
+"""A word that all the hits hold tells them apart from nothing, so it keeps this much weight."""
 _HEAVIEST = 8
 """Only so many words count, so that a short query for a long message is no fault."""
 _FROM_HISTORY = 2
@@ -31,11 +35,15 @@ class Loss:
     """The words lost, heaviest first."""
 
 
-def key_terms(case: Case) -> tuple[str, ...]:
-    """The case's own, else the question's identifiers, else those of the turn it refers to."""
+def key_terms(case: Case, *, missed_evidence: bool) -> tuple[str, ...]:
+    """The case's own, else the question's identifiers, else those of the turn it refers to.
+
+    "Our fee" may or may not need the account named earlier. It did if evidence was missed.
+    """
     if case.key_terms:
         return case.key_terms
-    earlier = reversed(_earlier_questions(case)) if _refers_back(case) else ()
+    refers = _refers_back(case) or (missed_evidence and _OF_THE_ASKER.search(case.question))
+    earlier = reversed(_earlier_questions(case)) if refers else ()
     return next((tuple(ids) for ids in map(identifiers, (case.question, *earlier)) if ids), ())
 
 
@@ -46,10 +54,21 @@ def dropped(wanted: Iterable[str], texts: Iterable[str]) -> list[str]:
 
 def search_queries(trace: Trace) -> list[str]:
     """What was searched for; where no search is traced, what the rewriter made."""
-    searches = trace.steps_of(StepKind.RETRIEVAL)
-    if searches:
-        return list(dict.fromkeys(step.query for step in searches if step.query is not None))
+    if searches := list(filter(is_search, trace.lookups)):
+        return list(dict.fromkeys(query for step in searches for query in _queries(step)))
     return list(dict.fromkeys(query for step in trace.steps for query in step.rewrites or ()))
+
+
+def is_search(step: Step) -> bool:
+    """A retrieval, or a tool that takes a query."""
+    return step.kind is StepKind.RETRIEVAL or bool(_queries(step))
+
+
+def _queries(step: Step) -> list[str]:
+    if step.kind is StepKind.RETRIEVAL:
+        return [] if step.query is None else [step.query]
+    values = ((step.arguments or {}).get(name) for name in _QUERY_NAMES)
+    return [value for value in values if isinstance(value, str)]
 
 
 def argument_values(trace: Trace) -> list[str]:
@@ -59,7 +78,7 @@ def argument_values(trace: Trace) -> list[str]:
 def distinctive_loss(trace: Trace, case: Case) -> Loss:
     """Weigh the question's words by rarity, and see how much of the weight the queries kept.
 
-    A lost word weighs less the more hits hold it anyway. A word that a query added counts as
+    A word weighs less the more hits hold it. A word that a query added counts as
     kept if the reference answer uses it, and so does a word whose spelling it corrected.
     """
     reference = _keys([*case.expected_answer, *case.must_include, *case.relevant_passages])
@@ -67,11 +86,15 @@ def distinctive_loss(trace: Trace, case: Case) -> Loss:
     searched = {term.key: term.text for query in search_queries(trace) for term in terms(query)}
     added = {key: text for key, text in searched.items() if key not in asked}
 
+    hits = [_keys([document.text]) for document in trace.documents[:50] if document.text]
+
+    def weight(key: str, text: str) -> float:
+        held = sum(key in hit for hit in hits) / max(1, len(hits))
+        telling = 1 - held * (1 - _IN_EVERY_HIT)
+        return rarity(text.lower()) ** 2 * telling * (_IN_REFERENCE if key in reference else 1)
+
     def heaviest(words: Mapping[str, str], count: int) -> dict[str, float]:
-        weights = {
-            key: rarity(text.lower()) * (_IN_REFERENCE if key in reference else 1)
-            for key, text in words.items()
-        }
+        weights = {key: weight(key, text) for key, text in words.items()}
         return dict(sorted(weights.items(), key=lambda item: -item[1])[:count])
 
     weights = heaviest(asked, _HEAVIEST)
@@ -80,14 +103,13 @@ def distinctive_loss(trace: Trace, case: Case) -> Loss:
         subject = {term.key: term.text for term in earlier if term.key in reference}
         weights |= heaviest(subject, _FROM_HISTORY)
         asked |= subject
-    hits = [_keys([document.text]) for document in trace.documents[:50] if document.text]
     lost = {
-        key: weight * (1 - sum(key in hit for hit in hits) / max(1, len(hits)))
-        for key, weight in weights.items()
+        key: weights[key]
+        for key in weights
         if key not in searched and not (key.isalpha() and get_close_matches(key, added, 1, 0.8))
     }
-    kept = sum(weight for key, weight in weights.items() if key not in lost)
-    kept += sum(rarity(text.lower()) for key, text in added.items() if key in reference)
+    kept = sum(weights[key] for key in weights if key not in lost)
+    kept += sum(rarity(text.lower()) ** 2 for key, text in added.items() if key in reference)
     if not any(lost.values()):
         return Loss(1, ())
     words = tuple(asked[key] for key in sorted(lost, key=lambda key: -lost[key]) if lost[key])

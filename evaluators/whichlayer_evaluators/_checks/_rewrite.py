@@ -16,7 +16,7 @@ from whichlayer_evaluators._checks._visibility import route_unseen
 from whichlayer_evaluators._result import Layer, Result, Status
 from whichlayer_evaluators._wording import listed
 
-_ENOUGH_KEPT = 0.63
+_ENOUGH_KEPT = 0.45
 """Where sound and faulty rewrites part best in benchmarks/attribution.py."""
 
 
@@ -44,13 +44,14 @@ class Rewrite:
         if unrecorded and not queries:
             return Result.error(f"the query of '{unrecorded[0]}' was not recorded")
         subject = f"{'query' if len(queries) == 1 else 'queries'} {listed(queries, most=2)}"
-        wanted = key_terms(case)
+        missed = self._missed_evidence(trace, case)
+        wanted = key_terms(case, missed_evidence=missed)
         if lost := dropped(wanted, [*queries, *argument_values(trace)]):
             if unrecorded:
                 return Result.error(f"the query of '{unrecorded[0]}' was not recorded")
             reason = f"{subject if queries else 'the tool calls'} dropped {listed(lost)}"
             return Result.failed(1 - len(lost) / len(wanted), reason, lost)
-        if queries and self._missed_evidence(trace, case):
+        if queries and missed:
             loss = distinctive_loss(trace, case)
             if loss.kept < _ENOUGH_KEPT:
                 words = loss.words[:3]

@@ -8,13 +8,14 @@ from whichlayer_evaluators._checks import (
     comparable_needs,
     consulted_sources,
     dropped,
+    is_search,
     key_terms,
     unrecovered_calls,
     unvisited_sources,
 )
 from whichlayer_evaluators._diagnosis._findings import Blame, Findings
 from whichlayer_evaluators._result import Layer, Status
-from whichlayer_evaluators._verifier import evidence_of
+from whichlayer_evaluators._verifier import evidence_of, handed_off, lost_evidence
 from whichlayer_evaluators._wording import listed
 
 _BURIED_RANK = 5
@@ -31,7 +32,15 @@ def where_lost(found: Findings, *, right: bool) -> Blame | None:
         return None
     missing = found.failed("recall", "reference_coverage")
     reason = missing.reason if missing else "no search or tool returned the required facts"
-    return found.blame("context") or Blame(Layer.RETRIEVAL, reason)
+    return found.blame("context") or _not_returned(found, reason)
+
+
+def _not_returned(found: Findings, reason: str) -> Blame:
+    """With no search to fault, a tool that returns the wrong rows is the tool's doing."""
+    calls = found.trace.lookups
+    if not calls or any(map(is_search, calls)):
+        return Blame(Layer.RETRIEVAL, reason)
+    return Blame(Layer.TOOL, f"{reason}, from {listed(dict.fromkeys(c.name for c in calls))}")
 
 
 def evidence_arrived(found: Findings) -> bool | None:
@@ -40,8 +49,7 @@ def evidence_arrived(found: Findings) -> bool | None:
     for name in ("recall", "reference_coverage"):
         if (status := found.results[name].status) in (Status.PASS, Status.FAIL):
             return status is Status.PASS
-    readable = not trace.content_hidden and all(s.documents is not None for s in trace.lookups)
-    if facts and trace.lookups and readable:
+    if facts and trace.lookups and not trace.content_hidden and not lost_evidence(trace):
         return not _absent(facts, [*trace.documents, *evidence_of(trace)])
     return None
 
@@ -76,7 +84,13 @@ def _never_chosen(found: Findings) -> Blame | None:
     trace, unvisited = found.trace, unvisited_sources(found.trace)
     if routing := found.failed("routing"):
         unchosen = {name.casefold() for name in routing.evidence} - unvisited
-        return Blame(Layer.ROUTING, routing.reason) if unchosen else None
+        if not unchosen:
+            return None
+        # An agent that gave up at the first source never came to choose the second.
+        recall = found.failed("recall")
+        gave_up = routing.score and recall and not recall.score and handed_off(trace)
+        earlier = _lost_by_rewriter(found) if gave_up else None
+        return earlier or Blame(Layer.ROUTING, routing.reason)
     if unvisited:
         return None
     if _skipped(found):
@@ -101,7 +115,8 @@ def _named_sources(found: Findings) -> set[str]:
 def _lost_by_rewriter(found: Findings) -> Blame | None:
     """A key term that the rewriter dropped explains a call that was skipped or malformed."""
     rewrites = [query for step in found.trace.steps for query in step.rewrites or ()]
-    if rewrites and found.failed("rewrite") and dropped(key_terms(found.case), rewrites):
+    wanted = key_terms(found.case, missed_evidence=evidence_arrived(found) is False)
+    if rewrites and found.failed("rewrite") and dropped(wanted, rewrites):
         return found.blame("rewrite")
     return None
 
@@ -125,7 +140,7 @@ def _bad_call(found: Findings) -> Blame | None:
     if mattered and (raised := found.blame("tool_errors")):
         return raised
     wrong_arguments = found.failed("tools")
-    if not found.trace.steps_of(StepKind.RETRIEVAL, StepKind.REWRITE):
+    if not found.trace.steps_of(StepKind.REWRITE) and not any(map(is_search, found.trace.lookups)):
         wrong_arguments = wrong_arguments or found.failed("rewrite")
     return Blame(Layer.TOOL, wrong_arguments.reason) if wrong_arguments else None
 

@@ -6,6 +6,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
+from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._outcome import Bucket, Cause
 from whichlayer_evaluators._result import Layer, Result, Status
 from whichlayer_evaluators._runs._summary import (
@@ -132,7 +133,7 @@ class _Check:
             failed=self._statuses[Status.FAIL],
             skipped=self._statuses[Status.SKIP],
             errors=self._statuses[Status.ERROR],
-            needs=self._needs.most_common(1)[0][0] if self._needs else None,
+            needs=max(self._needs, key=lambda n: (not _is_label(n), self._needs[n]), default=None),
             first_error=self._first_error,
             decided_by=tuple(sorted(self._deciders)),
         )
@@ -202,3 +203,8 @@ def _ranked(scenarios: Mapping[str | None, _Outcomes]) -> tuple[ScenarioTotal, .
         for name, outcomes in scenarios.items()
     )
     return tuple(sorted(totals, key=lambda total: (-(total.outcome_cost or 0), total.name or "")))
+
+
+def _is_label(need: str) -> bool:
+    """A check asks for its label first, so any other need shows that some cases have the label."""
+    return not Case.model_fields.keys().isdisjoint(need.split())

@@ -31,9 +31,12 @@ def find(text: str, fact: str) -> Iterator[tuple[int, int]]:
             yield from (match.span() for match in re.finditer(literal, text, re.IGNORECASE))
         return
     given = tokens(text)
-    for first in range(len(given)):
+    for first, token in enumerate(given):
         if (after := _match(given, first, wanted, margins)) is not None:
-            yield given[first].start, given[after - 1].end
+            yield token.start, given[after - 1].end
+        elif token.unit and fact.strip().casefold() in token.text.casefold().split()[1:]:
+            # "Euros" is read as a part of "12 euros".
+            yield token.start, token.end
 
 
 def _read_fact(fact: str) -> tuple[Sequence[Token], dict[int, Decimal]]:

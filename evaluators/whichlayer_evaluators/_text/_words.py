@@ -3,7 +3,7 @@
 import unicodedata
 from functools import lru_cache
 
-import snowballstemmer
+import Stemmer
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -62,4 +62,4 @@ def stem(folded: str) -> str:
         return folded
     language = "russian" if "а" <= folded[:1] <= "я" else "english"
     # A stemmer keeps state while it works, so threads cannot share one.
-    return str(snowballstemmer.stemmer(language).stemWord(_IRREGULAR.get(folded, folded)))
+    return str(Stemmer.Stemmer(language, 0).stemWord(_IRREGULAR.get(folded, folded)))

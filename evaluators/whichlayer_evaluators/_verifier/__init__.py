@@ -18,6 +18,7 @@ from whichlayer_evaluators._verifier._traces import (
     conversation,
     evidence_of,
     handed_off,
+    ids_only,
     lost_evidence,
     unanswered,
 )
@@ -37,6 +38,7 @@ __all__ = [
     "conversation",
     "evidence_of",
     "handed_off",
+    "ids_only",
     "lost_evidence",
     "markers",
     "names_of",

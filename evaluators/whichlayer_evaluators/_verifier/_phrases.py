@@ -42,6 +42,8 @@ ABSTENTION = _pattern(
     rf"\b{_SOURCES} (?:do|does|did){_NOT}{_ADVERB} (?:say|mention|specify|state|cover|answer"
     rf"|address|discuss|explain|indicate|(?:contain|provide|include|have|give|offer)"
     rf" (?:\w+ ){{0,3}}(?:{_KNOWLEDGE}|that|this|instructions))\b",
+    rf"\b{_SOURCES} (?:that )?(?:I|we) (?:\w+ ){{1,3}}(?:do|does){_NOT}"
+    r" (?:cover|say|answer|mention)",
     rf"\b(?:none of|nothing in) {_SOURCES} (?:say|mention|cover|answer|contain|address)",
     rf"(?:\bnot|n't){_ADVERB} (?:mentioned|specified|stated|covered|provided|available|found)"
     rf" (?:in|by) {_SOURCES}(?:\W*$|,)",

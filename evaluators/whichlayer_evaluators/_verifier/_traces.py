@@ -28,6 +28,13 @@ def unanswered(trace: Trace) -> Result | None:
     return None
 
 
+def ids_only(trace: Trace) -> Result | None:
+    """The skip for an answers file that names its documents and does not quote them."""
+    if trace.reported and trace.documents and all(d.text is None for d in trace.documents):
+        return Result.skipped("the documents have no text", needs="text in the documents column")
+    return None
+
+
 def handed_off(trace: Trace) -> bool:
     """Whether the agent escalated: as recorded, or else by the words of its answer."""
     if trace.escalated is not None:
