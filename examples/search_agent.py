@@ -92,7 +92,8 @@ def by_extraction(library: Library, question: str, history: Sequence[dict[str, s
         for hit in hits:
             text = hit.text or ""
             if len(asked) > 1 and len(asked.intersection(words(text))) >= 0.7 * len(asked):
-                sentences = [s for s in re.split(r"(?<=[.!?])\s+|\n+", text) if len(s.split()) > 5]
+                parts = dict.fromkeys(re.split(r"(?<=[.!?])\s+|\n+", text))
+                sentences = [part for part in parts if len(part.split()) > 5]
                 best = sorted(sentences, key=lambda s: -len(asked.intersection(words(s))))[:3]
                 if best:
                     return "\n".join(f"{s} [{hit.id}]" for s in sentences if s in best)

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from whichlayer._tracing import state
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -20,6 +22,7 @@ REPOSITORY = Path(__file__).parent.parent
 def _empty_folder(tmp_path, monkeypatch):
     """Every test starts in its own folder, with none of the developer's settings."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(state, "has_lookups", False)
     for name in list(os.environ):
         if name.startswith(("WHICHLAYER_", "OTEL_", "OPENAI_")) and "_TEST_" not in name:
             monkeypatch.delenv(name)

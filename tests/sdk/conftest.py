@@ -15,7 +15,6 @@ from whichlayer_collector._otlp import decode_spans
 @pytest.fixture(autouse=True)
 def _as_in_a_new_process(monkeypatch):
     monkeypatch.setattr(state, "setup", None)
-    monkeypatch.setattr(state, "has_lookups", False)
     monkeypatch.setattr(state, "warned", set())
     yield
     wl.flush()

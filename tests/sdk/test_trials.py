@@ -67,7 +67,8 @@ def test_an_agent_has_lookups_once_one_is_declared_though_it_never_runs(trial, t
     wl.router(target)
     assert not trial(wl.agent(target)).has_lookups
     declare(lambda query: [])
-    assert trial(target).has_lookups
+    assert trial(wl.agent(target)).has_lookups
+    assert not trial(target).has_lookups
     wl.agent(target)("q")
     assert traces()[0].has_lookups
 

@@ -28,6 +28,7 @@ _AMBIGUOUS = (
     "model's documents from a @wl.reranker, or cite ids with [doc-id] or wl.cite()"
 )
 _CLEARLY_BETTER = 0.15
+_HOLDS_IT = 0.4
 _CONTRIBUTION = 0.25
 
 
@@ -117,12 +118,14 @@ class Citations:
         if others and verdict.score <= 1 - _CLEARLY_BETTER:
             best = max(others, key=lambda document: overlap(claim, document))
             (rival,) = self.verifier.verify([claim], [best], question)
-            if (
-                rival.support is not Support.UNSUPPORTED
-                and rival.score >= verdict.score + _CLEARLY_BETTER
-            ):
+            if rival.score >= max(_HOLDS_IT, verdict.score + _CLEARLY_BETTER):
                 reason = f"that comes from {_shown(best.id) if best.id else 'another document'}"
                 verdict = replace(verdict, support=Support.UNSUPPORTED, reason=reason)
+            elif verdict.support is Support.UNSUPPORTED and 0 < verdict.score >= rival.score:
+                # A sentence that sums up several documents may cite the one closest to it.
+                (by_all,) = self.verifier.verify([claim], pool, question)
+                if by_all.support is Support.DOUBTFUL:
+                    verdict = replace(verdict, support=Support.DOUBTFUL)
         if verdict.support is Support.UNSUPPORTED:
             return verdict, [(reference, verdict.reason) for reference in sources]
         if len(sources) == 1:

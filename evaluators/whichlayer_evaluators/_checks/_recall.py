@@ -29,8 +29,10 @@ class Recall:
         if not missing:
             return Result.passed(1, "all needed evidence came back")
         labels = [need.label for need in missing]
-        reason = f"{listed(labels)} never came back{_level_warning(missing, trace)}"
-        return Result.failed((len(needs) - len(missing)) / len(needs), reason, labels)
+        found = len(needs) - len(missing)
+        others = f", though {found} of the {len(needs)} needed did" if found else ""
+        reason = f"{listed(labels)} never came back{others}{_level_warning(missing, trace)}"
+        return Result.failed(found / len(needs), reason, labels)
 
 
 def retrieval_unmeasured(trace: Trace, case: Case, needs: Sequence[Need]) -> Result | None:

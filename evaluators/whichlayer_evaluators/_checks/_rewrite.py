@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -49,13 +50,13 @@ class Rewrite:
         if lost := dropped(wanted, [*queries, *argument_values(trace)]):
             if unrecorded:
                 return Result.error(f"the query of '{unrecorded[0]}' was not recorded")
-            reason = f"{subject if queries else 'the tool calls'} dropped {listed(lost)}"
+            reason = f"{subject if queries else 'the tool calls'} {_dropped(lost, case)}"
             return Result.failed(1 - len(lost) / len(wanted), reason, lost)
         if queries and missed:
             loss = distinctive_loss(trace, case)
             if loss.kept < _ENOUGH_KEPT:
                 words = loss.words[:3]
-                return Result.failed(loss.kept, f"{subject} dropped {listed(words)}", words)
+                return Result.failed(loss.kept, f"{subject} {_dropped(words, case)}", words)
         return Result.passed(1, f"kept {listed(wanted)}" if wanted else "")
 
     def _missed_evidence(self, trace: Trace, case: Case) -> bool:
@@ -63,3 +64,8 @@ class Rewrite:
         if status is Status.SKIP:
             status = self.coverage(trace, case).status
         return status is Status.FAIL
+
+
+def _dropped(words: Sequence[str], case: Case) -> str:
+    unasked = case.history and len(dropped(words, [case.question])) == len(words)
+    return f"dropped {listed(words)}{', from an earlier turn' if unasked else ''}"

@@ -10,7 +10,7 @@ from whichlayer_evaluators._result import Support
 from whichlayer_evaluators._text import NEGATIONS, Kind, Token, find, fold, rarity
 from whichlayer_evaluators._verifier._claims import claims
 from whichlayer_evaluators._verifier._conflicts import may_be_name
-from whichlayer_evaluators._verifier._features import contradiction
+from whichlayer_evaluators._verifier._features import contradiction, overlap
 from whichlayer_evaluators._verifier._figures import is_converted, is_incidental, is_stated
 from whichlayer_evaluators._verifier._passages import VALUE_KINDS, Passage, read_text
 from whichlayer_evaluators._verifier._polarity import reversal
@@ -35,6 +35,7 @@ _DOUBT_AFTER = re.compile(r",? or\b|\?", re.IGNORECASE)
 _MOST_TERMS_IN_SHORT = 6
 _MOST_OF_SHORT = 0.5
 _PLAINLY_COVERED = 0.75
+_SAME_SENTENCE = 0.7
 _PLAINLY_NOT = 0.12
 _SPELLING = 0.82
 
@@ -177,7 +178,9 @@ def _with_long(
 ) -> tuple[Agreement, str]:
     parts = [claim.text for claim in claims(wanted.text)]
     for claim in claims(answer):
-        if how := contradiction(claim.text, wanted.text):
+        # A long reference leaves much unsaid, so only its own sentence, altered, contradicts it.
+        is_its_sentence = overlap(claim.text, Document(None, wanted.text)) >= _SAME_SENTENCE
+        if is_its_sentence and (how := contradiction(claim.text, wanted.text)):
             return Agreement.CONTRADICTS, how.replace("the evidence", "the reference")
     missing = _missing(answer, wanted, new)
     share = _share(new, missing)
@@ -193,10 +196,7 @@ def _with_long(
     has_a_figure = any(figure not in missing for figure in figures)
     if share <= _PLAINLY_NOT and not is_drawn_from_it and not has_a_figure:
         return Agreement.DIFFERENT, f"has next to nothing of the reference: it lacks {lacks}"
-    return (
-        Agreement.UNSETTLED,
-        f"words cannot settle it: the answer has {share:.0%} of the reference",
-    )
+    return Agreement.UNSETTLED, "words cannot settle whether it agrees with a long reference"
 
 
 def _missing(answer: str, wanted: Passage, terms: list[Token]) -> list[Token]:

@@ -9,6 +9,8 @@ from whichlayer_evaluators._verifier._figures import is_stated, rivals
 from whichlayer_evaluators._verifier._passages import Passage, Text
 
 _TITLE = re.compile(r"\b[A-Z][a-z]+(?: (?:(?:of|and|for|the) ){0,2}[A-Z][a-z]+)+")
+_NAME = re.compile(r"\b[A-Z]\w+(?: (?:(?:of|and|for|the) ){0,2}[A-Z]\w+)*")
+_ACRONYM_AFTER = re.compile(r" \(([A-Z]{2,8})s?\)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,15 +39,44 @@ def spelled_out(claim: Passage, evidence: Sequence[Text]) -> set[str]:
     for title in _TITLE.finditer(claim.text):
         words = [term for term in claim.terms if title.start() <= term.start < title.end()]
         initials = "".join(term.key[0] for term in words if not term.text.isupper())
-        if len(initials) > 1 and any(initials in text.acronyms for text in evidence):
+        given = _ACRONYM_AFTER.match(claim.text, title.end())
+        short = {initials, given[1].lower() if given else initials}
+        if len(initials) > 1 and any(short & text.acronyms for text in evidence):
             keys.update(term.key for term in words)
+    for given in _ACRONYM_AFTER.finditer(claim.text):
+        before = [term.key[0] for term in claim.terms if term.end <= given.start()]
+        if "".join(before).endswith(given[1].lower()):
+            keys.update(t.key for t in claim.terms if t.start == given.start(1))
     return keys
+
+
+def lengthens_a_name(term: Token, claim: Passage, evidence: Sequence[Text]) -> bool:
+    """Whether the word is one more part of a name that the evidence has in short.
+
+    "Edwin Powell Hubble" lengthens "Edwin Hubble". "John Carter" does not lengthen "John Smith".
+    """
+    title = next(
+        (t for t in _TITLE.finditer(claim.text) if t.start() <= term.start < t.end()), None
+    )
+    if title is None:
+        return False
+    name = {word.key for word in claim.terms if title.start() <= word.start < title.end()}
+    for text in evidence:
+        for place in {place for key in name for place in text.places.get(key, ())}:
+            passage = text.passages[place]
+            for other in _NAME.finditer(passage.text):
+                inside = [t for t in passage.terms if other.start() <= t.start < other.end()]
+                if {t.key for t in inside} <= name and any(is_name(t, passage) for t in inside):
+                    return True
+    return False
 
 
 def replaced(term: Token, claim: Passage, passage: Passage) -> Token | None:
     """The figure or name that the passage has between the words that the claim has round `term`."""
     at = claim.terms.index(term)
     if term.kind is Kind.WORD:
+        if _is_abbreviated(at, claim, passage):
+            return None
         others = [
             other
             for other in passage.terms
@@ -68,6 +99,13 @@ def replaced(term: Token, claim: Passage, passage: Passage) -> Token | None:
         ):
             return other
     return None
+
+
+def _is_abbreviated(at: int, claim: Passage, passage: Passage) -> bool:
+    """Whether the passage has "pub 527" for "Publication 527"."""
+    word, after = claim.terms[at].key, claim.terms[at + 1 : at + 2]
+    numbers = {term.key for term in after if term.kind is Kind.NUMBER}
+    return any(short[2:] and word.startswith(short) and n in numbers for short, n in passage.pairs)
 
 
 def _run(claim: Passage, at: int, passage: Passage, there: int, step: int) -> int:

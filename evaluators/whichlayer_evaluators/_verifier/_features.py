@@ -11,6 +11,7 @@ from whichlayer_evaluators._verifier._conflicts import (
     Conflict,
     from_other_rows,
     is_name,
+    lengthens_a_name,
     may_be_name,
     replaced,
     spelled_out,
@@ -111,7 +112,9 @@ def compare(text: str, evidence: Sequence[Text], question: Text) -> Comparison:
     absent = [
         Conflict(term.text, f"'{term.text}' is not in the evidence")
         for term in missing
-        if not credit[term.key] and _must_be_found(term, claim)
+        if not credit[term.key]
+        and _must_be_found(term, claim)
+        and not lengthens_a_name(term, claim, evidence)
     ]
     return Comparison(
         features,

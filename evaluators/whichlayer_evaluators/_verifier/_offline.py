@@ -13,6 +13,8 @@ from whichlayer_evaluators._wording import listed, shortened
 
 _SUPPORTED_FROM = 0.6
 _DOUBTFUL_FROM = 0.2
+_SUMMING_UP = 0.4
+_FEW_NEW_WORDS = 1.5
 _SCATTERED = 0.85
 _LONGEST_PASSAGE = 400
 
@@ -54,7 +56,10 @@ def _verdict(claim: str, comparison: Comparison, evidence: Sequence[Document]) -
     elif score >= _SUPPORTED_FROM:
         support, reason, words = Support.SUPPORTED, "", ()
     else:
-        support = Support.DOUBTFUL if score >= _DOUBTFUL_FROM else Support.UNSUPPORTED
+        features = comparison.features
+        # A sentence that sums up has its words far apart, and brings few of its own.
+        sums_up = features.anywhere >= _SUMMING_UP and features.novelty < _FEW_NEW_WORDS
+        support = Support.DOUBTFUL if score >= _DOUBTFUL_FROM or sums_up else Support.UNSUPPORTED
         reason = lacks
     index, passage = comparison.closest or (None, None)
     return Verdict(

@@ -6,8 +6,8 @@ from whichlayer_evaluators._text import NEGATIONS, Kind, stem, word_set
 from whichlayer_evaluators._verifier._passages import Passage
 
 _NO_DENIAL = re.compile(
-    r"\b(?:not (?:only|just)|(?:whether )?or not|no (?:matter|doubt)|(?-i:No)\.? ?\d"
-    r"|(?<=[ \"])(?-i:None)(?! of)"
+    r"\b(?:not (?:only|just|the same as|to be confused)|(?:whether )?or not|no (?:matter|doubt)"
+    r"|(?-i:No)\.? ?\d|(?<=[ \"])(?-i:None)(?! of)"
     r"|(?:no|not) (?:more|less|later|fewer|earlier|longer) than|^no,)",
     re.IGNORECASE,
 )
@@ -51,6 +51,8 @@ def reversal(claim: Passage, passage: Passage) -> str | None:
         for scope in denied:
             if scope[0] not in shared or denied_too.intersection(scope):
                 continue
+            if 2 * len(shared.intersection(scope)) < len(scope):
+                continue
             affirmed_too = sum(term.key == scope[0] for term in one.terms) > 1
             if not affirmed_too and not _denies_otherwise(other, one, scope[0]):
                 return next((t.text for t in claim.terms if t.key == scope[0]), scope[0])
@@ -71,7 +73,7 @@ def _denied(passage: Passage) -> list[list[str]]:
     for token in passage.tokens:
         if token.key not in NEGATIONS or token.kind is not Kind.WORD:
             continue
-        nearby = _NO_DENIAL.finditer(passage.text, max(0, token.start - 12), token.end + 16)
+        nearby = _NO_DENIAL.finditer(passage.text, max(0, token.start - 12), token.end + 20)
         if any(match.start() <= token.start < match.end() for match in nearby):
             continue
         end = _CLAUSE_END.search(passage.text, token.end)

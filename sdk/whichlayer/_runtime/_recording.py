@@ -108,7 +108,7 @@ class Recording:
         root.notes.escalated |= agent.notes.escalated
         root.notes.reason = root.notes.reason or agent.notes.reason
         root.notes.citations += agent.notes.citations
-        taken = [names.NAME, names.AGENT_NAME]
+        taken = [names.NAME, names.AGENT_NAME, names.HAS_LOOKUPS]
         if agent.step.asks and names.INPUT_MESSAGES in agent.attributes:
             root.attributes[names.INPUT_MESSAGES] = _with_question_of(agent, root)
         answered = bool(passed_on) or not (streamed or result is None or _has_words(result))

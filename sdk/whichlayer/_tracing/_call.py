@@ -122,7 +122,9 @@ class Call:
         if self._notes is not None:
             self._notes.write(attributes, writer)
         # Read at the end, since an agent may import its retrievers while it runs.
-        if state.has_lookups and self.step.kind == "agent":
+        # A trial's root is left out: an undecorated target owes nothing to another's retrievers.
+        is_root = isinstance(ledger, Trial) and ledger.root is self
+        if state.has_lookups and self.step.kind == "agent" and not is_root:
             attributes[names.HAS_LOOKUPS] = True
         if self.outermost:
             attributes[names.SPAN_COUNT] = ledger.own
