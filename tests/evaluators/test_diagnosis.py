@@ -187,3 +187,24 @@ def test_a_taken_name_and_a_misspelt_threshold_are_refused():
         outcome(trace(), case(), recall)
     with pytest.raises(InputError, match="Did you mean 'precision'"):
         outcome(trace(), case(), thresholds={"precison": 0.5})
+
+
+def test_a_tool_that_takes_a_query_is_held_to_the_question_like_a_search():
+    lost = tool("find", {"query": "chargeback fee"}, OLD, source="docs")
+    assert diagnosed([lost], WRONG) == ("wrong", "rewrite")
+    sound = tool("find", {"query": QUESTION}, OLD, source="docs")
+    assert diagnosed([sound], WRONG) == ("wrong", "retrieval")
+
+
+def test_a_tool_that_returns_the_wrong_row_is_blamed_itself():
+    call = tool("fees", {"merchant": "M-4821"}, OLD, source="docs")
+    assert diagnosed([call], WRONG) == ("wrong", "tool")
+
+
+def test_an_instrumented_agent_that_answers_from_memory_is_unsupported():
+    assert diagnosed([], RIGHT, fields={"has_lookups": True}) == ("unsupported", "routing")
+
+
+def test_an_answers_file_with_ids_alone_is_graded_on_correctness():
+    hits = search(None, Document("fees", None))
+    assert diagnosed([hits], RIGHT, fields={"reported": True}) == ("correct", None)
