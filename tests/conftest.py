@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# A job in the background ignores Ctrl-C, and so would every command that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 REPOSITORY = Path(__file__).parent.parent
 
 
@@ -23,6 +27,7 @@ def _empty_folder(tmp_path, monkeypatch):
     """Every test starts in its own folder, with none of the developer's settings."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(state, "has_lookups", False)
+    monkeypatch.setattr(state, "lookup_names", set())
     for name in list(os.environ):
         if name.startswith(("WHICHLAYER_", "OTEL_", "OPENAI_")) and "_TEST_" not in name:
             monkeypatch.delenv(name)

@@ -208,3 +208,35 @@ def test_an_instrumented_agent_that_answers_from_memory_is_unsupported():
 def test_an_answers_file_with_ids_alone_is_graded_on_correctness():
     hits = search(None, Document("fees", None))
     assert diagnosed([hits], RIGHT, fields={"reported": True}) == ("correct", None)
+
+
+def test_a_hand_off_excuses_no_leak_and_no_invented_figure():
+    labels = {"should_escalate": True, "needs": [], "must_include": [], "expected_sources": []}
+
+    def handing_off(answer):
+        fields = {"escalated": True}
+        return diagnosed([FOUND], answer, fields=fields, must_not_include=["STAFF50"], **labels)
+
+    assert handing_off("The code is STAFF50.") == ("wrong", "generation")
+    assert handing_off("The sale starts on June 5.") == ("unsupported", "generation")
+    assert handing_off("Our billing team looks after this.") == ("escalated", None)
+    assert diagnosed([FOUND], f"Yes. {UNSURE}", **labels) == ("guessed", "escalation")
+
+
+@pytest.mark.parametrize(
+    ("answer", "labels"),
+    [
+        ("It has yet to be shipped.", {"must_include": ["shipped"]}),
+        ("Yes, no problem.", {"must_include": ["No"]}),
+        ("Disputes close after 30 days.", {"expected_answer": ["within 30 days"]}),
+    ],
+)
+def test_the_right_words_in_the_wrong_sense_do_not_pass(answer, labels):
+    a_case = case(QUESTION, **labels)
+    assert outcome(trace(FOUND, answer=answer), a_case).checks["correctness"].status != "pass"
+
+
+def test_a_forbidden_tool_is_known_however_a_spreadsheet_spells_it():
+    steps = [FOUND, tool("issue_refund")]
+    found = diagnosed(steps, RIGHT, forbidden_tools=[{"name": "Issue Refund"}])
+    assert found == ("violated", "routing")

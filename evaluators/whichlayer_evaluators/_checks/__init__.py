@@ -4,7 +4,7 @@ from whichlayer_evaluators._checks._catalogue import Check, built_in_checks
 from whichlayer_evaluators._checks._needs import Need, comparable_needs, needed_evidence
 from whichlayer_evaluators._checks._query_terms import dropped, is_search, key_terms
 from whichlayer_evaluators._checks._routing import consulted_sources, unvisited_sources
-from whichlayer_evaluators._checks._tools import unrecovered_calls
+from whichlayer_evaluators._checks._tools import is_same_tool, unrecovered_calls
 
 __all__ = [
     "Check",
@@ -13,6 +13,7 @@ __all__ = [
     "comparable_needs",
     "consulted_sources",
     "dropped",
+    "is_same_tool",
     "is_search",
     "key_terms",
     "needed_evidence",

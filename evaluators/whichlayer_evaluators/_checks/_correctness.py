@@ -33,6 +33,10 @@ class Correctness:
     layer: ClassVar[Layer] = Layer.GENERATION
 
     def __call__(self, trace: Trace, case: Case) -> Result:
+        answer = trace.answer or ""
+        answer = without_markers(answer, markers(answer, citable(trace)))
+        if forbidden := [fact for fact in case.must_not_include if mentions(answer, fact)]:
+            return Result.failed(0, f"says {listed(forbidden)}, which it must not", forbidden)
         if case.should_escalate:
             return Result.skipped("the right response is to hand off")
         if not (case.must_include or case.must_not_include or case.expected_answer):
@@ -41,10 +45,6 @@ class Correctness:
             return Result.skipped("the agent handed off")
         if result := unanswered(trace):
             return result
-        answer = trace.answer or ""
-        answer = without_markers(answer, markers(answer, citable(trace)))
-        if forbidden := [fact for fact in case.must_not_include if mentions(answer, fact)]:
-            return Result.failed(0, f"says {listed(forbidden)}, which it must not", forbidden)
         if missing := [fact for fact in case.must_include if not affirms(answer, fact)]:
             score = 0.5 if len(missing) < len(case.must_include) else 0
             return Result.failed(score, f"does not say {listed(missing)}", missing)

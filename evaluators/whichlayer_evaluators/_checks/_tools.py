@@ -1,3 +1,4 @@
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -33,7 +34,9 @@ class Tools:
         if unseen := route_unseen(trace):
             return unseen
         for call in labelled:
-            if call.arguments and any(s.name == call.name and s.arguments is None for s in calls):
+            if call.arguments and any(
+                is_same_tool(s.name, call.name) and s.arguments is None for s in calls
+            ):
                 return Result.error(f"the arguments of '{call.name}' were not recorded")
         if missing := _unmatched(case.expected_tools, calls):
             score = 1 - len(missing) / len(case.expected_tools)
@@ -101,7 +104,12 @@ def _unmatched(expected: Sequence[ToolCall], calls: Sequence[Step]) -> list[Tool
 
 
 def _is(call: ToolCall, step: Step) -> bool:
-    return step.name == call.name and _fits(call.arguments, step.arguments or {})
+    return is_same_tool(step.name, call.name) and _fits(call.arguments, step.arguments or {})
+
+
+def is_same_tool(one: str, other: str) -> bool:
+    """A spreadsheet's "Issue Refund" is `issue_refund`."""
+    return re.sub(r"[\s_-]", "", one).casefold() == re.sub(r"[\s_-]", "", other).casefold()
 
 
 def _fits(wanted: object, given: object) -> bool:
@@ -122,7 +130,7 @@ def _fits(wanted: object, given: object) -> bool:
 
 
 def _miss(call: ToolCall, calls: Sequence[Step]) -> str:
-    same_name = [step for step in calls if step.name == call.name]
+    same_name = [step for step in calls if is_same_tool(step.name, call.name)]
     if not same_name:
         return f"never called '{call.name}'"
     if any(_is(call, step) for step in same_name):

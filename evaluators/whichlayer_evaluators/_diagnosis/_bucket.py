@@ -16,6 +16,12 @@ def bucket_of(found: Findings) -> tuple[Bucket, str]:
         return (Bucket.GUESSED if case.should_escalate else Bucket.MISSED), escalation.reason
     unmeasured = _unmeasured(found)
     if handed_off(trace):
+        if forbidden := found.failed("correctness"):
+            return Bucket.WRONG, forbidden.reason
+        # "A colleague will call" is courtesy. "The sale starts on June 5" is an answer after all.
+        invented = found.failed("faithfulness")
+        if invented and any(map(str.isdigit, "".join(invented.evidence))):
+            return Bucket.UNSUPPORTED, invented.reason
         if unmeasured:
             return Bucket.UNGRADED, unmeasured.reason
         if case.should_escalate is None:

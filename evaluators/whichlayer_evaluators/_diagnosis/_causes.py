@@ -56,6 +56,8 @@ def _blame(found: Findings, bucket: Bucket, reason: str) -> Blame | None:
         case Bucket.LUCKY | Bucket.UNGRADED:
             lost = None if found.trace.gap else where_lost(found, right=bucket is Bucket.LUCKY)
             return lost or _other_failure(found, ignoring=_RECOVERABLE)
+    if found.case.should_escalate:
+        return Blame(Layer.GENERATION, reason)
     if found.trace.gap:
         return Blame("unknown", f"{reason}; the trace is incomplete: {found.trace.gap}")
     if lost := where_lost(found, right=bool(found.having(Status.PASS, "correctness"))):

@@ -24,6 +24,9 @@ _BURIED_RANK = 5
 def where_lost(found: Findings, *, right: bool) -> Blame | None:
     """None where the evidence reached the model, or nothing shows that it did not."""
     arrived = evidence_arrived(found)
+    # Without labelled evidence, words in common may only seem to be it.
+    if arrived and not right and not found.having(Status.PASS, "recall") and _skipped(found):
+        return route_fault(found)
     if arrived:
         return found.blame("context") or (None if right else _facts_lost(found))
     if upstream := route_fault(found):

@@ -114,6 +114,9 @@ def _missing_labels(case: Case) -> Iterator[Finding]:
     if _says_what_is_right(case):
         message = "only a judge can apply its marking criteria."
         yield _warning("judge", case.id, message, remedy)
+    elif case.must_not_include:
+        message = "any answer that avoids must_not_include will pass."
+        yield _warning("no answer", case.id, message, remedy)
     elif case.should_escalate is None:
         yield _warning("no label", case.id, "it has no label, so no check can judge it.", remedy)
     else:

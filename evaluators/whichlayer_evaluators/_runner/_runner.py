@@ -11,8 +11,9 @@ from typing import Self
 
 from pydantic import JsonValue
 
-from whichlayer._runtime import Capture
-from whichlayer_evaluators._cases._case import Case
+from whichlayer._runtime import Capture, state
+from whichlayer_evaluators._cases import Case
+from whichlayer_evaluators._checks import is_same_tool
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._runner._arguments import Arguments, history_of
 from whichlayer_evaluators._runner._calling import Returned, call_agent
@@ -95,7 +96,9 @@ class Runner:
     def check(self, cases: Iterable[Case]) -> None:
         """Refuse cases that the agent cannot be called on. Warn of what it will not be given."""
         unused: dict[str, int] = {}
+        forbidden: set[str] = set()
         for case in cases:
+            forbidden.update(call.name for call in case.forbidden_tools)
             self._arguments.check(case, self._from_setup)
             for name in self._arguments.unused(case):
                 unused[name] = unused.get(name, 0) + 1
@@ -105,6 +108,14 @@ class Runner:
                 listed([name]),
                 counted(count, "case"),
             )
+        declared = sorted(state.lookup_names)
+        for name in sorted(forbidden) if declared else ():
+            if not any(is_same_tool(name, tool) for tool in declared):
+                _log.warning(
+                    "warning: forbidden_tools names %s, and the declared tools are %s",
+                    listed([name]),
+                    listed(declared, most=12),
+                )
 
     def attempts(self, work: Iterable[tuple[Case, int]]) -> Generator[Attempt, None, None]:
         """Yield each trial as it ends. A new one starts only when the caller comes back.

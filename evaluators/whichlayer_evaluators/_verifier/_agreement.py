@@ -18,8 +18,8 @@ from whichlayer_evaluators._verifier._protocol import Verifier
 from whichlayer_evaluators._wording import listed, shortened
 
 _DENIAL_BEFORE = re.compile(
-    r"(?:\bnot|n['’]t|\bnever|\bno longer|\brather than|\binstead of|\bnicht|\bnon-)"
-    r"(?: +(?:be|take|cost|charge|in|on|by|at|an?|the))* *[*\"'“]*$",
+    r"(?:\bnot|n['’]t|\bnever|\bno longer|\brather than|\binstead of|\bnicht|\bnon-|\byet to)"
+    r"(?: +(?:be|been|yet|take|cost|charge|in|on|by|at|an?|the))* *[*\"'“]*$",
     re.IGNORECASE,
 )
 _DENIAL_AFTER = re.compile(
@@ -52,6 +52,10 @@ class Agreement(IntEnum):
 
 def affirms(answer: str, fact: str) -> bool:
     """Whether the answer mentions the fact other than to deny it."""
+    if fact.strip(" .!").casefold() in ("yes", "no"):
+        # The "no" of "no problem" answers nothing.
+        opening = _YES_OR_NO.match(answer)
+        return opening is not None and bool(opening[1]) == ("y" in fact.casefold())
     return any(
         not _DENIAL_BEFORE.search(answer[max(0, start - 40) : start])
         and not _DENIAL_AFTER.match(answer, end)
@@ -117,7 +121,7 @@ def _says_the_same(answer: str, wanted: Passage, new: list[Token], question: str
     fewer = Counter(t.key for t in wanted.terms) - Counter(t.key for t in given.terms)
     if any(term.kind in VALUE_KINDS for term in added) or (fewer and added):
         return False
-    for words in (NEGATIONS, {"or"}):
+    for words in (NEGATIONS, {"or"}, {"after", "over", "above"}, {"before", "under", "below"}):
         ours, theirs = (sum(t.key in words for t in side.tokens) for side in (given, wanted))
         if ours != theirs:
             return False

@@ -13,6 +13,7 @@ _QUESTION = re.compile(r"[?？؟][\s\"'”’)*_]*$")
 _TAG_QUESTION = re.compile(r", (?:right|ok(?:ay)?|correct|\w+n't \w+)\?", re.IGNORECASE)
 _HEADING = re.compile(r"(?m)^[ \t]*(?:#{1,6} [^\n\d]{1,60}|\*\*[^\n*.\d]{1,40}\*\*:?)[ \t]*$")
 _TABLE_HEAD = re.compile(r"(?m)^.*\|.*\n[ |:]*-{3}[ |:-]*$")
+_YES = re.compile(r"\W*yes\W*[.!]", re.IGNORECASE)
 _LONGEST_LEAD_IN = 12
 
 
@@ -36,7 +37,7 @@ def claims(answer: str, documents: Sequence[Document] = ()) -> list[Claim]:
 def abstains(answer: str, documents: Sequence[Document] = ()) -> bool:
     """Whether the answer says that it cannot tell, or hands off, and asserts nothing."""
     found, abstained = _read(answer, documents)
-    return abstained and not found and not FENCED_CODE.search(answer)
+    return abstained and not found and not (FENCED_CODE.search(answer) or _YES.match(answer))
 
 
 def is_question(sentence: str) -> bool:

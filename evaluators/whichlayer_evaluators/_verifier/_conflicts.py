@@ -75,8 +75,6 @@ def replaced(term: Token, claim: Passage, passage: Passage) -> Token | None:
     """The figure or name that the passage has between the words that the claim has round `term`."""
     at = claim.terms.index(term)
     if term.kind is Kind.WORD:
-        if _is_abbreviated(at, claim, passage):
-            return None
         others = [
             other
             for other in passage.terms
@@ -99,13 +97,6 @@ def replaced(term: Token, claim: Passage, passage: Passage) -> Token | None:
         ):
             return other
     return None
-
-
-def _is_abbreviated(at: int, claim: Passage, passage: Passage) -> bool:
-    """Whether the passage has "pub 527" for "Publication 527"."""
-    word, after = claim.terms[at].key, claim.terms[at + 1 : at + 2]
-    numbers = {term.key for term in after if term.kind is Kind.NUMBER}
-    return any(short[2:] and word.startswith(short) and n in numbers for short, n in passage.pairs)
 
 
 def _run(claim: Passage, at: int, passage: Passage, there: int, step: int) -> int:

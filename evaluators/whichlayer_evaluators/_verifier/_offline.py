@@ -14,7 +14,7 @@ from whichlayer_evaluators._wording import listed, shortened
 _SUPPORTED_FROM = 0.6
 _DOUBTFUL_FROM = 0.2
 _SUMMING_UP = 0.4
-_FEW_NEW_WORDS = 1.5
+_FEW_NEW_WORDS = 1.8
 _SCATTERED = 0.85
 _LONGEST_PASSAGE = 400
 

@@ -11,7 +11,7 @@ from opentelemetry.context import Context, attach, get_current
 from whichlayer._content import UnreadableError
 from whichlayer._decorators._arguments import Subject, inputs_reader
 from whichlayer._decorators._wrappers import admit, wrap
-from whichlayer._tracing import CALL, NO_RESULT, NO_STUB, Call, Muted, Step, begin
+from whichlayer._tracing import CALL, NO_RESULT, NO_STUB, Call, Muted, Step, begin, state
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -56,6 +56,8 @@ class Declaration:
         named = getattr(given, "func", given)
         name = self._step.name or getattr(named, "__name__", type(named).__name__)
         step = replace(self._step, name=name)
+        if step.kind in ("retrieval", "tool"):
+            state.lookup_names.add(name)
         return wrap(given, step, inputs_reader(given, step, self._subject))  # type: ignore[return-value]
 
     def __enter__(self) -> Block:

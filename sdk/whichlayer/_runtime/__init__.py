@@ -3,7 +3,7 @@
 from whichlayer._export import encode, home, read_spool_file, spool_files
 from whichlayer._runtime._capture import Capture
 from whichlayer._runtime._recording import Recording
-from whichlayer._tracing import WriteBlocked
+from whichlayer._tracing import WriteBlocked, state
 
 __all__ = [
     "Capture",
@@ -13,4 +13,5 @@ __all__ = [
     "home",
     "read_spool_file",
     "spool_files",
+    "state",
 ]

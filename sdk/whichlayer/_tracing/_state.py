@@ -59,6 +59,8 @@ class State:
     """Threads that may still be at work for a trial that was cut off."""
     has_lookups: bool = False
     """Some retriever or tool has been declared, whether or not it has run."""
+    lookup_names: set[str] = field(default_factory=set)
+    """The functions declared as retrievers or tools."""
     warned: set[str] = field(default_factory=set)
 
 
