@@ -71,7 +71,11 @@ class Step:
     prompt: str | None = None
     """All the text that a model was given."""
     model: str | None = None
+    provider: str | None = None
     input_tokens: int | None = None
+    """Those read from a cache and written to one are among them."""
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None
     truncated: bool = False

@@ -1,5 +1,6 @@
 """Spans in, traces out."""
 
 from whichlayer_collector._dialects._assembly import assemble
+from whichlayer_collector._dialects._hints import NO_HINTS, Hints, Price
 
-__all__ = ["assemble"]
+__all__ = ["NO_HINTS", "Hints", "Price", "assemble"]

@@ -10,6 +10,7 @@ from whichlayer_collector._dialects._evidence import (
     without_answers,
 )
 from whichlayer_collector._dialects._gaps import find_gap
+from whichlayer_collector._dialects._hints import NO_HINTS, Hints
 from whichlayer_collector._dialects._reading import Dialect, Reading
 from whichlayer_collector._dialects._tree import Tree
 from whichlayer_collector._dialects._whichlayer import read_whichlayer
@@ -22,7 +23,7 @@ DIALECTS: tuple[Dialect, ...] = (read_whichlayer,)
 _NOTHING = Reading(step=Step(kind=StepKind.STEP, name=""))
 
 
-def assemble(spans: Iterable[Span]) -> list[Trace]:
+def assemble(spans: Iterable[Span], hints: Hints = NO_HINTS) -> list[Trace]:
     """One Trace for each outermost agent span, or with no such span, one for them all.
 
     The spans share a trace id, and may come in any order and more than once. One that no

@@ -12,6 +12,7 @@ from typing import Self
 from pydantic import JsonValue
 
 from whichlayer._runtime import Capture, state
+from whichlayer_collector._dialects import NO_HINTS, Hints
 from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._checks import is_same_tool
 from whichlayer_evaluators._errors import InputError
@@ -47,7 +48,9 @@ class Runner:
         setup: object | None,
         allow_writes: bool,
         loop: AbstractEventLoop | None = None,
+        hints: Hints = NO_HINTS,
     ) -> None:
+        self._hints = hints
         self._arguments = Arguments(agent, values)
         self._concurrency = concurrency
         self._timeout = timeout
@@ -146,7 +149,7 @@ class Runner:
                     if trial.discarded:
                         again.append((trial.case, trial.number))
                     else:
-                        yield trial.attempt()
+                        yield trial.attempt(self._hints)
         finally:
             self._abandon()
 

@@ -11,7 +11,7 @@ from opentelemetry.sdk.trace import ReadableSpan
 
 from whichlayer._runtime import Recording, encode
 from whichlayer_collector import Trace
-from whichlayer_collector._dialects import assemble
+from whichlayer_collector._dialects import Hints, assemble
 from whichlayer_collector._otlp import decode_spans
 from whichlayer_evaluators._cases._case import Case
 from whichlayer_evaluators._errors import InputError
@@ -78,12 +78,12 @@ class Trial:
             self.discarded = discard
             self._finish(error=reason, cut_off=True)
 
-    def attempt(self) -> Attempt:
+    def attempt(self, hints: Hints) -> Attempt:
         """What was recorded. For a trial that has ended."""
         if self._fault is not None:
             raise self._fault
         spans = encode(self._spans)
-        traces = assemble(decode_spans(spans))
+        traces = assemble(decode_spans(spans), hints)
         if not traces:
             raise InputError(
                 f"no spans were recorded for case '{self.case.id}', so there is nothing to score. "

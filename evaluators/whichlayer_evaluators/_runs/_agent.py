@@ -131,6 +131,7 @@ def _runner(agent: Agent, details: Details, loop: AbstractEventLoop | None) -> R
         setup=load(settings.setup, details.settings_folder) if settings.setup else None,
         allow_writes=details.allow_writes,
         loop=loop,
+        hints=settings.hints,
     )
 
 

@@ -13,8 +13,8 @@ from whichlayer_evaluators._settings import Settings
 class Details(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    kind: Literal["target", "python", "answers"]
-    """What answered: an agent loaded by name, one handed to evaluate(), or an answers file."""
+    kind: Literal["target", "python", "answers", "traces"]
+    """What answered: an agent loaded by name, one handed to evaluate(), an answers file, traces."""
     target: str
     values: dict[str, JsonValue] = {}
     allow_writes: bool = False

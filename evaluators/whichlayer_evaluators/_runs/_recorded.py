@@ -4,6 +4,7 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from whichlayer_collector._dialects import Hints
 from whichlayer_evaluators._cases import AnswersFile, Case, GoldenSet
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._runs._details import Details
@@ -112,7 +113,7 @@ def score_again(
     writer = RunWriter(run, scorer, on_trial)
     for case in cases:
         if case.id in kept:
-            _score_case_again(old, case, writer)
+            _score_case_again(old, case, writer, settings.hints)
         elif case.id in asked:
             writer.add_missing(case, 0, "its question, history or inputs changed after the run")
         else:
@@ -126,9 +127,9 @@ def _same_request(case: Case, asked: Case | None) -> bool:
     )
 
 
-def _score_case_again(old: Run, case: Case, writer: RunWriter) -> None:
+def _score_case_again(old: Run, case: Case, writer: RunWriter, hints: Hints) -> None:
     for trial in list(old.trials(case.id)):
-        if (trace := stored_trace(old._store, trial, case)) is not None:
+        if (trace := stored_trace(old._store, trial, case, hints)) is not None:
             writer.add(case, trial.trial, trace, recorded=trial.recorded)
         else:
             reason = trial.reason if trial.missing else "its spans are no longer in the store"

@@ -67,7 +67,7 @@ def story_of(run: Run, case_id: str, number: int | None = None) -> Story:
         case=case,
         trial=trial,
         others=tuple(other for other in trials if other is not trial),
-        trace=stored_trace(run._store, trial, case),
+        trace=stored_trace(run._store, trial, case, run.details.settings.hints),
         needs=needed_evidence(case, run.details.settings.id_key),
     )
 

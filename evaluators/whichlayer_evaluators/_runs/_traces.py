@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from whichlayer_collector import Step, StepKind, Trace
-from whichlayer_collector._dialects import assemble
+from whichlayer_collector._dialects import Hints, assemble
 from whichlayer_evaluators._cases import Case, RecordedAnswer
 from whichlayer_evaluators._runs._trial import Trial
 
@@ -26,10 +26,13 @@ def reported_trace(recorded: RecordedAnswer, case: Case) -> Trace:
     )
 
 
-def stored_trace(store: "Store", trial: Trial, case: Case) -> Trace | None:
+def stored_trace(store: "Store", trial: Trial, case: Case, hints: Hints) -> Trace | None:
     """None when nothing was recorded, or the spans are no longer in the store."""
     if trial.recorded is not None:
         return reported_trace(trial.recorded, case)
     if trial.trace_id is None:
         return None
-    return next(iter(assemble(store.spans(trial.trace_id))), None)
+    traces = assemble(store.spans(trial.trace_id), hints)
+    own = (trace for trace in traces if trace.span_id == trial.span_id)
+    # A span that arrives late may become the new top of a trace with one agent.
+    return next(own, traces[0] if len(traces) == 1 else None)

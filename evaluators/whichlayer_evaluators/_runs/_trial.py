@@ -21,6 +21,8 @@ class Trial:
     scenario: str | None = None
     should_escalate: bool | None = None
     trace_id: str | None = None
+    span_id: str | None = None
+    """The agent's span, since one trace id may hold several agents."""
     answer: str | None = None
     error: str | None = None
     checks: Mapping[str, Result]

@@ -78,6 +78,7 @@ class RunWriter:
             scenario=case.scenario,
             should_escalate=case.should_escalate,
             trace_id=trace.id or None,
+            span_id=trace.span_id or None,
             answer=trace.answer,
             error=trace.error,
             checks=outcome.checks,

@@ -6,6 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from whichlayer_collector._dialects import Hints, Price
 from whichlayer_evaluators._outcome import Bucket
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -48,6 +49,26 @@ class Constraint(_Section):
         return self
 
 
+class Traces(_Section):
+    """What other libraries' spans do not say."""
+
+    sources: dict[str, Annotated[str, Field(min_length=1)]] = {}
+    """By a span's or tool's name, the source that it consults."""
+    retrievers: tuple[str, ...] = ()
+    """The tools that are searches."""
+    case_key: str | None = Field(None, min_length=1)
+    """The attribute or tag that holds a trace's case id, in place of the usual ones."""
+
+
+class ModelPrice(_Section):
+    """For a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cache_read: float | None = Field(None, ge=0)
+    cache_write: float | None = Field(None, ge=0)
+
+
 class Settings(_Section):
     root: Path = Field(Path(), exclude=True)
     """The folder that relative paths start from: that of the settings file."""
@@ -68,3 +89,14 @@ class Settings(_Section):
     limits: Limits = Limits()
     constraints: tuple[Constraint, ...] = ()
     costs: dict[Bucket, Annotated[float, Field(ge=0)]] = {}
+    traces: Traces = Traces()
+    prices: dict[str, ModelPrice] = {}
+
+    @property
+    def hints(self) -> Hints:
+        return Hints(
+            sources=self.traces.sources,
+            retrievers=frozenset(self.traces.retrievers),
+            id_key=self.id_key,
+            prices={model: Price(**price.model_dump()) for model, price in self.prices.items()},
+        )
