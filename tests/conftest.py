@@ -1,4 +1,5 @@
 import os
+import secrets
 import signal
 from pathlib import Path
 
@@ -45,3 +46,27 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("set WHICHLAYER_TEST_DATA to the folder of public data sets")
     return folder
+
+
+@pytest.fixture
+def postgres_url():
+    """The URL of a new, empty database on the server that WHICHLAYER_TEST_POSTGRES names."""
+    if not (server := os.environ.get("WHICHLAYER_TEST_POSTGRES")):
+        lacking = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        lacking("set WHICHLAYER_TEST_POSTGRES to the URL that `.ci/postgres start FOLDER` prints")
+    import psycopg
+    from sqlalchemy import make_url
+
+    name = f"whichlayer_test_{secrets.token_hex(6)}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        yield make_url(server).set(database=name).render_as_string(hide_password=False)
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store_url(request, tmp_path):
+    """Runs a test once on each kind of database."""
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres_url")
+    return f"sqlite:///{tmp_path / 'store.db'}"

@@ -8,12 +8,24 @@ from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, QueuePool, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from whichlayer_collector._store._values import to_json
 
 _LOCK_WAIT_SECONDS = 30
-_URL_FORMS = "Set WHICHLAYER_DB to a URL such as sqlite:///runs.db."
+_URL_FORMS = (
+    "Set WHICHLAYER_DB to a URL such as sqlite:///runs.db or postgresql://user@host/database."
+)
+_PSYCOPG = "postgresql+psycopg"
+# The URL may give others. Without these, a server that vanishes holds a writer for many minutes.
+_LIBPQ_DEFAULTS = {
+    "application_name": "whichlayer",
+    "client_encoding": "utf8",
+    "connect_timeout": "10",
+    "keepalives_idle": "30",
+    "tcp_user_timeout": "60000",
+}
 
 
 class StoreError(Exception):
@@ -29,14 +41,21 @@ class Database:
         except (ArgumentError, ValueError):
             # The text is not repeated, as it may hold a password.
             raise StoreError(f"the store's address is not a database URL. {_URL_FORMS}") from None
+        if url.drivername in ("postgres", "postgresql"):
+            url = url.set(drivername=_PSYCOPG)
         backend = url.get_backend_name()
-        public = url.set(query={}).render_as_string(hide_password=True)
+        public = url.set(drivername=backend, query={}).render_as_string(hide_password=True)
         self.name = url.database if backend == "sqlite" and url.database else public
         if backend not in ("sqlite", "postgresql"):
             raise StoreError(f"the store {self.name} is not SQLite or PostgreSQL. {_URL_FORMS}")
         try:
             self._engine = _sqlite_engine(url) if backend == "sqlite" else _server_engine(url)
-        except (ArgumentError, ImportError, OSError) as error:
+        except ImportError as error:
+            raise StoreError(
+                f"cannot open the store {self.name}: {error}. For PostgreSQL, install "
+                "whichlayer with its extra [postgres], and start the URL with postgresql://."
+            ) from error
+        except (ArgumentError, OSError) as error:
             raise StoreError(f"cannot open the store {self.name}: {error}") from error
         if self._engine.dialect.is_async:
             raise StoreError(f"the store {self.name} names an async driver. {_URL_FORMS}")
@@ -77,7 +96,31 @@ def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.I
 
 
 def _server_engine(url: URL) -> Engine:
-    return create_engine(url, json_serializer=to_json, hide_parameters=True, pool_pre_ping=True)
+    engine = create_engine(
+        url.set(query={**_LIBPQ_DEFAULTS, **url.query}),
+        json_serializer=to_json,
+        hide_parameters=True,
+        pool_pre_ping=True,
+        max_overflow=-1,
+        # Writers read again after taking a row's lock, and must see what its last holder wrote.
+        isolation_level="READ COMMITTED",
+        # A plan kept from when the tables were small would scan them once they are large.
+        connect_args={"prepare_threshold": None} if url.drivername == _PSYCOPG else {},
+    )
+    event.listen(engine, "connect", _configure_postgres)
+    return engine
+
+
+def _configure_postgres(connection: DBAPIConnection, _record: object) -> None:
+    cursor = connection.cursor()
+    cursor.execute(f"SET lock_timeout = '{_LOCK_WAIT_SECONDS}s'")
+    # A commit is our promise that spans are on disk, whatever the server's default.
+    cursor.execute(
+        "SELECT set_config('synchronous_commit', 'on', false) "
+        "WHERE current_setting('synchronous_commit') = 'off'"
+    )
+    cursor.close()
+    connection.commit()
 
 
 def _sqlite_engine(url: URL) -> Engine:

@@ -2,9 +2,11 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from sqlalchemy import URL, func, select
 
 from whichlayer._runtime import home
@@ -49,7 +51,11 @@ class Store:
 
     def add_spans(self, request: bytes) -> Added:
         """Store a serialised OTLP request. Its spans are on disk when this returns."""
-        split = split_by_trace([parse_request(request)])
+        return self.add_requests([parse_request(request)])
+
+    def add_requests(self, requests: Sequence[ExportTraceServiceRequest]) -> Added:
+        """Store the spans of all these requests in one transaction."""
+        split = split_by_trace(requests)
         with self._database.writing() as connection:
             return write_spans(connection, split)
 
@@ -69,7 +75,7 @@ class Store:
         """The numbers of spans and of traces."""
         with self._database.reading() as connection:
             row = connection.execute(select(func.sum(traces.c.span_count), func.count())).one()
-        return row[0] or 0, row[1]
+        return int(row[0] or 0), row[1]
 
 
 def _default_url(folder: Path) -> URL:
