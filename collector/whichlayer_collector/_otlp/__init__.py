@@ -1,7 +1,17 @@
-"""OTLP's protobuf messages: parsing them, grouping their spans by trace, and reading values."""
+"""OTLP in protobuf and JSON: parsing it, grouping its spans by trace, and reading values."""
 
 from whichlayer_collector._otlp._decode import decode_spans
 from whichlayer_collector._otlp._fragments import Fragment, Split, split_by_trace
+from whichlayer_collector._otlp._json import parse_json, to_json
 from whichlayer_collector._otlp._parse import OtlpError, parse_request
 
-__all__ = ["Fragment", "OtlpError", "Split", "decode_spans", "parse_request", "split_by_trace"]
+__all__ = [
+    "Fragment",
+    "OtlpError",
+    "Split",
+    "decode_spans",
+    "parse_json",
+    "parse_request",
+    "split_by_trace",
+    "to_json",
+]
