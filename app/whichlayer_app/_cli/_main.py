@@ -13,6 +13,7 @@ from whichlayer_app._cli._cases import cases_app, init
 from whichlayer_app._cli._demo import demo
 from whichlayer_app._cli._reading import explain, report, runs
 from whichlayer_app._cli._running import run, score
+from whichlayer_app._cli._serve import serve
 from whichlayer_app._cli._store import take_in_waiting_files
 from whichlayer_app._cli._streams import prepare_streams, tell
 
@@ -35,6 +36,7 @@ app.command()(score)
 app.command()(runs)
 app.command()(report)
 app.command()(explain)
+app.command()(serve)
 app.add_typer(cases_app, name="cases")
 
 

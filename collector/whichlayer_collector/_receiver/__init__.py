@@ -1,0 +1,6 @@
+"""The OTLP/HTTP receiver: requests in, acknowledged once their spans are on disk."""
+
+from whichlayer_collector._receiver._receiver import Receiver
+from whichlayer_collector._receiver._replies import Refusal, refusal_reply
+
+__all__ = ["Receiver", "Refusal", "refusal_reply"]
