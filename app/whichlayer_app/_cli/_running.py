@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from whichlayer_app._cli._scored_traces import STORE, chosen_traces
 from whichlayer_app._cli._store import open_store
 from whichlayer_app._cli._streams import reserved_output, show, tell
 
@@ -109,22 +110,36 @@ def score(
     answers: Annotated[
         str | None, typer.Option(metavar="FILE", help="Answers that were recorded elsewhere.")
     ] = None,
+    traces: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="An OTLP file, or store for the traces in the store."),
+    ] = None,
+    since: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME", help="With --traces store: from a date, or an age such as 2h."
+        ),
+    ] = None,
     run: Annotated[
         str | None,
         typer.Option("--run", metavar="RUN", help="A run to score again: a name, id or latest."),
     ] = None,
     name: Name = None,
 ) -> None:
-    """Score an answers file, or a stored run again, as a new run. No agent is called."""
+    """Score an answers file, traces, or a stored run again, as a new run. No agent is called."""
     from whichlayer_app._cli._progress import RunProgress
     from whichlayer_app._reports import render_text
     from whichlayer_evaluators import InputError
     from whichlayer_evaluators._cases import read_answers
-    from whichlayer_evaluators._runs import find_run, score_again, score_answers
+    from whichlayer_evaluators._runs import find_run, score_again, score_answers, score_traces
     from whichlayer_evaluators._settings import load_settings
 
-    if (answers is None) == (run is None):
-        raise InputError("give either --answers FILE or --run RUN, to say what to score.")
+    if sum(given is not None for given in (answers, traces, run)) != 1:
+        raise InputError(
+            "give either --answers FILE, --traces FILE or --run RUN, to say what to score."
+        )
+    if since is not None and traces != STORE:
+        raise InputError("--since picks among stored traces. Give it with --traces store.")
     settings = load_settings()
     with reserved_output() as results, open_store() as store:
         with RunProgress() as progress:
@@ -138,6 +153,20 @@ def score(
                     store,
                     name=name,
                     source=answers,
+                    on_start=start,
+                    on_trial=advance,
+                )
+            elif traces is not None:
+                if (golden := _golden_set(cases, settings)) is None:
+                    raise InputError("no golden set to match the traces to. Give --cases FILE.")
+                made = score_traces(
+                    chosen_traces(store, traces, since),
+                    golden,
+                    settings,
+                    store,
+                    name=name,
+                    source=traces,
+                    leave_out_runs=traces == STORE,
                     on_start=start,
                     on_trial=advance,
                 )

@@ -124,6 +124,9 @@ def notes(run: Run) -> Iterator[Note]:
     if deciders:
         yield "Verifier", ", ".join(sorted(deciders))
     yield from _ungraded(summary)
+    if unmatched := run.details.unmatched_traces:
+        reasons = ", ".join(f"{count:,} {why}" for why, count in unmatched.items())
+        yield "Unmatched", f"{counted(sum(unmatched.values()), 'trace')} left out: {reasons}."
     for name, check in summary.checks.items():
         if (first := check.first_error) is not None:
             where = f"{name}, first in case {shortened(first.case, 60)}"

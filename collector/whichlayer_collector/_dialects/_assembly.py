@@ -10,27 +10,39 @@ from whichlayer_collector._dialects._evidence import (
     without_answers,
 )
 from whichlayer_collector._dialects._gaps import find_gap
+from whichlayer_collector._dialects._hinted import with_cost, with_hints
 from whichlayer_collector._dialects._hints import NO_HINTS, Hints
+from whichlayer_collector._dialects._langfuse import read_langfuse
+from whichlayer_collector._dialects._mlflow import read_mlflow
 from whichlayer_collector._dialects._reading import Dialect, Reading
 from whichlayer_collector._dialects._tree import Tree
+from whichlayer_collector._dialects._vercel import read_vercel
 from whichlayer_collector._dialects._whichlayer import read_whichlayer
 from whichlayer_collector._span import Span
 from whichlayer_collector._trace import Ending, Step, StepKind, Trace
 
 # The first that knows a span reads it.
-DIALECTS: tuple[Dialect, ...] = (read_whichlayer,)
+DIALECTS: tuple[Dialect, ...] = (
+    read_whichlayer,
+    read_langfuse,
+    read_mlflow,
+    read_vercel,
+)
 
 _NOTHING = Reading(step=Step(kind=StepKind.STEP, name=""))
 
 
-def assemble(spans: Iterable[Span], hints: Hints = NO_HINTS) -> list[Trace]:
+def assemble(spans: Iterable[Span], hints: Hints = NO_HINTS, *, priced: bool = True) -> list[Trace]:
     """One Trace for each outermost agent span, or with no such span, one for them all.
 
     The spans share a trace id, and may come in any order and more than once. One that no
-    dialect knows is no step, but links the steps above and below it.
+    dialect knows is no step, but links the steps above and below it. Unless `priced`,
+    no table of prices is loaded.
     """
     tree = Tree(spans)
-    readings = {span.span_id: reading for span in tree.spans if (reading := _read(span))}
+    readings = {
+        span.span_id: reading for span in tree.spans if (reading := _read(span, hints, priced))
+    }
     agents: list[Span] = []
     waiting = list(tree.roots)
     for span in waiting:
@@ -44,8 +56,10 @@ def assemble(spans: Iterable[Span], hints: Hints = NO_HINTS) -> list[Trace]:
     return [_trace(tree, tree.roots, readings)] if tree.roots else []
 
 
-def _read(span: Span) -> Reading | None:
-    return next((reading for dialect in DIALECTS if (reading := dialect(span))), None)
+def _read(span: Span, hints: Hints, priced: bool) -> Reading | None:
+    known = next((reading for dialect in DIALECTS if (reading := dialect(span))), None)
+    reading = with_hints(span, known, hints)
+    return with_cost(span, reading, hints) if reading and priced else reading
 
 
 def _trace(tree: Tree, tops: Sequence[Span], readings: Mapping[str, Reading]) -> Trace:

@@ -1,6 +1,7 @@
 """Making runs, keeping them, and totalling them."""
 
 from whichlayer_evaluators._runs._agent import Agent, load_agent, resume, run_agent, unfinished_run
+from whichlayer_evaluators._runs._collected import score_traces
 from whichlayer_evaluators._runs._evaluate import evaluate, evaluate_async
 from whichlayer_evaluators._runs._git import current_commit
 from whichlayer_evaluators._runs._overrides import overridden
@@ -40,6 +41,7 @@ __all__ = [
     "run_agent",
     "score_again",
     "score_answers",
+    "score_traces",
     "spread_of",
     "story_of",
     "summarize",

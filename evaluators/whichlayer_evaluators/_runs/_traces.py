@@ -1,5 +1,6 @@
 """The trace behind a trial, from its spans or from its row of an answers file."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from whichlayer_collector import Step, StepKind, Trace
@@ -32,7 +33,19 @@ def stored_trace(store: "Store", trial: Trial, case: Case, hints: Hints) -> Trac
         return reported_trace(trial.recorded, case)
     if trial.trace_id is None:
         return None
-    traces = assemble(store.spans(trial.trace_id), hints)
-    own = (trace for trace in traces if trace.span_id == trial.span_id)
+    trace = find_trace(store, trial.trace_id, trial.span_id, hints)
+    return trace and as_asked(trace, case)
+
+
+def as_asked(trace: Trace, case: Case) -> Trace:
+    """A trace that did not record what it was asked was asked the case."""
+    if trace.question is not None or trace.content_hidden:
+        return trace
+    return replace(trace, question=case.question, history=trace.history or case.history)
+
+
+def find_trace(store: "Store", trace_id: str, span_id: str | None, hints: Hints) -> Trace | None:
+    traces = assemble(store.spans(trace_id), hints)
+    own = (trace for trace in traces if trace.span_id == span_id)
     # A span that arrives late may become the new top of a trace with one agent.
     return next(own, traces[0] if len(traces) == 1 else None)
