@@ -1,4 +1,3 @@
-import os
 import secrets
 import signal
 import sqlite3
@@ -15,7 +14,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sqlalchemy import NullPool, create_engine, make_url
+from sqlalchemy import NullPool, create_engine
 from sqlmodel import SQLModel
 
 from collector.otlp_requests import request, span, trace_id
@@ -23,26 +22,15 @@ from whichlayer_collector._otlp import OtlpError
 from whichlayer_collector._store import Added, Store, StoreError, TrialRecord, _migrations, _schema
 from whichlayer_collector._store._tables import metadata
 
-SERVER = os.environ.get("WHICHLAYER_TEST_POSTGRES")
-
-
-@pytest.fixture(params=["sqlite", "postgresql"] if SERVER else ["sqlite"])
-def url(request, tmp_path):
-    if request.param == "sqlite":
-        yield f"sqlite:///{tmp_path}/test.db"
-        return
-    name = f"test_{secrets.token_hex(6)}"
-    engine = create_engine(SERVER, isolation_level="AUTOCOMMIT", poolclass=NullPool)
-    with engine.connect() as server:
-        server.exec_driver_sql(f"CREATE DATABASE {name}")
-        yield make_url(SERVER).set(database=name).render_as_string(hide_password=False)
-        server.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
-
 
 @pytest.fixture
-def store(url):
-    with Store.open(url) as opened:
+def store(store_url):
+    with Store.open(store_url) as opened:
         yield opened
+
+
+def engine(url):
+    return create_engine(url.replace("postgresql:", "postgresql+psycopg:"), poolclass=NullPool)
 
 
 def python(code, *arguments):
@@ -65,8 +53,8 @@ def new_run(store, *ids, name="nightly"):
 # Opening
 
 
-def test_the_migrations_make_the_tables_that_the_models_describe(store, url):
-    with create_engine(url, poolclass=NullPool).connect() as connection:
+def test_the_migrations_make_the_tables_that_the_models_describe(store, store_url):
+    with engine(store_url).connect() as connection:
         options = {"version_table": _schema.VERSION_TABLE, "compare_type": True}
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, metadata) == []
@@ -82,33 +70,37 @@ def test_our_tables_stay_out_of_an_agents_own_sqlmodel_tables():
     assert "runs" not in SQLModel.metadata.tables
 
 
-def test_a_store_from_a_newer_version_is_refused(store, url):
-    with create_engine(url, poolclass=NullPool).begin() as connection:
+def test_a_store_from_a_newer_version_is_refused(store, store_url):
+    with engine(store_url).begin() as connection:
         connection.exec_driver_sql("UPDATE whichlayer_version SET version_num = '0999'")
     with pytest.raises(StoreError, match=r"newer whichlayer.*Upgrade"):
-        Store.open(url)
+        Store.open(store_url)
 
 
-def test_a_current_store_opens_without_alembic(store, url):
+def test_a_current_store_opens_without_alembic(store, store_url):
     code = (
         "import sys; from whichlayer_collector._store import Store\n"
         "Store.open(sys.argv[1]).close(); print('alembic' in sys.modules)"
     )
-    assert python(code, url).communicate()[0] == "False\n"
+    assert python(code, store_url).communicate()[0] == "False\n"
 
 
-def test_processes_can_open_a_new_store_at_the_same_moment(url):
+def test_processes_can_open_a_new_store_at_the_same_moment(store_url):
     code = (
         "import sys, alembic.script; from whichlayer_collector._store import Store\n"
         "print(flush=True); sys.stdin.read()\n"
         "with Store.open(sys.argv[1]) as store: store.runs.create('mine', {}, [])"
     )
-    with python(code, url) as one, python(code, url) as two, python(code, url) as three:
+    with (
+        python(code, store_url) as one,
+        python(code, store_url) as two,
+        python(code, store_url) as three,
+    ):
         for process in (one, two, three):
             process.stdout.readline()
         for process in (one, two, three):
             process.stdin.close()
-    with Store.open(url) as store:
+    with Store.open(store_url) as store:
         assert len(store.runs.all()) == 3
 
 
@@ -224,7 +216,7 @@ def test_an_unknown_trace_has_no_spans(store, unknown):
     assert store.spans(unknown) == []
 
 
-def test_saved_trials_outlive_a_kill(store, url):
+def test_saved_trials_outlive_a_kill(store, store_url):
     run = new_run(store, "q1")
     code = (
         "import os, signal, sys; from whichlayer_collector._store import Store, TrialRecord\n"
@@ -232,7 +224,7 @@ def test_saved_trials_outlive_a_kill(store, url):
         "Store.open(sys.argv[1]).runs.add_trial(sys.argv[2], trial, None, {})\n"
         "os.kill(os.getpid(), signal.SIGKILL)"
     )
-    with python(code, url, run) as process:
+    with python(code, store_url, run) as process:
         assert process.wait() == -signal.SIGKILL
     assert store.runs.done(run) == {("q1", 0)}
 
@@ -252,11 +244,11 @@ def test_a_summary_is_written_on_refresh_and_follows_late_spans(store):
     assert store.summaries.refresh() == 0
 
 
-def test_summaries_can_be_rebuilt_from_the_spans(store, url):
+def test_summaries_can_be_rebuilt_from_the_spans(store, store_url):
     store.add_spans(request(*(span(trace, 1, start=trace) for trace in range(1, 251))))
     store.summaries.refresh()
     before = store.summaries.newest(999)
-    with create_engine(url, poolclass=NullPool).begin() as connection:
+    with engine(store_url).begin() as connection:
         connection.exec_driver_sql("DELETE FROM summaries")
     assert store.summaries.rebuild() == 250
     assert store.summaries.newest(999) == before
@@ -355,9 +347,9 @@ def test_any_text_can_be_saved_and_looked_up(store, text, kept):
     assert store.runs.documents(run) == {kept: "f"}
 
 
-def test_json_holds_other_scripts_as_themselves(store, url):
+def test_json_holds_other_scripts_as_themselves(store, store_url):
     store.runs.create("n", {"q": "Größe 東京"}, [])
-    with create_engine(url, poolclass=NullPool).connect() as connection:
+    with engine(store_url).connect() as connection:
         raw = connection.exec_driver_sql("SELECT CAST(settings AS TEXT) FROM runs").scalar()
     assert raw == '{"q":"Größe 東京"}'
 

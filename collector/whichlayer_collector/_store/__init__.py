@@ -1,8 +1,21 @@
 """The store: spans as they arrived, summaries of their traces, and runs with their trials."""
 
 from whichlayer_collector._store._database import StoreError
+from whichlayer_collector._store._labels import Label
 from whichlayer_collector._store._runs import RunRecord, RunStore, TrialRecord
+from whichlayer_collector._store._search import Search
 from whichlayer_collector._store._spans import Added
 from whichlayer_collector._store._store import Store
+from whichlayer_collector._store._summaries import Summary
 
-__all__ = ["Added", "RunRecord", "RunStore", "Store", "StoreError", "TrialRecord"]
+__all__ = [
+    "Added",
+    "Label",
+    "RunRecord",
+    "RunStore",
+    "Search",
+    "Store",
+    "StoreError",
+    "Summary",
+    "TrialRecord",
+]

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -13,12 +14,17 @@ from whichlayer._runtime import home
 from whichlayer_collector._otlp import parse_request, split_by_trace
 from whichlayer_collector._span import Span
 from whichlayer_collector._store._database import Database, StoreError
+from whichlayer_collector._store._exporting import all_trace_ids, read_requests
+from whichlayer_collector._store._labels import LabelStore
+from whichlayer_collector._store._pruning import Pruned, prune
 from whichlayer_collector._store._runs import RunStore
 from whichlayer_collector._store._schema import bring_up_to_date
 from whichlayer_collector._store._span_files import take_in_files
 from whichlayer_collector._store._spans import Added, read_spans, write_spans
 from whichlayer_collector._store._summaries import SummaryStore
 from whichlayer_collector._store._tables import traces
+
+_TRACES_AT_ONCE = 100
 
 
 class Store:
@@ -27,6 +33,7 @@ class Store:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.runs = RunStore(database)
+        self.labels = LabelStore(database)
         self.summaries = SummaryStore(database)
 
     @classmethod
@@ -70,6 +77,17 @@ class Store:
             return []
         with self._database.reading() as connection:
             return read_spans(connection, [trace_id]).get(trace_id, [])
+
+    def export(self, trace_ids: Iterable[str] | None = None) -> Iterator[bytes]:
+        """A serialised OTLP request for each of these traces, or for every trace."""
+        ids = all_trace_ids(self._database) if trace_ids is None else iter(trace_ids)
+        while page := list(islice(ids, _TRACES_AT_ONCE)):
+            yield from read_requests(self._database, page)
+
+    def prune(self, *, before_ns: int | None, keep: int, dry_run: bool = False) -> Pruned:
+        """Delete the traces that started before a time and are not among the newest `keep`."""
+        self.summaries.refresh()
+        return prune(self._database, before_ns, keep, dry_run)
 
     def counts(self) -> tuple[int, int]:
         """The numbers of spans and of traces."""

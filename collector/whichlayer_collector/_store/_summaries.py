@@ -1,21 +1,32 @@
 """One row a trace for lists and searches, filled apart from the writing of spans."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
 
 from sqlalchemy import select, true
 
 from whichlayer_collector._dialects import assemble
 from whichlayer_collector._span import Span
 from whichlayer_collector._store._database import Database
+from whichlayer_collector._store._search import (
+    EVERYTHING,
+    NAME_LENGTH,
+    Search,
+    folded,
+    matching,
+    tag_digest,
+    within_range,
+)
 from whichlayer_collector._store._spans import lock_traces, read_spans
-from whichlayer_collector._store._tables import summaries, traces
+from whichlayer_collector._store._tables import summaries, tags, traces
 from whichlayer_collector._trace import Trace
 
 # Small enough that a writer of spans never waits long behind one transaction.
 _BATCH = 200
-# OTLP's times are unsigned, and the databases' integers are not.
-_LAST_NS = 2**63 - 1
+
+_log = logging.getLogger("whichlayer")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -34,6 +45,14 @@ class Summary:
     arrived_ns: int
     """When its last span was stored."""
 
+    @property
+    def place(self) -> tuple[int, str]:
+        """Where it stands in every list."""
+        return self.start_ns, self.trace_id
+
+
+_FIELDS = [field.name for field in fields(Summary)]
+
 
 class SummaryStore:
     def __init__(self, database: Database) -> None:
@@ -41,16 +60,24 @@ class SummaryStore:
 
     def refresh(self) -> int:
         """Summarise the traces that gained spans since their last summary; return how many."""
-        stale = select(traces).where(traces.c.stale == true()).order_by(traces.c.key).limit(_BATCH)
-        written = after = 0
+        return sum(self.refresh_in_steps(_BATCH))
+
+    def refresh_in_steps(self, size: int) -> Iterator[int]:
+        """The same, yielding after each `size` traces with no transaction open."""
+        stale = select(traces).where(traces.c.stale == true()).order_by(traces.c.key).limit(size)
+        after = 0
         while True:
             with self._database.reading() as connection:
                 rows = connection.execute(stale.where(traces.c.key > after)).all()
                 spans = read_spans(connection, [row.trace_id for row in rows])
             if not rows:
-                return written
-            written += self._write(
-                {row.key: _summary(spans[row.trace_id], row.arrived_ns) for row in rows}
+                return
+            yield self._write(
+                {
+                    row.key: _row(spans[row.trace_id], row.arrived_ns)
+                    for row in rows
+                    if row.trace_id in spans  # Unless it has just been pruned.
+                }
             )
             after = rows[-1].key
 
@@ -66,41 +93,68 @@ class SummaryStore:
                 return self.refresh()
             after = batch[-1]
 
-    def newest(self, limit: int) -> list[Summary]:
-        """The traces that started last, as of the last refresh."""
-        query = (
-            select(*(summaries.c[field.name] for field in fields(Summary)))
-            .order_by(summaries.c.start_ns.desc(), summaries.c.trace_key.desc())
-            .limit(limit)
-        )
-        with self._database.reading() as connection:
-            return [Summary(**row._asdict()) for row in connection.execute(query)]
+    def newest(
+        self, limit: int, search: Search = EVERYTHING, after: tuple[int, str] | None = None
+    ) -> list[Summary]:
+        """The matching traces that started last, as of the last refresh.
 
-    def _write(self, by_key: Mapping[int, Summary]) -> int:
+        For the next page, give the last one's `place` as `after`.
+        """
+        query = matching(search, after).with_only_columns(*(summaries.c[n] for n in _FIELDS))
+        with self._database.reading() as connection:
+            return [Summary(**row._asdict()) for row in connection.execute(query.limit(limit))]
+
+    def all(self, search: Search = EVERYTHING) -> Iterator[Summary]:
+        """Every match, newest first. No connection is held between pages."""
+        after = None
+        while page := self.newest(_BATCH, search, after):
+            yield from page
+            after = page[-1].place
+
+    def _write(self, by_key: Mapping[int, Mapping[str, Any]]) -> int:
         with self._database.writing() as connection:
             counts = lock_traces(connection, list(by_key))
             # A trace that gained a span since it was read stays stale, for the next refresh.
-            keys = [key for key, count in counts.items() if count == by_key[key].span_count]
-            if keys:
-                connection.execute(summaries.delete().where(summaries.c.trace_key.in_(keys)))
-                connection.execute(
-                    summaries.insert(), [dict(asdict(by_key[key]), trace_key=key) for key in keys]
-                )
-                connection.execute(traces.update().where(traces.c.key.in_(keys)), {"stale": False})
+            keys = [key for key, count in counts.items() if count == by_key[key]["span_count"]]
+            if not keys:
+                return 0
+            rows = [dict(by_key[key], trace_key=key) for key in keys]
+            tagged = [
+                dict(row, digest=digest)
+                for row in rows
+                for digest in {tag_digest(*tag) for tag in row["tags"].items()}
+            ]
+            for table, new in (summaries, rows), (tags, tagged):
+                connection.execute(table.delete().where(table.c.trace_key.in_(keys)))
+                if new:
+                    connection.execute(table.insert(), new)
+            connection.execute(traces.update().where(traces.c.key.in_(keys)), {"stale": False})
         return len(keys)
 
 
-def _summary(spans: Sequence[Span], arrived_ns: int) -> Summary:
-    trace = min(assemble(spans), key=lambda trace: trace.start_ns, default=Trace())
-    return Summary(
-        trace_id=spans[0].trace_id,
-        name=trace.name,
-        question=trace.question,
-        answer=trace.answer,
-        ending=trace.ending.value,
-        start_ns=min(_LAST_NS, *(span.start_ns for span in spans)),
-        seconds=trace.seconds,
-        tags=dict(trace.tags),
-        span_count=len(spans),
-        arrived_ns=arrived_ns,
-    )
+def _row(spans: Sequence[Span], arrived_ns: int) -> dict[str, Any]:
+    trace = _first_trace(spans)
+    start_ns = min((span.start_ns for span in spans if span.start_ns), default=arrived_ns)
+    texts = trace.name, trace.question, trace.answer, trace.error
+    return {
+        "trace_id": spans[0].trace_id,
+        "name": trace.name[:NAME_LENGTH],
+        "question": trace.question,
+        "answer": trace.answer,
+        "ending": trace.ending.value,
+        "start_ns": within_range(start_ns),
+        "seconds": trace.seconds,
+        "tags": dict(trace.tags),
+        "span_count": len(spans),
+        "arrived_ns": arrived_ns,
+        "folded": "\n".join(folded(text) for text in texts if text),
+    }
+
+
+def _first_trace(spans: Sequence[Span]) -> Trace:
+    try:
+        return min(assemble(spans, priced=False), key=lambda trace: trace.start_ns, default=Trace())
+    except Exception:
+        # Otherwise one odd trace would keep all later ones out of every list.
+        _log.exception("the trace %s cannot be read, and is listed by name only", spans[0].trace_id)
+        return Trace(name=spans[0].name)

@@ -7,7 +7,7 @@ from sqlalchemy import JSON, BigInteger, Column, Double, Index, LargeBinary, Met
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
-from whichlayer_collector._store._values import AnyText, Key, UtcTime
+from whichlayer_collector._store._values import AnyText, JsonText, Key, UtcTime
 
 metadata = MetaData(
     naming_convention={
@@ -69,7 +69,9 @@ class SummaryRow(_Row, table=True):
     """What lists and searches need of a trace. It can always be rebuilt from the fragments."""
 
     __tablename__ = "summaries"
-    __table_args__ = (Index(None, "start_ns", "trace_key"),)
+    __table_args__ = tuple(
+        Index(None, *filter, "start_ns", "trace_id") for filter in ([], ["name"], ["ending"])
+    )
 
     trace_key: int = _column(Key, primary_key=True, autoincrement=False)
     trace_id: str = _column(String(32))
@@ -82,6 +84,23 @@ class SummaryRow(_Row, table=True):
     tags: dict[str, str] = _column(JSON)
     span_count: int
     arrived_ns: int = _column(BigInteger, index=True)
+    folded: str = _column(AnyText)
+    """The text that a search looks in."""
+
+
+class TagRow(_Row, table=True):
+    """Finds the traces with a tag, in the order of listing. Written with their summaries."""
+
+    __tablename__ = "tags"
+    __table_args__ = (
+        Index(None, "digest", "start_ns", "trace_id"),
+        {"sqlite_with_rowid": False},
+    )
+
+    trace_key: int = _column(Key, primary_key=True)
+    digest: str = _column(String(32), primary_key=True)
+    start_ns: int = _column(BigInteger)
+    trace_id: str = _column(String(32))
 
 
 class RunRow(_Row, table=True):
@@ -139,6 +158,23 @@ class DocumentRow(_Row, table=True):
     fingerprint: str = _column(AnyText)
 
 
+class LabelRow(_Row, table=True):
+    __tablename__ = "labels"
+
+    identity: str = _column(String(32), primary_key=True)
+    """A digest of what was labelled, by whom and for what."""
+    trace_id: str | None = _column(AnyText, nullable=True, index=True)
+    run_id: str | None = _column(AnyText, nullable=True, index=True)
+    case_id: str | None = _column(AnyText, nullable=True)
+    trial: int | None = _column(BigInteger, nullable=True)
+    document_id: str | None = _column(AnyText, nullable=True)
+    reviewer: str = _column(AnyText)
+    kind: str = _column(AnyText)
+    value: Any = _column(JsonText)
+    note: str = _column(AnyText)
+    created_at: datetime = _column(UtcTime)
+
+
 traces = metadata.tables["traces"]
 spans = metadata.tables["spans"]
 fragments = metadata.tables["fragments"]
@@ -147,3 +183,5 @@ runs = metadata.tables["runs"]
 cases = metadata.tables["cases"]
 trials = metadata.tables["trials"]
 documents = metadata.tables["documents"]
+tags = metadata.tables["tags"]
+labels = metadata.tables["labels"]

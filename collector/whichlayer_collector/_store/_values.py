@@ -59,11 +59,27 @@ class AnyText(TypeDecorator[str]):
         return None if value is None else storable(value)
 
 
+class JsonText(TypeDecorator[Any]):
+    """JSON that may be a bare number, which SQLite would convert in a column declared JSON."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str:
+        return to_json(value)
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> Any:
+        return json.loads(value)
+
+
 class UtcTime(TypeDecorator[datetime]):
     """SQLite keeps no time zone, so times go in as UTC and are marked so on the way out."""
 
     impl = DateTime(timezone=True)
     cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else value.astimezone(UTC)
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         if value is None:

@@ -1,4 +1,4 @@
-"""Traces, spans, fragments and summaries; runs, cases, trials and documents."""
+"""Traces, spans, fragments, summaries and tags; runs, cases, trials and documents; labels."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -12,6 +12,7 @@ _KEY = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 def upgrade() -> None:
     _create_span_tables()
     _create_run_tables()
+    _create_labels()
 
 
 def _create_span_tables() -> None:
@@ -61,10 +62,22 @@ def _create_span_tables() -> None:
         sa.Column("tags", sa.JSON, nullable=False),
         sa.Column("span_count", sa.Integer, nullable=False),
         sa.Column("arrived_ns", sa.BigInteger, nullable=False),
+        sa.Column("folded", sa.Text, nullable=False),
         sa.PrimaryKeyConstraint("trace_key", name="pk_summaries"),
     )
-    op.create_index("ix_summaries_start_ns_trace_key", "summaries", ["start_ns", "trace_key"])
-    op.create_index("ix_summaries_arrived_ns", "summaries", ["arrived_ns"])
+    order = ["start_ns", "trace_id"]
+    for columns in (order, ["name", *order], ["ending", *order], ["arrived_ns"]):
+        op.create_index("_".join(["ix_summaries", *columns]), "summaries", columns)
+    op.create_table(
+        "tags",
+        sa.Column("trace_key", _KEY, nullable=False),
+        sa.Column("digest", sa.String(32), nullable=False),
+        sa.Column("start_ns", sa.BigInteger, nullable=False),
+        sa.Column("trace_id", sa.String(32), nullable=False),
+        sa.PrimaryKeyConstraint("trace_key", "digest", name="pk_tags"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("ix_tags_digest_start_ns_trace_id", "tags", ["digest", *order])
 
 
 def _create_run_tables() -> None:
@@ -114,3 +127,23 @@ def _create_run_tables() -> None:
         sa.Column("fingerprint", sa.Text, nullable=False),
         sa.PrimaryKeyConstraint("run_key", "id_digest", name="pk_documents"),
     )
+
+
+def _create_labels() -> None:
+    op.create_table(
+        "labels",
+        sa.Column("identity", sa.String(32), nullable=False),
+        sa.Column("trace_id", sa.Text),
+        sa.Column("run_id", sa.Text),
+        sa.Column("case_id", sa.Text),
+        sa.Column("trial", sa.BigInteger),
+        sa.Column("document_id", sa.Text),
+        sa.Column("reviewer", sa.Text, nullable=False),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("value", sa.Text, nullable=False),
+        sa.Column("note", sa.Text, nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("identity", name="pk_labels"),
+    )
+    op.create_index("ix_labels_trace_id", "labels", ["trace_id"])
+    op.create_index("ix_labels_run_id", "labels", ["run_id"])
