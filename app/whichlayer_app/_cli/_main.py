@@ -16,6 +16,8 @@ from whichlayer_app._cli._running import run, score
 from whichlayer_app._cli._serve import serve
 from whichlayer_app._cli._store import take_in_waiting_files
 from whichlayer_app._cli._streams import prepare_streams, tell
+from whichlayer_app._cli._traces import prune, traces
+from whichlayer_app._cli._transfer import export, import_traces
 
 COULD_NOT = 2
 _SECONDS_FOR_THREADS = 2
@@ -37,6 +39,10 @@ app.command()(runs)
 app.command()(report)
 app.command()(explain)
 app.command()(serve)
+app.command("import")(import_traces)
+app.command()(export)
+app.command()(traces)
+app.command()(prune)
 app.add_typer(cases_app, name="cases")
 
 

@@ -67,9 +67,13 @@ def show(page: "RenderableType", stream: TextIO | None = None) -> None:
 
 def emit(pieces: Iterable[str]) -> None:
     """Print a file's contents, which are UTF-8 in any locale."""
+    emit_bytes(piece.encode(errors="replace") for piece in pieces)
+
+
+def emit_bytes(pieces: Iterable[bytes]) -> None:
     with _until_closed(sys.stdout):
         for piece in pieces:
-            sys.stdout.buffer.write(piece.encode(errors="replace"))
+            sys.stdout.buffer.write(piece)
 
 
 def tell(message: str) -> None:

@@ -11,6 +11,7 @@ from whichlayer_app._reports._markdown import markdown_report
 from whichlayer_app._reports._page import WIDEST, Page, command, harmless, plain, table
 from whichlayer_app._reports._sentences import resume_command, unfinished
 from whichlayer_app._reports._text import render_text
+from whichlayer_app._reports._traces import render_traces, traces_json
 from whichlayer_evaluators._runs import Run
 
 FORMATS: dict[str, Callable[[Run], Iterator[str]]] = {
@@ -31,7 +32,9 @@ __all__ = [
     "render_explanation",
     "render_runs",
     "render_text",
+    "render_traces",
     "resume_command",
     "table",
+    "traces_json",
     "unfinished",
 ]

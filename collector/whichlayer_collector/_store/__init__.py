@@ -7,6 +7,7 @@ from whichlayer_collector._store._search import Search
 from whichlayer_collector._store._spans import Added
 from whichlayer_collector._store._store import Store
 from whichlayer_collector._store._summaries import Summary
+from whichlayer_collector._store._values import to_json
 
 __all__ = [
     "Added",
@@ -18,4 +19,5 @@ __all__ = [
     "StoreError",
     "Summary",
     "TrialRecord",
+    "to_json",
 ]

@@ -1,0 +1,93 @@
+"""The options that choose traces."""
+
+import re
+import time
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from whichlayer_collector._store import Search
+
+Since = Annotated[
+    str | None,
+    typer.Option(metavar="TIME", help="Started at or after: an age such as 2h or 7d, or a date."),
+]
+Until = Annotated[str | None, typer.Option(metavar="TIME", help="Started before this.")]
+Words = Annotated[
+    str | None,
+    typer.Option(metavar="WORDS", help="All of these are in the name, question, answer or error."),
+]
+Tags = Annotated[
+    list[str] | None, typer.Option(metavar="KEY=VALUE", help="Has this tag. May be repeated.")
+]
+Ended = Annotated[
+    str | None, typer.Option(metavar="ok|error|cancelled|closed-early", help="Ended this way.")
+]
+Name = Annotated[str | None, typer.Option("--name", metavar="NAME", help="The agent's name.")]
+Id = Annotated[str | None, typer.Option("--id", metavar="ID", help="A trace id, or its start.")]
+
+_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
+_AGE = re.compile(
+    r"(\d{1,12}(?:\.\d+)?) *(s|m|h|d|w|(?:sec|second|min|minute|hour|day|week)s?)(?: ago)?"
+)
+
+
+def read_search(
+    since: str | None,
+    until: str | None,
+    text: str | None,
+    tags: list[str] | None,
+    ending: str | None,
+    name: str | None,
+    id: str | None,
+) -> "Search":
+    from whichlayer_collector._store import Search
+    from whichlayer_collector._trace import Ending
+    from whichlayer_evaluators import InputError
+
+    if ending is not None:
+        ending = re.sub("[-_]", " ", ending.lower())
+        if ending not in list(Ending):
+            known = "|".join(each.replace(" ", "-") for each in Ending)
+            raise InputError(f"there is no ending '{ending}'. Give --ending {known}.")
+    if id is not None:
+        id = id.strip().lower().removeprefix("0x").replace("-", "")
+        if not re.fullmatch("[0-9a-f]{1,32}", id):
+            raise InputError("--id takes a trace id of 32 hex digits, or the start of one.")
+    pairs = [tag.partition("=") for tag in tags or ()]
+    for key, equals, _ in pairs:
+        if not (key and equals):
+            raise InputError(f"--tag {key} is not KEY=VALUE. Write it as in --tag user=42.")
+    return Search(
+        since_ns=None if since is None else read_time("--since", since),
+        until_ns=None if until is None else read_time("--until", until),
+        words=_words(text or ""),
+        tags=tuple((key, value) for key, _, value in pairs),
+        ending=ending,
+        name=name,
+        id=id,
+    )
+
+
+def read_time(option: str, text: str) -> int:
+    """An age, or an ISO 8601 time, which is local unless it names its zone. In nanoseconds."""
+    from whichlayer_evaluators import InputError
+
+    # A capital M could mean months, and prune would then delete nearly everything.
+    if age := _AGE.fullmatch(text.strip() if text.strip().endswith("M") else text.strip().lower()):
+        unit = next(size for name, size in _SECONDS.items() if name[0] == age[2][0])
+        return time.time_ns() - int(float(age[1]) * unit * 1e9)
+    try:
+        return round(datetime.fromisoformat(text.strip()).timestamp() * 1e6) * 1000
+    except (ValueError, OverflowError, OSError):
+        raise InputError(
+            f"{option} '{text}' is not a time. Give an age, such as 90m, 12h, 30d or 2w, "
+            "or a date, such as 2025-03-01 or 2025-03-01T14:30Z."
+        ) from None
+
+
+def _words(text: str) -> tuple[str, ...]:
+    """Double quotes hold a phrase together."""
+    return tuple(phrase or word for phrase, word in re.findall(r'"([^"]+)"|(\S+)', text))
