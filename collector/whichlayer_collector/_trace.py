@@ -78,6 +78,8 @@ class Step:
     cache_write_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None
+    prose: bool = False
+    """A tool's result is running text, which may quote documents without their ids."""
     truncated: bool = False
     """Some text was cut to fit. Ids never are."""
 

@@ -8,7 +8,9 @@ from whichlayer_collector._dialects._tree import Tree
 from whichlayer_collector._span import Span
 
 
-def find_gap(tree: Tree, family: Sequence[Span], readings: Mapping[str, Reading]) -> str | None:
+def find_gap(
+    tree: Tree, family: Sequence[Span], readings: Mapping[str, Reading], *known: str | None
+) -> str | None:
     """Why steps or their content may be missing from these spans, or None."""
     reasons = [
         reason
@@ -17,6 +19,8 @@ def find_gap(tree: Tree, family: Sequence[Span], readings: Mapping[str, Reading]
     ]
     if _lacks_its_count(family):
         reasons.append("the outermost span never arrived")
+    else:
+        reasons += filter(None, known)
     if dropped := sum(span.dropped for span in family):
         reasons.append(f"the sender's limits dropped {dropped} attributes or events")
     reasons += [

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from whichlayer import Document
+from whichlayer_collector._dialects._tool_calls import Call
 from whichlayer_collector._span import Span
-from whichlayer_collector._trace import Citation, Step, Turn
+from whichlayer_collector._trace import Citation, Step, StepKind, Turn
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -18,6 +19,10 @@ class Reading:
 
     step: Step
     is_agent: bool = False
+    is_chain: bool = False
+    """A framework's plumbing. It may hold the question and answer, and is a step if it failed."""
+    returned: str | None = None
+    """A chain's whole result, for when the hints say that it is a lookup."""
     question: str | None = None
     history: tuple[Turn, ...] = ()
     escalated: bool | None = None
@@ -26,10 +31,23 @@ class Reading:
     given: tuple[Document, ...] = ()
     tags: Mapping[str, str] = field(default_factory=dict)
     has_lookups: bool = False
+    offers_tools: bool = False
+    calls: tuple[Call, ...] = ()
+    """The tool calls that its messages tell of, since the user last spoke."""
+    earlier_calls: tuple[Call, ...] = ()
     stands_for: str | None = None
     """The id of an agent span below that is this same agent, and so no step of it."""
     lost: str | None = None
     """Why some of the span's content cannot be read."""
+
+
+NOTHING = Reading(step=Step(kind=StepKind.STEP, name=""))
+
+_TAGS = {"gen_ai.conversation.id": "session", "session.id": "session", "user.id": "user"}
+
+
+def session_tags(attributes: Mapping[str, object]) -> dict[str, str]:
+    return {tag: str(attributes[key]) for key, tag in _TAGS.items() if key in attributes}
 
 
 Dialect = Callable[[Span], Reading | None]

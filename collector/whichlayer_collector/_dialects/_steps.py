@@ -1,0 +1,82 @@
+"""The steps of a trace, from the readings of its spans."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import replace
+
+from whichlayer import _attributes as names
+from whichlayer_collector._dialects._evidence import (
+    with_evidence,
+    with_reranks_matched,
+    without_answers,
+)
+from whichlayer_collector._dialects._reading import NOTHING, Reading
+from whichlayer_collector._dialects._scopes import LOOKUPS
+from whichlayer_collector._dialects._tree import Tree
+from whichlayer_collector._dialects._values import parsed
+from whichlayer_collector._span import Span
+from whichlayer_collector._trace import Ending, Step, StepKind
+
+
+def steps_of(
+    tree: Tree,
+    family: Sequence[Span],
+    readings: Mapping[str, Reading],
+    not_steps: set[str | None],
+    without_spans: Sequence[Step],
+) -> tuple[Step, ...]:
+    steps = [with_evidence(_marked(step)) for step in without_spans]
+    speakers: list[Step] = []
+    nearest: dict[str | None, str | None] = {}
+    above_a_model = _above(tree, family, readings, {StepKind.MODEL})
+    above_a_lookup = _above(tree, family, readings, LOOKUPS)
+    for span in family:
+        above = nearest[span.span_id] = nearest.get(tree.parents.get(span.span_id))
+        reading = readings.get(span.span_id)
+        if reading is None or span.span_id in not_steps:
+            continue
+        ending, error = ending_of(span)
+        step = replace(
+            reading.step,
+            span_id=span.span_id,
+            parent_id=above,
+            start_ns=span.start_ns,
+            end_ns=span.end_ns,
+            ending=ending,
+            error=error,
+        )
+        if reading.is_agent or (reading.is_chain and span.span_id in above_a_model):
+            speakers.append(step)
+        if reading.is_chain and step.kind is StepKind.STEP and ending is Ending.OK:
+            continue
+        if names.KIND not in span.attributes and span.span_id not in above_a_lookup:
+            step = _marked(step)
+        nearest[span.span_id] = span.span_id
+        steps.append(with_evidence(step))
+    steps = without_answers(steps, speakers)
+    return with_reranks_matched(sorted(steps, key=lambda step: step.start_ns))
+
+
+def _above(
+    tree: Tree, family: Sequence[Span], readings: Mapping[str, Reading], kinds: Set[StepKind]
+) -> set[str | None]:
+    found: set[str | None] = set()
+    for span in reversed(family):
+        if span.span_id in found or readings.get(span.span_id, NOTHING).step.kind in kinds:
+            found.add(tree.parents.get(span.span_id))
+    return found
+
+
+def _marked(step: Step) -> Step:
+    """Frameworks have a tool turn its hits into prose for the model, which loses their ids."""
+    result = parsed(step.output)
+    is_prose = step.kind is StepKind.TOOL and isinstance(result, str) and result.strip()
+    return replace(step, prose=True) if is_prose and result != "null" else step
+
+
+def ending_of(span: Span) -> tuple[Ending, str | None]:
+    marked = span.attributes.get(names.ENDING)
+    if marked == names.CANCELLED:
+        return Ending.CANCELLED, span.status_message or "cancelled"
+    if span.failed:
+        return Ending.ERROR, span.status_message or "failed"
+    return (Ending.CLOSED_EARLY if marked == names.CLOSED_EARLY else Ending.OK), None
