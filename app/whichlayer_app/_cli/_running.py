@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from whichlayer_app._cli import _filters as filters
 from whichlayer_app._cli._scored_traces import STORE, chosen_traces
 from whichlayer_app._cli._store import open_store
 from whichlayer_app._cli._streams import reserved_output, show, tell
@@ -114,12 +115,9 @@ def score(
         str | None,
         typer.Option(metavar="FILE", help="An OTLP file, or store for the traces in the store."),
     ] = None,
-    since: Annotated[
-        str | None,
-        typer.Option(
-            metavar="TIME", help="With --traces store: from a date, or an age such as 2h."
-        ),
-    ] = None,
+    since: filters.Since = None,
+    until: filters.Until = None,
+    tag: filters.Tags = None,
     run: Annotated[
         str | None,
         typer.Option("--run", metavar="RUN", help="A run to score again: a name, id or latest."),
@@ -138,8 +136,8 @@ def score(
         raise InputError(
             "give either --answers FILE, --traces FILE or --run RUN, to say what to score."
         )
-    if since is not None and traces != STORE:
-        raise InputError("--since picks among stored traces. Give it with --traces store.")
+    if (since or until or tag) and traces != STORE:
+        raise InputError("--since, --until and --tag pick stored traces. Give --traces store.")
     settings = load_settings()
     with reserved_output() as results, open_store() as store:
         with RunProgress() as progress:
@@ -160,7 +158,7 @@ def score(
                 if (golden := _golden_set(cases, settings)) is None:
                     raise InputError("no golden set to match the traces to. Give --cases FILE.")
                 made = score_traces(
-                    chosen_traces(store, traces, since),
+                    chosen_traces(store, traces, since, until, tag),
                     golden,
                     settings,
                     store,

@@ -138,7 +138,7 @@ def notes(run: Run) -> Iterator[Note]:
             f"{counted(summary.strays, 'step')} ran outside every trial, so no check saw them."
             " Wrap work that goes to a thread pool in wl.bind(fn).",
         )
-    if summary.undeclared_tools:
+    if summary.undeclared_tools and run.details.kind != "traces":
         yield (
             "Tools",
             f"{listed(summary.undeclared_tools, most=10)} ran undeclared. Give @wl.tool"

@@ -9,11 +9,12 @@ import orjson
 from whichlayer_collector._dialects._documents import read_documents
 from whichlayer_collector._dialects._messages import (
     prompt_text,
+    question_and_history,
     read_answer,
     read_messages,
     read_question,
 )
-from whichlayer_collector._dialects._reading import Reading
+from whichlayer_collector._dialects._reading import Reading, session_tags
 from whichlayer_collector._dialects._values import as_text, is_cut_off, parsed, string
 from whichlayer_collector._trace import Step, StepKind
 
@@ -22,27 +23,49 @@ _SYSTEM_KEYS = ("system", "instructions")
 
 
 def read_call(
-    kind: StepKind, name: str, given: object, returned: object, *, is_agent: bool = False
+    kind: StepKind,
+    name: str,
+    given: object,
+    returned: object,
+    *,
+    is_agent: bool = False,
+    is_json: bool = False,
 ) -> Reading:
-    """`given` and `returned` are JSON or values, and None where they were not recorded."""
+    """`given` and `returned` are None where they were not recorded.
+
+    With `is_json`, the sender writes even plain text as JSON.
+    """
     lost = None
-    if is_cut_off(given) or is_cut_off(returned):
-        part = "output" if is_cut_off(returned) else "input"
-        # What a plain step or a model was handed is not needed to follow the evidence.
-        if is_agent or kind not in (StepKind.STEP, StepKind.MODEL):
-            lost = f"the {part} of {name} is cut off or malformed"
-    given, returned = (None if is_cut_off(v) else unquoted(v) for v in (given, returned))
+    parts = {"input": given, "output": returned}
+    for part, value in parts.items():
+        parts[part] = unquoted(value) if is_json else value
+        unclosed = is_json and isinstance(value, str) and value[:1] == '"' and parts[part] is value
+        if unclosed or is_cut_off(value):
+            parts[part] = None
+            # What passed through a plain step or a model is not needed to follow the evidence.
+            if is_agent or kind not in (StepKind.STEP, StepKind.MODEL):
+                lost = f"the {part} of {name} is cut off or malformed"
+    given, returned = parts.values()
     step = Step(kind=kind, name=name)
-    if is_agent:
-        question, history = read_question(given)
-        if question is None:
-            question = query_in(_arguments(given))
-        answer = read_answer(returned)
-        step = replace(step, output=as_text(returned) if answer is None else answer)
-        return Reading(step=step, is_agent=True, question=question, history=history, lost=lost)
     if kind is StepKind.MODEL:
-        return Reading(step=replace(step, prompt=_prompt(given), output=read_answer(returned)))
+        question, history = question_and_history(read_messages(given))
+        step = replace(step, prompt=_prompt(given), output=read_answer(returned))
+        return Reading(step=step, question=question, history=history)
     arguments = _arguments(given)
+    if kind is StepKind.STEP:
+        question, history = read_question(given)
+        # A state with no answer in it is never taken whole: it may hold the very facts sought.
+        answer = None if returned == "null" else read_answer(returned)
+        return Reading(
+            step=replace(step, arguments=arguments, output=answer),
+            is_agent=is_agent,
+            is_chain=not is_agent,
+            question=question,
+            history=history,
+            returned=as_text(returned),
+            lost=lost,
+        )
+    returned = _without_message(returned)
     step = replace(step, arguments=arguments, output=as_text(returned))
     if kind in (StepKind.RETRIEVAL, StepKind.RERANK):
         step = replace(step, query=query_in(arguments), documents=read_documents(returned))
@@ -68,7 +91,7 @@ def query_in(arguments: Mapping[str, Any] | None) -> str | None:
 
 def tags_under(attributes: Mapping[str, Any], *prefixes: str) -> dict[str, str]:
     """The attributes with these prefixes, and the session and user under the SDK's names."""
-    tags = {"session": attributes.get("session.id"), "user": attributes.get("user.id")}
+    tags: dict[str, object] = {**session_tags(attributes)}
     for key, value in attributes.items():
         for prefix in prefixes:
             if key.startswith(prefix):
@@ -88,11 +111,18 @@ def _arguments(given: object) -> Mapping[str, Any] | None:
     if given is None:
         return None
     if not isinstance(given, Mapping):
-        return {"input": given}
+        return {"0": given}
     args, kwargs = given.get("args"), given.get("kwargs")
     if isinstance(args, list) and isinstance(kwargs, Mapping) and len(given) == 2:
         return {**{str(position): value for position, value in enumerate(args)}, **kwargs}
     return given
+
+
+def _without_message(returned: object) -> object:
+    """LangChain hands a tool's result back inside a message, whose id is no document's."""
+    fields = mapping(returned)
+    fields = mapping(fields.get("kwargs")) or fields
+    return fields["content"] if {"tool_call_id", "content"} <= fields.keys() else returned
 
 
 def _prompt(given: object) -> str | None:

@@ -64,5 +64,7 @@ def _first(usage: Mapping[str, Any], *keys: str) -> int | None:
 
 
 def _sum_of(usage: Mapping[str, Any], side: str) -> int | None:
-    counts = [n for key, value in usage.items() if side in key and (n := count(value)) is not None]
+    # The priority tier's keys repeat tokens that another key counts.
+    keys = (key for key in usage if side in key and "priority" not in key)
+    counts = [n for key in keys if (n := count(usage[key])) is not None]
     return sum(counts) if counts else None

@@ -23,11 +23,8 @@ def read_mlflow(span: Span) -> Reading | None:
         return None
     kind = _KINDS.get(type_.upper(), StepKind.STEP)
     is_agent = type_.upper() == "AGENT" or (span.parent_id is None and kind is StepKind.STEP)
-    given, returned = (
-        None if (value := attributes.get(key)) == "null" else value
-        for key in ("mlflow.spanInputs", "mlflow.spanOutputs")
-    )
-    reading = read_call(kind, span.name, given, returned, is_agent=is_agent)
+    given, returned = attributes.get("mlflow.spanInputs"), attributes.get("mlflow.spanOutputs")
+    reading = read_call(kind, span.name, given, returned, is_agent=is_agent, is_json=True)
     usage = mapping(attributes.get("mlflow.chat.tokenUsage"))
     cost = number(mapping(attributes.get("mlflow.llm.cost")).get("total_cost"))
     step = replace(

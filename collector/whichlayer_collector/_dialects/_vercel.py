@@ -8,7 +8,8 @@ from whichlayer import Document
 from whichlayer_collector._dialects._calls import mapping, read_call, tags_under, unquoted
 from whichlayer_collector._dialects._documents import read_document
 from whichlayer_collector._dialects._reading import Reading
-from whichlayer_collector._dialects._values import as_text, count, number, string
+from whichlayer_collector._dialects._tool_calls import Call
+from whichlayer_collector._dialects._values import as_text, count, number, parsed, string
 from whichlayer_collector._span import Span
 from whichlayer_collector._trace import Step, StepKind
 
@@ -24,14 +25,17 @@ def read_vercel(span: Span) -> Reading | None:
     if operation in _AGENTS:
         name = string(attributes.get("ai.telemetry.functionId")) or operation
         reading = read_call(StepKind.STEP, name, attributes.get("ai.prompt"), None, is_agent=True)
-        step = replace(reading.step, output=said)
+        step = replace(reading.step, output=said or None)
     elif operation.endswith((".doGenerate", ".doStream")):
         reading = read_call(StepKind.MODEL, operation, attributes.get("ai.prompt.messages"), None)
-        step = replace(reading.step, output=said or None)
+        asks_for_tools = bool(parsed(attributes.get("ai.response.toolCalls")))
+        step = replace(reading.step, output=None if asks_for_tools else said or None)
+        offered = bool(attributes.get("ai.prompt.tools"))
+        reading = replace(reading, offers_tools=offered, calls=_calls(attributes))
     elif operation == "ai.toolCall":
         name = string(attributes.get("ai.toolCall.name")) or span.name
         given, returned = attributes.get("ai.toolCall.args"), attributes.get("ai.toolCall.result")
-        reading = read_call(StepKind.TOOL, name, given, returned)
+        reading = read_call(StepKind.TOOL, name, given, returned, is_json=True)
         step = reading.step
     elif operation == "ai.rerank.doRerank":
         step = Step(kind=StepKind.RERANK, name="rerank", documents=_ranked(attributes))
@@ -57,6 +61,29 @@ def _with_usage(step: Step, attributes: Mapping[str, Any]) -> Step:
         cache_read_tokens=tokens("inputTokenDetails.cacheReadTokens", "cachedInputTokens"),
         cache_write_tokens=tokens("inputTokenDetails.cacheWriteTokens"),
     )
+
+
+def _calls(attributes: Mapping[str, Any]) -> tuple[Call, ...]:
+    """The results given to the model since the user last spoke, and the calls that it asks for."""
+    parts: list[Mapping[str, Any]] = []
+    for message in _objects(attributes.get("ai.prompt.messages")):
+        if message.get("role") == "user":
+            parts.clear()
+        elif message.get("role") == "tool":
+            parts += _objects(message.get("content"))
+    return tuple(
+        Call(
+            string(part.get("toolCallId")),
+            string(part.get("toolName")),
+            result=as_text(part.get("output", part.get("result"))),
+        )
+        for part in (*parts, *_objects(attributes.get("ai.response.toolCalls")))
+    )
+
+
+def _objects(value: object) -> list[Mapping[str, Any]]:
+    items = parsed(value)
+    return list(map(mapping, items)) if isinstance(items, list) else []
 
 
 def _ranked(attributes: Mapping[str, Any]) -> tuple[Document, ...] | None:

@@ -38,6 +38,11 @@ class Tools:
                 is_same_tool(s.name, call.name) and s.arguments is None for s in calls
             ):
                 return Result.error(f"the arguments of '{call.name}' were not recorded")
+            if any(_may_hide(call, step) for step in calls):
+                return Result.error(
+                    f"'{call.name}' got arguments by position, and their names were not recorded."
+                    " Pass them by name"
+                )
         if missing := _unmatched(case.expected_tools, calls):
             score = 1 - len(missing) / len(case.expected_tools)
             reason = "; ".join(dict.fromkeys(_miss(call, calls) for call in missing))
@@ -105,6 +110,13 @@ def _unmatched(expected: Sequence[ToolCall], calls: Sequence[Step]) -> list[Tool
 
 def _is(call: ToolCall, step: Step) -> bool:
     return is_same_tool(step.name, call.name) and _fits(call.arguments, step.arguments or {})
+
+
+def _may_hide(call: ToolCall, step: Step) -> bool:
+    """An argument that the label names may be among those recorded only as "0", "1" and so on."""
+    given = step.arguments or {}
+    unnamed = "0" in given and not call.arguments.keys() <= given.keys()
+    return unnamed and is_same_tool(step.name, call.name)
 
 
 def is_same_tool(one: str, other: str) -> bool:
