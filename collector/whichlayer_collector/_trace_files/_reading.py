@@ -38,7 +38,7 @@ def read_trace_file(file: BinaryIO) -> Iterator[Part]:
     Errors are yielded and not raised, since a bad line says nothing of the lines after it.
     """
     try:
-        yield from _parts(file, layers=2)
+        yield from _parts(file, layers=3)
     except OtlpError as error:
         yield error
     except (EOFError, zlib.error, gzip.BadGzipFile, zstandard.ZstdError):
