@@ -102,7 +102,7 @@ def _fill(message: Any, given: object, depth: int) -> None:
         raise _Misfit("an object")
     if depth > _DEEPEST:
         raise OtlpError(_TOO_DEEP)
-    fields = _fields(type(message))
+    fields = _fields(message.__class__)
     for key, value in given.items():
         field = fields.get(key)
         if field is None or value is None:

@@ -43,17 +43,15 @@ def write_spans(connection: Connection, split: Split) -> Added:
     if others := {id: f for id, f in split.fragments.items() if id not in created}:
         new |= _extend_traces(connection, others, now)
     span_rows = [
-        {"trace_key": key, "span_id": int.from_bytes(span_id, signed=True)}
+        (key, int.from_bytes(span_id, signed=True))
         for key, fragment in new.items()
         for span_id in fragment.spans
     ]
     if span_rows:
         compress = zstandard.ZstdCompressor().compress
-        connection.execute(spans.insert(), span_rows)
-        connection.execute(
-            fragments.insert(),
-            [{"trace_key": key, "data": compress(new[key].encode())} for key in sorted(new)],
-        )
+        fragment_rows = [(key, compress(new[key].encode())) for key in sorted(new)]
+        _insert_pairs(connection, "spans (trace_key, span_id)", span_rows)
+        _insert_pairs(connection, "fragments (trace_key, data)", fragment_rows)
     return Added(len(span_rows), split.valid - len(span_rows), split.invalid)
 
 
@@ -69,6 +67,12 @@ def read_spans(connection: Connection, trace_ids: Sequence[str]) -> dict[str, li
     ):
         found.setdefault(trace_id, []).extend(decode_spans(decompress(data)))
     return found
+
+
+def _insert_pairs(connection: Connection, into: str, rows: Sequence[tuple[int, object]]) -> None:
+    """Straight to the driver: SQLAlchemy's work on each row costs more than SQLite's."""
+    marks = "?, ?" if connection.dialect.paramstyle == "qmark" else "%s, %s"
+    connection.exec_driver_sql(f"INSERT INTO {into} VALUES ({marks})", rows)
 
 
 def _create_traces(
