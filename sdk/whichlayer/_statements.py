@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 from opentelemetry.context import attach, get_current
 
 from whichlayer import _attributes as names
-from whichlayer._content import Writer, document_rows, items_of
+from whichlayer._content import Writer, document_rows, items_of, well_formed
 from whichlayer._tracing import TRIAL, Call, Step, begin, current_call, warn_once
 
 P = ParamSpec("P")
@@ -69,11 +69,13 @@ def usage(
     """Record one call of a model. The calls of a trace add up."""
     if current_call() is None:
         return
-    call = begin(Step("model", "model" if model is None else str(model)), _no_inputs, (), {})
+    call = begin(
+        Step("model", "model" if model is None else well_formed(str(model))), _no_inputs, (), {}
+    )
     if not isinstance(call, Call):
         return
     if model is not None:
-        call.attributes[names.MODEL] = str(model)
+        call.attributes[names.MODEL] = call.writer.whole(str(model))
     amounts: list[tuple[str, Any, type]] = [
         (names.INPUT_TOKENS, input_tokens, int),
         (names.OUTPUT_TOKENS, output_tokens, int),

@@ -27,7 +27,9 @@ def input_messages(question: object, history: object, writer: Writer) -> str | N
 
 
 def output_messages(answer: str, writer: Writer) -> str:
-    return orjson.dumps([_message("assistant", answer, writer)]).decode()
+    # The standard's schema for output messages requires the reason.
+    message = {**_message("assistant", answer, writer), "finish_reason": "stop"}
+    return orjson.dumps([message]).decode()
 
 
 def answer_text(result: object, writer: Writer, *, streamed: bool = False) -> str | None:

@@ -98,6 +98,10 @@ class Writer:
         self.hidden = not privacy.capture_content
         self.truncated = False
 
+    @property
+    def redacts(self) -> bool:
+        return self._redact is not None
+
     def renew(self) -> None:
         """Start a new allowance, so that a huge argument does not crowd out the result."""
         self._room = MAX_SPAN_TEXT

@@ -2,7 +2,19 @@
 
 from whichlayer._export._batches import Batches
 from whichlayer._export._encoding import encode
-from whichlayer._export._files import SpanFiles, home, read_spool_file, spool_files
+from whichlayer._export._endpoint import find_endpoint
+from whichlayer._export._files import home, read_spool_file, spool_files
 from whichlayer._export._foreign import copied
+from whichlayer._export._queues import flush_queues, queue_for
 
-__all__ = ["Batches", "SpanFiles", "copied", "encode", "home", "read_spool_file", "spool_files"]
+__all__ = [
+    "Batches",
+    "copied",
+    "encode",
+    "find_endpoint",
+    "flush_queues",
+    "home",
+    "queue_for",
+    "read_spool_file",
+    "spool_files",
+]

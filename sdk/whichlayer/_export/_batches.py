@@ -1,99 +1,175 @@
-"""Hands finished spans to a destination in batches, off the caller's thread."""
+"""Encodes finished spans in batches, off the caller's thread, and hands them to a destination."""
 
-import logging
 import sys
+import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from threading import Event, Thread
+from threading import RLock, Thread
+from typing import NamedTuple, Protocol
 
 from opentelemetry.sdk.trace import ReadableSpan
 
 from whichlayer._content import Privacy
-from whichlayer._export._encoding import encode
+from whichlayer._export._encoding import encode, encode_light
 from whichlayer._export._foreign import copied
+from whichlayer._export._parcel import Losses, Parcel
+from whichlayer._tracing import LightSpan
 
 BATCH = 512
 MAX_WAITING = 200_000
-INTERVAL_SECONDS = 2.0
-WORKER_PROCESS_WAIT_SECONDS = 5.0
+INTERVAL_SECONDS = 1.0
+EXIT_NETWORK_SECONDS = 3.0
+EXIT_DISK_SECONDS = 20.0
 
-Destination = Callable[[bytes], None]
-"""Takes a serialised OTLP request, and raises if it could not deliver it."""
+
+class Destination(Protocol):
+    def put(self, parcel: Parcel, *, durable: bool) -> None: ...
+    def wait(self, deadline: float) -> bool: ...
+    def close(self) -> None: ...
+
+
+class Unredacted(NamedTuple):
+    """A span that another library wrote, or wrote on."""
+
+    span: ReadableSpan | LightSpan
+    privacy: Privacy
+    ours: Container[str] = ()
+    """The attributes that we wrote, which are redacted already."""
+
+
+Finished = ReadableSpan | LightSpan | Unredacted
 
 
 class Batches:
-    def __init__(self, destination: Destination) -> None:
-        self.destination = destination
-        self.restart()
+    def __init__(self, make_destination: Callable[[Losses], Destination]) -> None:
+        self._make_destination = make_destination
+        self.restart(forked=False)
 
-    def restart(self) -> None:
+    def restart(self, *, forked: bool = True) -> None:
         """Begin with nothing waiting, as a forked child must: what waits is its parent's."""
-        self._waiting: deque[tuple[ReadableSpan, Privacy | None]] = deque()
+        self._losses = Losses()
+        self.destination = self._make_destination(self._losses)
+        self._waiting: deque[Finished] = deque()
         # Unlike an Event, this can be signalled from within the garbage collector.
-        self._signals: SimpleQueue[Event | None] = SimpleQueue()
-        self._lost = 0
-        self._lost_by_last_flush = 0
+        self._signals: SimpleQueue[None] = SimpleQueue()
+        self._encoding = RLock()
+        self._closed = False
+        # A worker may be ended with no exit handler run, so it leaves nothing in memory.
+        self._durable = forked or _in_worker_process()
         self._unstarted = [Thread(target=self._work, name="whichlayer-export", daemon=True)]
 
-    def add(self, span: ReadableSpan, *, scrub: Privacy | None = None, last: bool = False) -> None:
-        """Queue a span. `scrub` is for one that was not redacted as it was written."""
+    def add(self, span: Finished, last: bool = False) -> None:
+        """Queue a span. `last` says that it is the outermost of its trace."""
         waiting = len(self._waiting)
         if waiting >= MAX_WAITING:
-            self._lose(1, f"{MAX_WAITING:,} were already waiting")
+            self._losses.add(1, f"{MAX_WAITING:,} were already waiting")
             return
-        self._waiting.append((span, scrub))
+        self._waiting.append(span)
         if self._unstarted:
-            # Another thread may have got there first.
-            with suppress(IndexError):
-                self._unstarted.pop().start()
-        if waiting == BATCH:
+            self._start()
+        if self._closed or (last and self._durable):
+            self._drain(time.monotonic() + EXIT_NETWORK_SECONDS)
+        elif waiting == BATCH:
             self._signals.put(None)
-        if last and _in_worker_process():
-            self._wait(WORKER_PROCESS_WAIT_SECONDS)
 
-    def flush(self, timeout: float) -> bool:
+    def add_unredacted(
+        self,
+        span: ReadableSpan | LightSpan,
+        privacy: Privacy,
+        ours: Container[str] = (),
+        last: bool = False,
+    ) -> None:
+        self.add(Unredacted(span, privacy, ours), last)
+
+    def flush(self, deadline: float) -> bool:
         """Whether every span since the last flush was delivered."""
-        emptied = self._wait(timeout)
-        lost, self._lost_by_last_flush = self._lost - self._lost_by_last_flush, self._lost
-        if lost:
-            logging.getLogger("whichlayer").warning("whichlayer: %d spans were lost", lost)
-        return emptied and not lost
+        delivered = self._drain(deadline) and self.destination.wait(deadline)
+        return not self._losses.settle() and delivered
 
-    def _wait(self, timeout: float) -> bool:
-        if self._unstarted:
-            return True
-        emptied = Event()
-        self._signals.put(emptied)
-        return emptied.wait(timeout)
+    def close(self, began: float | None = None) -> None:
+        """At exit: give the collector a moment, and leave the rest in files."""
+        if self._closed:
+            return
+        self._closed = True
+        self._signals.put(None)
+        began = began or time.monotonic()
+        if not self._drain(time.monotonic() + EXIT_DISK_SECONDS) and (left := len(self._waiting)):
+            self._waiting.clear()
+            self._losses.add(left, "the process exited before they could be written")
+        self.destination.wait(began + EXIT_NETWORK_SECONDS)
+        self.destination.close()
+        self._losses.settle()
+
+    def _start(self) -> None:
+        # Another thread may have got there first, and none can start once Python is exiting.
+        with suppress(IndexError, RuntimeError):
+            self._unstarted.pop().start()
+            if _in_worker_process():
+                from multiprocessing.util import Finalize
+
+                self._durable = True
+                Finalize(None, self.close, exitpriority=0)
 
     def _work(self) -> None:
-        while True:
-            emptied = None
-            with suppress(Empty):
-                emptied = self._signals.get(timeout=INTERVAL_SECONDS)
-            # Only what waits now, or steady traffic would keep a flush from returning.
-            for left in range(len(self._waiting), 0, -BATCH):
-                self._deliver([self._waiting.popleft() for _ in range(min(left, BATCH))])
-            if emptied is not None:
-                emptied.set()
+        while not self._closed:
+            if len(self._waiting) < BATCH:
+                with suppress(Empty):
+                    self._signals.get(timeout=INTERVAL_SECONDS)
+            with self._encoding:
+                self._pass_on_batch()
 
-    def _deliver(self, batch: list[tuple[ReadableSpan, Privacy | None]]) -> None:
+    def _drain(self, deadline: float) -> bool:
+        """Pass on what waits now. No more, or steady traffic would keep this from returning."""
+        if not self._encoding.acquire(timeout=min(max(deadline - time.monotonic(), 0), 3600)):
+            return False
         try:
-            self.destination(
-                encode([copied(span, scrub) if scrub else span for span, scrub in batch])
-            )
-        except Exception as error:
-            self._lose(len(batch), f"{type(error).__name__}: {error}")
+            for done in range(0, len(self._waiting), BATCH):
+                if done and time.monotonic() > deadline:
+                    return False
+                self._pass_on_batch()
+            return True
+        finally:
+            self._encoding.release()
 
-    def _lose(self, count: int, why: str) -> None:
-        if self._lost == self._lost_by_last_flush:
-            logging.getLogger("whichlayer").warning("whichlayer: spans are being lost: %s", why)
-        self._lost += count
+    def _pass_on_batch(self) -> None:
+        batch = []
+        with suppress(IndexError):
+            for _ in range(BATCH):
+                batch.append(self._waiting.popleft())
+        if batch:
+            self._pass_on(batch)
+
+    def _pass_on(self, batch: list[Finished]) -> None:
+        try:
+            self.destination.put(Parcel(_encoded(batch), len(batch)), durable=self._durable)
+        except Exception as error:
+            if len(batch) == 1:
+                self._losses.add(1, f"it could not be encoded ({type(error).__name__})")
+            else:
+                # One span that cannot be encoded must not take the others with it.
+                self._pass_on(batch[: len(batch) // 2])
+                self._pass_on(batch[len(batch) // 2 :])
+
+
+def _encoded(batch: list[Finished]) -> bytes:
+    light: list[LightSpan] = []
+    others: list[ReadableSpan] = []
+    for span in batch:
+        if isinstance(span, Unredacted):
+            others.append(copied(_readable(span.span), span.privacy, ours=span.ours))
+        elif isinstance(span, LightSpan) and span.plain:
+            light.append(span)
+        else:
+            others.append(_readable(span))
+    return (encode_light(light) if light else b"") + (encode(others) if others else b"")
+
+
+def _readable(span: ReadableSpan | LightSpan) -> ReadableSpan:
+    return span.readable() if isinstance(span, LightSpan) else span
 
 
 def _in_worker_process() -> bool:
-    """A multiprocessing worker runs no exit handlers, so it cannot leave spans waiting."""
     module = sys.modules.get("multiprocessing")
     return module is not None and module.parent_process() is not None

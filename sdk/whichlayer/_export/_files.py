@@ -3,11 +3,12 @@
 import os
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
+from whichlayer._export._parcel import Losses, Parcel
+
 _FOLDER = "spans"
-_SUFFIX = ".otlp"
+SUFFIX = ".otlp"
 
 
 def home() -> Path:
@@ -17,7 +18,7 @@ def home() -> Path:
 
 def spool_files(home: Path) -> list[Path]:
     """The finished span files, oldest first."""
-    return sorted((home / _FOLDER).glob(f"*{_SUFFIX}"))
+    return sorted((home / _FOLDER).glob(f"*{SUFFIX}"))
 
 
 def read_spool_file(path: Path) -> Iterator[bytes]:
@@ -25,16 +26,32 @@ def read_spool_file(path: Path) -> Iterator[bytes]:
     yield path.read_bytes()
 
 
-@dataclass(frozen=True, slots=True)
-class SpanFiles:
-    home: Path
+def write_whole(folder: Path, request: bytes, note: str = "") -> None:
+    partial = folder / f"{time.time_ns()}-{os.urandom(6).hex()}{note}.partial"
+    try:
+        partial.write_bytes(request)
+        partial.replace(partial.with_suffix(SUFFIX))
+    except BaseException:
+        partial.unlink(missing_ok=True)
+        raise
 
-    def __call__(self, request: bytes) -> None:
-        folder = self.home / _FOLDER
-        folder.mkdir(parents=True, exist_ok=True)
-        partial = folder / f"{time.time_ns()}-{os.urandom(6).hex()}.partial"
+
+class SpanFiles:
+    """The destination where there is no collector. A written span is a delivered one."""
+
+    def __init__(self, home: Path, losses: Losses) -> None:
+        self._folder = home / _FOLDER
+        self._losses = losses
+
+    def put(self, parcel: Parcel, *, durable: bool) -> None:
         try:
-            partial.write_bytes(request)
-            partial.replace(partial.with_suffix(_SUFFIX))
-        finally:
-            partial.unlink(missing_ok=True)
+            self._folder.mkdir(parents=True, exist_ok=True)
+            write_whole(self._folder, parcel.request)
+        except OSError as error:
+            self._losses.add(parcel.spans, str(error))
+
+    def wait(self, deadline: float) -> bool:
+        return True
+
+    def close(self) -> None:
+        pass

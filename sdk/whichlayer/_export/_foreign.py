@@ -1,6 +1,9 @@
 """Copies of other libraries' spans, whose originals are the application's and stay untouched."""
 
-from collections.abc import Mapping, Sequence
+import json
+import re
+from collections.abc import Container, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from opentelemetry.sdk.trace import Event, ReadableSpan
@@ -21,9 +24,29 @@ _NOT_CONTENT = frozenset(
         names.ERROR_TYPE,
         "gen_ai.response.model",
         "gen_ai.provider.name",
+        "gen_ai.system",
         "exception.type",
+        "openinference.span.kind",
+        "agent.name",
+        "tool.name",
+        "llm.model_name",
+        "llm.provider",
+        "llm.system",
+        "session.id",
+        "traceloop.span.kind",
+        "traceloop.entity.name",
+        "llm.request.type",
+        "langfuse.observation.type",
+        "langfuse.observation.model.name",
+        "mlflow.spanType",
+        "mlflow.llm.model",
     }
 )
+_DOCUMENT_ID = re.compile(r"(retrieval\.|reranker\.output_)documents\.\d+\.document\.id")
+# A number is content too where it is what a step was given or gave back.
+_CONTENT = re.compile(r"(^|[._])(input|output|arguments?|args|result)(\.value)?$|metadata")
+_TOKENS = re.compile(r"(gen_ai\.usage|llm\.token_count)\.")
+_EVENT_NAME = re.compile(r"exception|[a-z_]+(\.[a-z_]+)+")
 
 
 class _Copy(ReadableSpan):
@@ -42,14 +65,20 @@ def copied(
     span: ReadableSpan,
     privacy: Privacy,
     *,
+    ours: Container[str] = (),
     below: SpanContext | None = None,
     cut_off_at: int | None = None,
 ) -> ReadableSpan:
-    """A redacted copy, moved into the trace of `below` and, if still open, ended as cancelled."""
+    """A redacted copy, moved into the trace of `below` and, if still open, ended as cancelled.
+
+    `ours` names the attributes that were redacted as they were written.
+    """
     writer = Writer(privacy)
-    attributes = _attributes(span.attributes, writer)
+    attributes = _attributes(span.attributes, writer, ours)
     events = [
-        Event(writer.whole(event.name), _attributes(event.attributes, writer), event.timestamp)
+        Event(
+            _event_name(event.name, writer), _attributes(event.attributes, writer), event.timestamp
+        )
         for event in span.events
     ]
     links = [Link(link.context, _attributes(link.attributes, writer)) for link in span.links]
@@ -82,17 +111,45 @@ def copied(
     return copy
 
 
-def _attributes(attributes: Mapping[str, Any] | None, writer: Writer) -> dict[str, Any]:
-    return {
-        key: _value(value, writer)
-        for key, value in dict(attributes or {}).items()
-        if writer.shows_content or key in _NOT_CONTENT or isinstance(value, int | float)
-    }
+def _event_name(name: str, writer: Writer) -> str:
+    # Logging bridges put the whole message in the name.
+    return writer.whole(name) if writer.shows_content or _EVENT_NAME.fullmatch(name) else "event"
+
+
+def _attributes(
+    attributes: Mapping[str, Any] | None, writer: Writer, ours: Container[str] = ()
+) -> dict[str, Any]:
+    copy = {}
+    for key, value in dict(attributes or {}).items():
+        if key in ours or (type(value) is int and _TOKENS.match(key)):
+            copy[key] = value
+        elif writer.shows_content or _describes_the_call(key, value):
+            copy[writer.whole(key)] = _value(value, writer)
+    return copy
+
+
+def _describes_the_call(key: str, value: object) -> bool:
+    if key in _NOT_CONTENT or _DOCUMENT_ID.fullmatch(key):
+        return True
+    return isinstance(value, int | float) and not _CONTENT.search(key)
+
+
+def _text(text: str, writer: Writer) -> str:
+    """JSON is redacted value by value as well, since its escapes hide text from a rule."""
+    if writer.redacts and text.lstrip().startswith(("{", "[", '"')):
+        with suppress(ValueError, RecursionError):
+            parsed = json.loads(text)
+            if (redacted := _value(parsed, writer)) != parsed:
+                text = json.dumps(redacted, ensure_ascii=False)
+    return writer.whole(text)
 
 
 def _value(value: Any, writer: Writer) -> Any:
     if isinstance(value, str):
-        return writer.whole(value)
+        return _text(value, writer)
+    if type(value) is int and writer.redacts:
+        digits = writer.whole(str(value))
+        return value if digits == str(value) else digits
     if isinstance(value, bytes):
         text = value.decode(errors="replace")
         redacted = writer.whole(text)

@@ -4,6 +4,7 @@ from whichlayer._tracing._call import NO_RESULT, Call, Inputs, Muted, begin, cur
 from whichlayer._tracing._endings import is_cancellation
 from whichlayer._tracing._interceptor import WriteBlocked, intercept
 from whichlayer._tracing._ledger import Ledger, Trial, span_key
+from whichlayer._tracing._light import LightSpan, LightTracer
 from whichlayer._tracing._state import CALL, TRIAL, Run, Setup, state, warn_once
 from whichlayer._tracing._step import NO_STUB, Step
 
@@ -15,6 +16,8 @@ __all__ = [
     "Call",
     "Inputs",
     "Ledger",
+    "LightSpan",
+    "LightTracer",
     "Muted",
     "Run",
     "Setup",

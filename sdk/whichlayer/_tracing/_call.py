@@ -10,14 +10,17 @@ from opentelemetry.context import Context, get_current
 from opentelemetry.trace import get_current_span, set_span_in_context
 
 from whichlayer import _attributes as names
-from whichlayer._content import UnreadableError, Writer
+from whichlayer._content import OPEN, UnreadableError, Writer
 from whichlayer._tracing._endings import write_error
 from whichlayer._tracing._ledger import Ledger, Trial
+from whichlayer._tracing._light import LightSpan
 from whichlayer._tracing._notes import Notes, write_tags
 from whichlayer._tracing._state import CALL, TRIAL, state, warn_once
 from whichlayer._tracing._step import Attributes, Step
 
 NO_RESULT: Any = object()
+
+_NAMING = frozenset({names.NAME, names.AGENT_NAME, names.TOOL_NAME, names.SOURCE})
 
 Inputs = Callable[[Any, Any], tuple[object, Mapping[str, object]]]
 """From a call's positional and keyword arguments to its subject and its named arguments."""
@@ -51,6 +54,7 @@ class Call:
         "span",
         "step",
         "writer",
+        "written_on",
     )
 
     def __init__(self, step: Step, ledger: Ledger, parent: Call | None, context: Context) -> None:
@@ -67,7 +71,13 @@ class Call:
         self._notes: Notes | None = None
         self.writer = Writer(ledger.privacy)
         self.attributes: Attributes = step.fixed.copy()
-        self.span = ledger.tracer.start_span(step.title, context)
+        title = step.title
+        if ledger.privacy.redact is not None:
+            # A `with` block may be named after the data that it works on.
+            title = self.writer.whole(title)
+            for key in _NAMING & self.attributes.keys():
+                self.attributes[key] = self.writer.whole(self.attributes[key])
+        self.span = ledger.tracer.start_span(title, context)
         self.context = set_span_in_context(self.span, cast(Context, {**context, CALL: self}))
 
     @property
@@ -117,8 +127,12 @@ class Call:
 
     def _close(self, error: BaseException | str | None) -> None:
         attributes, writer, ledger = self.attributes, self.writer, self.ledger
+        span: Any = self.span
+        light = type(span) is LightSpan
+        # Whatever other code put on the current span has not been redacted.
+        self.written_on: bool = not span.plain if light else ledger.privacy != OPEN
         if error is not None:
-            write_error(self.span, attributes, error, writer)
+            write_error(span, attributes, error, writer)
         if self._notes is not None:
             self._notes.write(attributes, writer)
         # Read at the end, since an agent may import its retrievers while it runs.
@@ -136,9 +150,13 @@ class Call:
             attributes[names.TRUNCATED] = True
         if writer.hidden:
             attributes[names.CONTENT_HIDDEN] = True
-        self.span.set_attributes(attributes)
-        self.span.end()
-        ledger.closed(self, cast(Any, self.span))
+        if light:
+            span.finish(attributes)
+        else:
+            span.set_attributes(attributes)
+            span.end()
+        if light or hasattr(span, "resource") or isinstance(ledger, Trial):
+            ledger.closed(self, span)
 
 
 def current_call() -> Call | None:
@@ -211,9 +229,11 @@ def _start_outermost(step: Step, context: Context) -> Call | Muted | None:
     setup = state.setup
     if setup is None or (setup.batches is None and state.joined is None):
         return None
+    if (tracer := state.joined or setup.tracer) is None:
+        return None
     if setup.sample_rate < 1 and not _sampled(setup.sample_rate, context):
         return Muted(context)
-    ledger = Ledger(setup.provider, state.joined or setup.tracer, setup.privacy, setup.batches)
+    ledger = Ledger(setup.provider, tracer, setup.privacy, setup.batches)
     ledger.own = 1
     call = Call(step, ledger, None, context)
     if not call.span.is_recording():

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     from whichlayer._export import Batches
     from whichlayer._tracing._call import Call
+    from whichlayer._tracing._light import LightTracer
     from whichlayer._tracing._state import Run
 
 # An agent that searches in an endless loop must not use up the memory before its time limit.
@@ -25,7 +26,11 @@ class Ledger:
     __slots__ = ("batches", "foreign", "lock", "own", "privacy", "provider", "tags", "tracer")
 
     def __init__(
-        self, provider: TracerProvider, tracer: Tracer, privacy: Privacy, batches: Batches | None
+        self,
+        provider: TracerProvider,
+        tracer: Tracer | LightTracer,
+        privacy: Privacy,
+        batches: Batches | None,
     ) -> None:
         self.provider = provider
         self.tracer = tracer
@@ -46,8 +51,12 @@ class Ledger:
         pass
 
     def closed(self, call: Call, span: ReadableSpan) -> None:
-        if self.batches is not None:
-            self.batches.add(span, last=call.outermost)
+        if self.batches is None:
+            return
+        if call.written_on:
+            self.batches.add_unredacted(span, self.privacy, call.attributes, call.outermost)
+        else:
+            self.batches.add(span, call.outermost)
 
     def admit_foreign(self, span: ReadableSpan) -> bool:
         # Where delivery is the application's, it may filter other libraries' spans on purpose.
@@ -58,7 +67,7 @@ class Ledger:
 
     def closed_foreign(self, span: ReadableSpan) -> None:
         if self.batches is not None:
-            self.batches.add(span, scrub=self.privacy)
+            self.batches.add_unredacted(span, self.privacy)
 
 
 class Trial(Ledger):

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from whichlayer._content import Privacy
     from whichlayer._export import Batches
     from whichlayer._tracing._ledger import Trial
+    from whichlayer._tracing._light import LightTracer
 
 # The current call rides in OpenTelemetry's context, so whatever carries that carries it too.
 CALL = create_key("whichlayer-call")
@@ -33,7 +34,8 @@ class Setup:
     batches: Batches | None
     provider: TracerProvider
     """Ours, used until the application has one."""
-    tracer: Tracer
+    tracer: LightTracer | None
+    """None where OTEL_SDK_DISABLED turns recording off."""
 
 
 @dataclass(eq=False)
