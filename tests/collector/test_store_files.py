@@ -7,7 +7,8 @@ from whichlayer_collector._store import Store
 
 
 @pytest.fixture
-def folder():
+def folder(store_url, monkeypatch):
+    monkeypatch.setenv("WHICHLAYER_DB", store_url)
     made = Path(".whichlayer/spans")
     made.mkdir(parents=True)
     return made

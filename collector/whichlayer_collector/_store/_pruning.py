@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import Connection, exists, false, select, tuple_
 
@@ -38,7 +39,7 @@ def prune(database: Database, before_ns: int | None, keep: int, dry_run: bool) -
     old = matching(Search(until_ns=before_ns)).with_only_columns(*place, summaries.c.trace_key)
     old = old.limit(_BATCH)
     pruned = Pruned()
-    last = None
+    last: Any = None
     if keep:
         with database.reading() as connection:
             last = connection.execute(matching(Search()).offset(keep - 1).limit(1)).first()

@@ -118,7 +118,7 @@ class SummaryStore:
             keys = [key for key, count in counts.items() if count == by_key[key]["span_count"]]
             if not keys:
                 return 0
-            rows = [dict(by_key[key], trace_key=key) for key in keys]
+            rows: list[dict[str, Any]] = [{**by_key[key], "trace_key": key} for key in keys]
             tagged = [
                 dict(row, digest=digest)
                 for row in rows
