@@ -292,6 +292,19 @@ def test_what_a_model_wrote_inside_a_tool_is_no_evidence():
     assert statuses(spans, "faithfulness") == ["fail"]
 
 
+def test_an_objects_repr_is_not_the_answer():
+    _, search, model = pipeline()
+    chain = inference("CHAIN", "chain", None, (0, 9), QUESTION, "StopEvent(result=AgentOutput(...")
+    assert assemble([chain, search, model])[0].answer == ANSWER
+
+
+@pytest.mark.parametrize("written", [QUESTION, str({"query": QUESTION})])
+def test_a_tools_bare_argument_gets_its_name_from_the_models_request(written):
+    tool = inference("TOOL", "policies", "agent", (3, 4), written, ROWS)
+    [trace] = assemble([*LOOP[:2], tool, LOOP[3]])
+    assert trace.lookups[0].arguments == {"query": QUESTION}
+
+
 FIELDS = ["role", "parts", "type", "content", "messages", "id", "name", "kwargs", "documents"]
 WORDS = ["user", "tool", "assistant", "tool_call", "tool_call_response", "text", '{"a', ""]
 VALUES = st.recursive(

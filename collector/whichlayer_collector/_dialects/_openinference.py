@@ -38,6 +38,9 @@ _HIDDEN = "__REDACTED__"
 _METHOD = re.compile(r"\.a?retrieve$")
 _INNER_METHODS = ("._retrieve", "._aretrieve")
 _POSTPROCESSORS = ("._postprocess_nodes", "._apostprocess_nodes")
+_PREPARATION = "._prepare_chat_with_tools"
+_REPR = re.compile(r"[A-Z]\w+\(\w+=|<\w[\w.]*[ (].*>$|content=.* additional_kwargs=")
+"""How an object that has no JSON form is written. It is not what the user was told."""
 _NODE = re.compile(r"<NodeWithScore\(node=\w+\(id_=(.+)\), score=[^,]*\)>")
 
 _Values = Mapping[str, Any]
@@ -48,6 +51,10 @@ def read_openinference(span: Span) -> Reading | None:
         return None
     values = {key: value for key, value in span.attributes.items() if value != _HIDDEN}
     match str(values.get(_KIND)).upper():
+        case "LLM" if span.name.endswith(_PREPARATION):
+            step = Step(kind=StepKind.STEP, name=span.name)
+            offered = bool(flattened(values, "llm.tools"))
+            reading = Reading(step=step, is_chain=True, offers_tools=offered)
         case "LLM":
             reading = _model(span, values)
         case "RETRIEVER":
@@ -70,10 +77,9 @@ def read_openinference(span: Span) -> Reading | None:
 def _chain(span: Span, values: _Values) -> Reading:
     given, made = values.get(_INPUT), values.get(_OUTPUT)
     question, history = (None, ()) if is_cut_off(given) else read_question(given)
+    answer = None if is_cut_off(made) else read_answer(made)
     name = string(values.get("agent.name")) or span.name
-    step = Step(
-        kind=StepKind.STEP, name=name, output=None if is_cut_off(made) else read_answer(made)
-    )
+    step = Step(kind=StepKind.STEP, name=name, output=None if _REPR.match(answer or "") else answer)
     return Reading(
         step=_with_usage(step, values), is_chain=True, question=question, history=history
     )

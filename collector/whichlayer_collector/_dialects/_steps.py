@@ -11,6 +11,7 @@ from whichlayer_collector._dialects._evidence import (
 )
 from whichlayer_collector._dialects._reading import NOTHING, Reading
 from whichlayer_collector._dialects._scopes import LOOKUPS
+from whichlayer_collector._dialects._tool_calls import with_named_arguments
 from whichlayer_collector._dialects._tree import Tree
 from whichlayer_collector._dialects._values import parsed
 from whichlayer_collector._span import Span
@@ -26,6 +27,7 @@ def steps_of(
 ) -> tuple[Step, ...]:
     steps = [with_evidence(_marked(step)) for step in without_spans]
     speakers: list[Step] = []
+    calls = [call for span in family for call in readings.get(span.span_id, NOTHING).calls]
     nearest: dict[str | None, str | None] = {}
     above_a_model = _above(tree, family, readings, {StepKind.MODEL})
     above_a_lookup = _above(tree, family, readings, LOOKUPS)
@@ -50,6 +52,8 @@ def steps_of(
             continue
         if names.KIND not in span.attributes and span.span_id not in above_a_lookup:
             step = _marked(step)
+        if names.KIND not in span.attributes:
+            step = with_named_arguments(step, calls)
         nearest[span.span_id] = span.span_id
         steps.append(with_evidence(step))
     steps = without_answers(steps, speakers)

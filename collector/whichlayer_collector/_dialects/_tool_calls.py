@@ -26,6 +26,19 @@ def arguments_of(value: object) -> Mapping[str, Any] | None:
     return {"input": value}
 
 
+def with_named_arguments(step: Step, calls: Iterable[Call]) -> Step:
+    """Where a tool's span has a bare value, the model's request has the arguments' names."""
+    if step.arguments is None or step.arguments.keys() != {"input"}:
+        return step
+    bare = str(step.arguments["input"])
+    for call in calls:
+        if call.name == step.name and (named := call.arguments):
+            only = [str(value) for value in named.values()] == [bare]
+            if only or str(named) == bare:
+                return replace(step, arguments=named)
+    return step
+
+
 def calls_without_a_span(calls: Iterable[Call], lookups: Sequence[Step]) -> list[Call]:
     """Each lookup accounts for one call: by name, or else because a function has another name."""
     unclaimed = [step.name for step in lookups]
