@@ -131,7 +131,7 @@ def _turn(message: Mapping[str, Any]) -> Turn | None:
     if role is None:
         return None
     bodies = (fields.get(key) for key in ("parts", "content", "contents", "blocks"))
-    body = next(filter(None, bodies), [])
+    body: Any = next(filter(None, bodies), [])
     parts = body if isinstance(body, list | tuple) else [body]
     kinds = {_kind(part) for part in parts if isinstance(part, Mapping)}
     if kinds & _CALLS or fields.get("tool_calls"):
