@@ -45,6 +45,8 @@ class Verdict:
     passage: str | None = None
     """The stretch of evidence that comes closest to the claim."""
     unsupported_words: tuple[str, ...] = ()
+    novelty: float | None = None
+    """What the offline verifier held to its threshold. None where a rule or a model decided."""
 
 
 @dataclass(frozen=True, slots=True)

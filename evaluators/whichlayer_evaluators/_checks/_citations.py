@@ -27,8 +27,8 @@ _AMBIGUOUS = (
     "the answer cites by number, and several searches make the numbers ambiguous: return the "
     "model's documents from a @wl.reranker, or cite ids with [doc-id] or wl.cite()"
 )
-_CLEARLY_BETTER = 0.15
-_HOLDS_IT = 0.4
+_CLEARLY_BETTER = 0.2
+_HOLDS_IT = 0.5
 _CONTRIBUTION = 0.25
 
 

@@ -1,6 +1,7 @@
 """Whether the answer keeps to its evidence."""
 
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import ClassVar
 
 from whichlayer_collector import Trace
@@ -23,8 +24,8 @@ from whichlayer_evaluators._wording import counted, shortened
 class Faithfulness:
     """Every claim is supported by evidence that the agent had.
 
-    The score is the mean support: 1 for a supported claim, 0 for an unsupported one, and the
-    verifier's score for a doubtful one, which does not fail the check.
+    The score is the mean support: 0 for an unsupported claim, and the verifier's score for the
+    others. A doubtful claim does not fail the check.
     """
 
     verifier: Verifier
@@ -51,8 +52,7 @@ class Faithfulness:
         doubtful = [verdict for verdict in verdicts if verdict.support is Support.DOUBTFUL]
         if (unsupported or doubtful) and (lost := lost_evidence(trace)):
             return Result.error(f"the evidence is incomplete: {lost}")
-        supported = len(verdicts) - len(unsupported) - len(doubtful)
-        score = (supported + sum(verdict.score for verdict in doubtful)) / len(verdicts)
+        score = fmean(0 if v.support is Support.UNSUPPORTED else v.score for v in verdicts)
         if unsupported:
             first = unsupported[0]
             reason = f"'{shortened(first.claim)}' is unsupported: {first.reason}"
@@ -63,5 +63,5 @@ class Faithfulness:
             reason = f"doubtful: {len(doubtful)} of {counted(len(verdicts), 'claim')}"
             result = Result.passed(score, reason, (verdict.claim for verdict in doubtful))
         else:
-            result = Result.passed()
+            result = Result.passed(score)
         return replace(result, verdicts=tuple(verdicts), decided_by=self.verifier.name)

@@ -7,7 +7,16 @@ from enum import IntEnum
 
 from whichlayer import Document
 from whichlayer_evaluators._result import Support
-from whichlayer_evaluators._text import NEGATIONS, Kind, Token, find, fold, rarity
+from whichlayer_evaluators._text import (
+    NEGATIONS,
+    Kind,
+    Token,
+    find,
+    fold,
+    rarity,
+    sentences,
+    word_set,
+)
 from whichlayer_evaluators._verifier._claims import claims
 from whichlayer_evaluators._verifier._conflicts import may_be_name
 from whichlayer_evaluators._verifier._features import contradiction, overlap
@@ -15,6 +24,7 @@ from whichlayer_evaluators._verifier._figures import is_converted, is_incidental
 from whichlayer_evaluators._verifier._passages import VALUE_KINDS, Passage, read_text
 from whichlayer_evaluators._verifier._polarity import reversal
 from whichlayer_evaluators._verifier._protocol import Verifier
+from whichlayer_evaluators._verifier._wordings import names_the_person, untangled, wordings
 from whichlayer_evaluators._wording import listed, shortened
 
 _DENIAL_BEFORE = re.compile(
@@ -32,6 +42,8 @@ _DOUBT_BEFORE = re.compile(
     re.IGNORECASE,
 )
 _DOUBT_AFTER = re.compile(r",? or\b|\?", re.IGNORECASE)
+_HEDGE = re.compile(r"\b(?:not|no|never|maybe|perhaps|either|or)\b|n['’]t|\?", re.IGNORECASE)
+_QUALIFIERS = NEGATIONS | word_set("after before above below over under only more within until")
 _MOST_TERMS_IN_SHORT = 6
 _MOST_OF_SHORT = 0.5
 _PLAINLY_COVERED = 0.75
@@ -67,6 +79,25 @@ def agreement(
     answer: str, reference: str, question: str, verifier: Verifier
 ) -> tuple[Agreement, str]:
     """How the answer stands to one reference, and why."""
+    found = _as_written(answer, reference, question, verifier)
+    if found[0] in (Agreement.SAME, Agreement.CONTRADICTS):
+        return found
+    answer, asked = untangled(answer, question), read_text(question).keys
+    for wording in dict.fromkeys([reference, *wordings(reference, question)]):
+        # The question's own words are in wrong answers too.
+        if wording != reference and not Passage(wording).keys - asked:
+            continue
+        if _as_written(answer, wording, question, verifier)[0] is Agreement.SAME:
+            return Agreement.SAME, ""
+        plain = (part.text for part in sentences(answer) if not _HEDGE.search(part.text))
+        if any(names_the_person(sentence, wording, question) for sentence in plain):
+            return Agreement.SAME, ""
+    return found
+
+
+def _as_written(
+    answer: str, reference: str, question: str, verifier: Verifier
+) -> tuple[Agreement, str]:
     expected = f"expected '{shortened(reference)}'"
     ours, theirs = _YES_OR_NO.match(answer), _YES_OR_NO.match(reference)
     if ours and theirs and bool(ours[1]) != bool(theirs[1]):
@@ -165,7 +196,24 @@ def _with_short(
             return Agreement.PARTLY, f"lacks {listed(lacking)}: {expected}"
     if not missing and _says_the_same(answer, wanted, new, question):
         return Agreement.SAME, ""
+    if not missing and not figures and _in_one_sentence(answer, wanted, new):
+        return Agreement.SAME, ""
     return Agreement.UNSETTLED, f"words cannot settle whether it means the same ({expected})"
+
+
+def _in_one_sentence(answer: str, wanted: Passage, new: list[Token]) -> bool:
+    """Whether a plain statement has every word of a phrase, its names in their order."""
+    if any(token.key in _QUALIFIERS for token in wanted.tokens):
+        return False
+    keys = {term.key for term in new}
+    names = [term.key for term in new if may_be_name(term, wanted)]
+    is_list = "," in wanted.text or " and " in wanted.text
+    for part in read_text(answer).passages:
+        rest = iter(term.key for term in part.terms)
+        in_order = is_list or all(name in rest for name in names)
+        if keys <= part.keys and in_order and not _HEDGE.search(part.text):
+            return True
+    return False
 
 
 def _is_reversed(answer: str, wanted: Passage, new: list[Token], missing: list[Token]) -> bool:

@@ -57,9 +57,12 @@ def _read(answer: str, documents: Sequence[Document]) -> tuple[list[Claim], bool
         for start, end in _clauses(sentence.text.replace("’", "'")):
             start, end = start + sentence.start, end + sentence.start
             clause = _tidy(text[start:end])
-            if _phrases.ABSTENTION.search(clause.replace("’", "'")):
+            if _is_abstention(clause.replace("’", "'")):
                 abstained = True
-            elif _asserts(clause.replace("’", "'")):
+                continue
+            if _phrases.ATTRIBUTION_CUE.search(clause.lower()):
+                clause = _tidy(_phrases.ATTRIBUTION.sub("  ", clause))
+            if _asserts(clause.replace("’", "'")):
                 found.append(Claim(clause, start, end))
     if abstained:
         found = [claim for claim in found if not _only_redirects(claim.text)]
@@ -77,7 +80,7 @@ def _clauses(sentence: str) -> Iterator[tuple[int, int]]:
         if held is None and (opening := _phrases.OPENING.match(sentence[start:end])):
             start += opening.end()
         clause = sentence[start:end]
-        if _phrases.ABSTENTION.search(clause):
+        if _is_abstention(clause):
             # "As for the fee, I don't know" names a topic; "It is free, but I'm not sure" asserts.
             if held and not re.match(
                 r"(?i)(?:to|if|as for|regarding|about)\b", sentence[held[0] :]
@@ -92,11 +95,16 @@ def _clauses(sentence: str) -> Iterator[tuple[int, int]]:
 
 
 def _asserts(clause: str) -> bool:
-    count = len(terms(clause))
-    if not count or _is_pleasantry(clause):
+    count = len(keys := [term.key for term in terms(clause)])
+    if _phrases.FILLER.issuperset(keys) or _is_pleasantry(clause):
         return False
     is_lead_in = clause.rstrip("*").endswith((":", "：")) and count <= _LONGEST_LEAD_IN
     return not is_lead_in or _has_value(clause)
+
+
+def _is_abstention(clause: str) -> bool:
+    may_be = not clause.isascii() or _phrases.ABSTENTION_CUE.search(clause.lower())
+    return bool(may_be and _phrases.ABSTENTION.search(clause))
 
 
 def _is_pleasantry(clause: str) -> bool:

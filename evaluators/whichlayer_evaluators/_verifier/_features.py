@@ -1,5 +1,6 @@
 """What the evidence has of a claim, as numbers to score and conflicts to report."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,8 +10,11 @@ from whichlayer_evaluators._text import Kind, Token, fold, rarity
 from whichlayer_evaluators._verifier._arithmetic import follows
 from whichlayer_evaluators._verifier._conflicts import (
     Conflict,
+    exchanged,
     from_other_rows,
+    in_other_currency,
     is_name,
+    is_own_action,
     lengthens_a_name,
     may_be_name,
     replaced,
@@ -25,8 +29,11 @@ from whichlayer_evaluators._verifier._passages import (
     read,
     read_text,
 )
+from whichlayer_evaluators._verifier._phrases import FILLER
 from whichlayer_evaluators._verifier._polarity import reversal
 
+_CONJUNCTION = re.compile(r",? (?:and|while|whereas|but) |; ")
+_FILLER_WEIGHT = 0.03
 _RESEMBLANCE = 0.8
 _ONLY_DISCUSSED = 0.5
 _NEAREST = 4
@@ -44,7 +51,7 @@ class Features:
     """The share found in the two passages that have most of it."""
     phrasing: float
     """The share of neighbouring words that are neighbours in the evidence too."""
-    novelty: float
+    missing: float
     """The summed weight of the words found nowhere."""
 
 
@@ -95,6 +102,8 @@ def compare(text: str, evidence: Sequence[Text], question: Text) -> Comparison:
     contradicted = [
         *_contradictions(claim, near, credit, derived),
         *from_other_rows(claim, rows),
+        *in_other_currency(claim, rows),
+        *(conflict for part in _parts(claim) for conflict in _of_part(part, evidence, rows)),
     ]
     credit |= dict.fromkeys(derived, 1.0)
     missing = [term for term in claim.terms if not credit[term.key]]
@@ -107,7 +116,7 @@ def compare(text: str, evidence: Sequence[Text], question: Text) -> Comparison:
         together=sum(weights[key] for key in _together(found, weights, near, evidence) | derived)
         / total,
         phrasing=len(pairs) / len(claim.pairs) if claim.pairs else float(bool(found)),
-        novelty=sum(weights[key] for key in weights if not credit[key]),
+        missing=sum(weights[key] for key in weights if not credit[key]),
     )
     absent = [
         Conflict(term.text, f"'{term.text}' is not in the evidence")
@@ -125,9 +134,36 @@ def compare(text: str, evidence: Sequence[Text], question: Text) -> Comparison:
     )
 
 
+def _parts(claim: Passage) -> list[Passage]:
+    """Clauses that each pair things with a value, and so could have them exchanged."""
+    if len(claim.values) < 2:
+        return []
+    parts = [Passage(text) for text in _CONJUNCTION.split(claim.text)]
+    paired = [part for part in parts if part.values and len(part.terms) > 1]
+    return paired if len(paired) > 1 else []
+
+
+def _of_part(part: Passage, evidence: Sequence[Text], rows: Sequence[Passage]) -> list[Conflict]:
+    weights = {term.key: _weight(term, part) for term in part.terms}
+    # What the clause is about must find its passage, since the figure would find the other's.
+    about = {term.key: weights[term.key] for term in part.terms if term.kind is not Kind.NUMBER}
+    near = _nearest(about, sum(about.values()) or 1.0, evidence)
+    about_it = [
+        match.passage
+        for match in near
+        if match.share >= max(_SAME_STATEMENT, _AS_CLOSE * near[0].share)
+    ]
+    conflicts = list(from_other_rows(part, rows))
+    for value in part.values if len(about) > 1 and about_it else ():
+        if value.kind is Kind.NUMBER and not any(is_stated(value, part, p) for p in about_it):
+            other = replaced(value, part, about_it[0])
+            conflicts += [exchanged(value, other)] if other else []
+    return conflicts
+
+
 def _weight(term: Token, claim: Passage) -> float:
     if term.kind is Kind.WORD:
-        return max(0.1, rarity(fold(term.text)))
+        return _FILLER_WEIGHT if term.key in FILLER else max(0.1, rarity(fold(term.text)))
     if term.kind is Kind.CHARACTER:
         return 0.3
     return 0.2 if is_incidental(term, claim) else 0.8
@@ -144,7 +180,7 @@ def _credit(term: Token, claim: Passage, evidence: Sequence[Text]) -> float:
 def _must_be_found(term: Token, claim: Passage) -> bool:
     if term.kind in VALUE_KINDS:
         return not is_incidental(term, claim)
-    return is_name(term, claim)
+    return is_name(term, claim) or is_own_action(term, claim)
 
 
 def _nearest(weights: dict[str, float], total: float, evidence: Sequence[Text]) -> list[_Match]:
@@ -190,15 +226,11 @@ def _contradictions(
             continue
         for match in near[:2]:
             if match.share >= 0.3 and (other := replaced(term, claim, match.passage)):
-                yield Conflict(
-                    term.text, f"it has '{term.text}' where the evidence has '{other.text}'"
-                )
+                yield exchanged(term, other)
                 break
         else:
             if is_figure and term.key not in derived and (other := _displaced(term, claim, near)):
-                yield Conflict(
-                    term.text, f"it has '{term.text}' where the evidence has '{other.text}'"
-                )
+                yield exchanged(term, other)
     if best.share >= _SAME_STATEMENT:
         close = [match.passage for match in near if match.share >= best.share * _AS_CLOSE]
         words = [reversal(claim, passage) for passage in close]

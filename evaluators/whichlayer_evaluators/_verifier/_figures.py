@@ -82,7 +82,10 @@ def rivals(value: Token, claim: Passage, passage: Passage) -> Iterator[Token]:
     """The passage's values of the same sort that the claim does not have."""
     for given in passage.values:
         same_sort = given.kind is value.kind and (given.unit == "%") == (value.unit == "%")
-        if same_sort and not any(states(given, own) for own in claim.values):
+        if given.text.isalpha() and is_incidental(given, passage) and len(value.key) > 2:
+            continue
+        is_vaguer = given.kind is Kind.DATE and states(value, given)
+        if same_sort and not is_vaguer and not any(states(given, own) for own in claim.values):
             yield given
 
 

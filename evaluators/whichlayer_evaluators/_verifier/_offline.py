@@ -11,11 +11,12 @@ from whichlayer_evaluators._verifier._features import Comparison, Features, comp
 from whichlayer_evaluators._verifier._passages import read, read_text
 from whichlayer_evaluators._wording import listed, shortened
 
-_SUPPORTED_FROM = 0.6
-_DOUBTFUL_FROM = 0.2
-_SUMMING_UP = 0.4
-_FEW_NEW_WORDS = 1.8
-_SCATTERED = 0.85
+DEFAULT_THRESHOLD = 1.3
+"""Fitted by benchmarks/agreement.py."""
+_CLOSE_PARAPHRASE = 0.75
+_SUPPORTED_FROM = 0.8
+_NEXT_TO_NOTHING = 0.25
+_FAR_APART = 0.15
 _LONGEST_PASSAGE = 400
 
 
@@ -23,6 +24,8 @@ _LONGEST_PASSAGE = 400
 class OfflineVerifier:
     """Compares words and values. A changed figure, name or negation overrules the score."""
 
+    threshold: float = DEFAULT_THRESHOLD
+    """A claim with more novelty than this is unsupported."""
     name: ClassVar[str] = "offline verifier"
 
     def verify(
@@ -30,44 +33,49 @@ class OfflineVerifier:
     ) -> list[Verdict]:
         texts = [read(document) for document in evidence]
         asked = read_text(question)
-        return [_verdict(claim, compare(claim, texts, asked), evidence) for claim in claims]
+        return [self._verdict(claim, compare(claim, texts, asked), evidence) for claim in claims]
+
+    def _verdict(self, claim: str, comparison: Comparison, evidence: Sequence[Document]) -> Verdict:
+        features, words = comparison.features, comparison.missing
+        score, novelty = _support(features), _novelty(features)
+        reason = f"the evidence lacks {listed(words)}" if words else "its words are far apart"
+        if conflicts := comparison.contradicted or comparison.absent:
+            support, reason, score, novelty = Support.UNSUPPORTED, conflicts[0].reason, 0.0, None
+            words = tuple(dict.fromkeys([*(conflict.word for conflict in conflicts), *words]))
+        elif novelty is None or novelty > self.threshold:
+            support = Support.UNSUPPORTED
+        elif score >= _SUPPORTED_FROM:
+            support, reason, words = Support.SUPPORTED, "", ()
+        else:
+            support = Support.DOUBTFUL
+        index, passage = comparison.closest or (None, None)
+        return Verdict(
+            claim=claim,
+            support=support,
+            score=score,
+            reason=reason,
+            document_id=None if index is None else evidence[index].id,
+            passage=shortened(passage.text, _LONGEST_PASSAGE) if passage else None,
+            unsupported_words=words,
+            novelty=novelty,
+        )
 
 
-def support_score(features: Features) -> float:
-    """From 0, where the evidence has no word of the claim, to 1, where it has the very words."""
+def _support(features: Features) -> float:
+    """From 0, where the evidence has no word of the claim, to 1, for a close paraphrase."""
     found = 0.6 * features.anywhere + 0.3 * features.together + 0.1 * features.phrasing
     # Among many documents any word turns up somewhere, so scattered words count for less.
     if not features.phrasing:
-        found = min(found, features.together * (_SCATTERED if features.novelty else 1))
-    return round(found * math.exp(-0.05 * features.novelty), 4)
+        found = min(found, features.together)
+    return round(min(1, found * math.exp(-0.05 * features.missing) / _CLOSE_PARAPHRASE), 4)
 
 
-def _verdict(claim: str, comparison: Comparison, evidence: Sequence[Document]) -> Verdict:
-    score = support_score(comparison.features)
-    words = comparison.missing
-    lacks = (
-        f"the evidence lacks {listed(words)}"
-        if words
-        else "its words are far apart in the evidence"
-    )
-    if conflicts := comparison.contradicted or comparison.absent:
-        support, reason, score = Support.UNSUPPORTED, conflicts[0].reason, 0.0
-        words = tuple(dict.fromkeys([*(conflict.word for conflict in conflicts), *words]))
-    elif score >= _SUPPORTED_FROM:
-        support, reason, words = Support.SUPPORTED, "", ()
-    else:
-        features = comparison.features
-        # A sentence that sums up has its words far apart, and brings few of its own.
-        sums_up = features.anywhere >= _SUMMING_UP and features.novelty < _FEW_NEW_WORDS
-        support = Support.DOUBTFUL if score >= _DOUBTFUL_FROM or sums_up else Support.UNSUPPORTED
-        reason = lacks
-    index, passage = comparison.closest or (None, None)
-    return Verdict(
-        claim=claim,
-        support=support,
-        score=score,
-        reason=reason,
-        document_id=None if index is None else evidence[index].id,
-        passage=shortened(passage.text, _LONGEST_PASSAGE) if passage else None,
-        unsupported_words=words,
-    )
+def _novelty(features: Features) -> float | None:
+    """How much the claim says that the evidence does not. None where that is all of it.
+
+    A few new words in a long sentence are paraphrase; as many in a short one are its point.
+    """
+    is_scattered = not features.phrasing and features.together < _FAR_APART
+    if features.anywhere < _NEXT_TO_NOTHING or is_scattered:
+        return None
+    return round(features.missing * math.sqrt(max(0, 1 - features.anywhere)), 4)

@@ -14,6 +14,7 @@ from whichlayer_evaluators._verifier._records import Record, records
 
 VALUE_KINDS = (Kind.NUMBER, Kind.DATE, Kind.TIME, Kind.IDENTIFIER)
 _PREFIX_LENGTH = 5
+_PLACE_CODE = re.compile(r"\b(?:state|country|region|province)(?: code)?: ([A-Z]{2})\b")
 _SHORT_YEAR = re.compile(r"\b(1[5-9]|20)\d\d ?(?:--?|[–/]) ?(\d\d)\b")
 
 
@@ -81,6 +82,15 @@ class Text:
             if term.text[0].isupper()
         )
 
+    @cached_property
+    def _codes(self) -> frozenset[str]:
+        rows = (passage.text for passage in self.passages if passage.record)
+        return frozenset(code.lower() for row in rows for code in _PLACE_CODE.findall(row))
+
+    def _shortens(self, name: Token) -> bool:
+        """Whether a record has a code for the name, as CA for California."""
+        return any(name.key[0] == code[0] and code[1] in name.key[1:] for code in self._codes)
+
     def resembles(self, term: Token) -> bool:
         """Whether the word is here in another form: derived, run together or spelled out."""
         if term.kind is not Kind.WORD:
@@ -89,8 +99,10 @@ class Text:
             return term.text.rstrip("s").replace(".", "").lower() in self._initials or (
                 len(term.key) > 2 and term.key in self._letters
             )
+        if term.text[0].isupper() and self._shortens(term):
+            return True
         if len(term.key) < _PREFIX_LENGTH:
-            return False
+            return not term.text[1:].islower() and term.key[3:] != "" and term.key in self._letters
         if term.key[:_PREFIX_LENGTH] in self._prefixes or term.key[:4] in self.keys:
             return True
         return term.key in self._letters

@@ -20,7 +20,7 @@ def unanswered(trace: Trace) -> Result | None:
     if trace.ending in (Ending.ERROR, Ending.CANCELLED):
         return Result.skipped("the agent crashed")
     if trace.content_hidden:
-        return Result.error("the answer's text was withheld (capture_content=False)")
+        return Result.error("the answer's text was withheld or not recorded")
     if trace.answer is None:
         if trace.gap and not trace.escalated:
             return Result.error(f"the answer is missing: {trace.gap}")
@@ -54,11 +54,13 @@ def evidence_of(trace: Trace) -> tuple[Document, ...]:
     for step in trace.steps_of(StepKind.TOOL):
         if step.ending is not Ending.OK:
             continue
+        if step.read_only is not True:
+            found.append(Document(None, f"done: {step.name.replace('_', ' ')}", source=step.source))
         if step.documents == () and step.output in (None, "", "[]", "{}", "null"):
             # An empty result supports "there are no payouts for M-4821".
             asked = " ".join(str(value) for value in (step.arguments or {}).values())
             found.append(Document(None, f"no {step.name} found: 0 for {asked}", source=step.source))
-        elif step.output and (not step.documents or step.output.startswith("{")):
+        elif step.output and (step.documents is None or step.output.startswith("{")):
             # An object may hold more than its rows, such as a total.
             found.append(Document(None, step.output, source=step.source))
     turns = [turn.content for turn in trace.history if turn.role == "user"]

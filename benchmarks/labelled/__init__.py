@@ -1,0 +1,1 @@
+"""Public sets that people labelled, put through our own checks."""
