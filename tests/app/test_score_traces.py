@@ -85,6 +85,11 @@ def test_a_case_id_matches_however_the_question_was_put(label, question):
     assert trials()[0] == ("a", 0, "correct")
 
 
+def test_a_trace_in_which_nothing_was_asked_or_done_is_no_trial():
+    assert "1 trace left out" in scored(span(1, 1, case_id="a"), agent(2, "What fee?"))
+    assert trials() == [("a", 0, "correct"), ("b", 0, "ungraded")]
+
+
 def test_the_settings_name_the_attribute_with_the_id():
     Path("whichlayer.toml").write_text('cases = "cases.csv"\n[traces]\ncase_key = "row"\n')
     scored(agent(1, "How much?", row="a", case_id="b"))
@@ -144,7 +149,7 @@ def test_the_settings_shape_a_trace_and_explain_keeps_those_of_the_run():
     ("arguments", "message"),
     [
         (["--traces", "none.json"], "cannot read none.json"),
-        (["--traces", "cut.jsonl"], "To score the rest"),
+        (["--traces", "cut.jsonl"], "To score any sound part"),
         (["--traces", "cases.csv"], "cases.csv"),
         (["--traces", "store"], "no traces to score"),
         (["--traces", "store", "--since", "lately"], "is not a time"),

@@ -41,7 +41,7 @@ def _imported(store: "Store", file: BinaryIO, name: str) -> Iterable[str]:
     from whichlayer_evaluators import InputError
 
     # What is unreadable may be the trace that would have failed.
-    remedy = f"To score the rest, `whichlayer import` the file and give --traces {STORE}."
+    remedy = f"To score any sound part, `whichlayer import` the file and give --traces {STORE}."
     ids: dict[str, None] = {}
     parts = iter(read_trace_file(file))
     while batch := list(islice(parts, _REQUESTS_A_TRANSACTION)):

@@ -41,7 +41,7 @@ def score_traces(
     on_trial: OnTrial | None = None,
 ) -> Run:
     """Score these stored traces. A case's traces are its trials, the earliest first."""
-    name = choose_name(store, name, Path(source).name.partition(".")[0] or "traces")
+    name = choose_name(store, name, Path(source).name.partition(".")[0].strip("-") or "traces")
     scorer, hints = Scorer(settings), settings.hints
     matcher = Matcher(golden.cases, settings.traces.case_key)
     found: defaultdict[str, list[_Found]] = defaultdict(list)

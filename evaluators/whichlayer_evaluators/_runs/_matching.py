@@ -28,6 +28,7 @@ _OBJECTS = ("metadata", "langfuse.trace.metadata", "langfuse.observation.metadat
 class Unmatched(StrEnum):
     """Each finishes the sentence "3 traces were left out: 2 ..."."""
 
+    EMPTY = "with no question, answer or step"
     NO_QUESTION = "with no case id and no question"
     UNKNOWN = "with an id or question that no case has"
     AMBIGUOUS = "with a question that several cases ask"
@@ -45,6 +46,9 @@ class Matcher:
 
     def match(self, trace: Trace, spans: Sequence[Span]) -> Case | Unmatched:
         """`spans` are all those with the trace's id."""
+        # A case id set for a whole process is also on the spans of its start-up.
+        if not (trace.question or trace.answer or trace.steps or trace.error or trace.gap):
+            return Unmatched.EMPTY
         asked = self._by_question.get(question_key(trace.question or ""), [])
         ids = [*self._ids_in(trace.tags)]
         for span in _nearest_first(trace, spans):
