@@ -6,6 +6,7 @@ from collections import defaultdict
 import pytest
 
 import whichlayer as wl
+from whichlayer._export import _queues
 from whichlayer._runtime import Capture, encode, home, spool_files
 from whichlayer._tracing import state
 from whichlayer_collector._dialects import assemble
@@ -16,8 +17,9 @@ from whichlayer_collector._otlp import decode_spans
 def _as_in_a_new_process(monkeypatch):
     monkeypatch.setattr(state, "setup", None)
     monkeypatch.setattr(state, "warned", set())
+    monkeypatch.setattr(_queues, "queues", {})
     yield
-    wl.flush()
+    _queues.close_queues()
 
 
 @pytest.fixture

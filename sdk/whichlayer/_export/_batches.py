@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 from opentelemetry.sdk.trace import ReadableSpan
 
 from whichlayer._content import Privacy
-from whichlayer._export._encoding import encode, encode_light
+from whichlayer._export._encoding import encode, encode_plain, is_plain
 from whichlayer._export._foreign import copied
 from whichlayer._export._parcel import Losses, Parcel
 from whichlayer._tracing import LightSpan
@@ -154,16 +154,16 @@ class Batches:
 
 
 def _encoded(batch: list[Finished]) -> bytes:
-    light: list[LightSpan] = []
+    plain: list[ReadableSpan | LightSpan] = []
     others: list[ReadableSpan] = []
     for span in batch:
         if isinstance(span, Unredacted):
             others.append(copied(_readable(span.span), span.privacy, ours=span.ours))
-        elif isinstance(span, LightSpan) and span.plain:
-            light.append(span)
+        elif is_plain(span):
+            plain.append(span)
         else:
             others.append(_readable(span))
-    return (encode_light(light) if light else b"") + (encode(others) if others else b"")
+    return (encode_plain(plain) if plain else b"") + (encode(others) if others else b"")
 
 
 def _readable(span: ReadableSpan | LightSpan) -> ReadableSpan:

@@ -6,11 +6,13 @@ from typing import Any
 
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import ReadableSpan
+from opentelemetry.trace import INVALID_SPAN_CONTEXT
 
 from whichlayer import _attributes as names
 from whichlayer._export._parcel import Parcel
 from whichlayer._tracing import LightSpan
 
+_SCALARS = (str, bool, int, float)
 _INTERNAL = 1
 _PARENT_IS_LOCAL = 0x100
 _PARENT_IS_REMOTE = 0x300
@@ -23,8 +25,22 @@ def encode(spans: Sequence[ReadableSpan]) -> bytes:
     return encode_spans(spans).SerializeToString()
 
 
-def encode_light(spans: Sequence[LightSpan]) -> bytes:
-    """As `encode`, several times faster, for spans that hold only our own attributes."""
+def is_plain(span: ReadableSpan | LightSpan) -> bool:
+    """Whether it is a span of ours with nothing on it but attributes of one value each."""
+    if isinstance(span, LightSpan):
+        return span.plain
+    scope = span.instrumentation_scope
+    return (
+        scope is not None
+        and scope.name == names.SCOPE
+        and span.status.is_unset
+        and not (span.events or span.links or span.dropped_attributes or span.dropped_events)
+        and all(type(value) in _SCALARS for value in (span.attributes or {}).values())
+    )
+
+
+def encode_plain(spans: Sequence[ReadableSpan | LightSpan]) -> bytes:
+    """As `encode`, and several times faster, for spans that `is_plain` accepts."""
     request = _request(b"")
     resource = None
     for span in spans:
@@ -46,7 +62,7 @@ def encode_light(spans: Sequence[LightSpan]) -> bytes:
             if context.trace_state:
                 encoded.trace_state = context.trace_state.to_header()
         add_attribute = encoded.attributes.add
-        for key, value in span.attributes.items():
+        for key, value in (span.attributes or {}).items():
             attribute = add_attribute()
             attribute.key = key
             if isinstance(value, str):
@@ -98,8 +114,6 @@ def _scopes(request: Any) -> list[Any]:
 @lru_cache(maxsize=8)
 def _envelope(resource: Resource) -> bytes:
     """A request with this resource, our scope and no spans."""
-    from opentelemetry.trace import INVALID_SPAN_CONTEXT
-
     request = _request(encode([ReadableSpan("", INVALID_SPAN_CONTEXT, resource=resource)]))
     [scope] = _scopes(request)
     scope.Clear()

@@ -55,7 +55,7 @@ class LightTracer:
         else:
             trace_id, trace_state = self._ids.generate_trace_id(), DEFAULT_TRACE_STATE
             kept = self._keeps_every_root
-        if kept or self._sampler.should_sample(context, trace_id, name).decision.is_recording():
+        if kept or self._sampler.should_sample(context, trace_id, name).decision.is_recording():  # type: ignore[no-untyped-call]
             ids = SpanContext(trace_id, span_id, False, _SAMPLED, trace_state)
             return LightSpan(name, ids, parent if has_parent else None, self._resource)
         return NonRecordingSpan(SpanContext(trace_id, span_id, False, trace_state=trace_state))

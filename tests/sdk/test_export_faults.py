@@ -1,0 +1,253 @@
+"""Collectors that misbehave, and the bytes that go out."""
+
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import orjson
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from opentelemetry import trace as otel
+from opentelemetry.context import Context
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
+    ExportTraceServiceRequest,
+    ExportTraceServiceResponse,
+)
+
+import whichlayer as wl
+from whichlayer._export import _batches, _courier, _encoding, _queues, find_endpoint
+from whichlayer._export._parcel import Parcel
+from whichlayer._providers import private_provider
+from whichlayer._runtime import home
+from whichlayer._tracing import LightTracer
+
+OK = (200, {}, b"")
+
+
+def spans_of(request):
+    resources = ExportTraceServiceRequest.FromString(request).resource_spans
+    return [span for each in resources for scope in each.scope_spans for span in scope.spans]
+
+
+@pytest.fixture
+def server():
+    """`reply` is a function of the body. `taken` holds the spans that it answered 200 to."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["content-length"]))
+            server.bodies.append(body)
+            if (reply := server.reply(body)) is None:
+                return
+            status, headers, content = reply
+            server.taken += spans_of(body) if status == 200 else []
+            self.send_response(status)
+            for header in {**headers, "content-length": str(len(content))}.items():
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(content)
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.bodies, server.taken, server.reply = [], [], lambda body: OK
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        _queues.close_queues()
+        server.shutdown()
+
+
+def record(count, text="q"):
+    for _ in range(count):
+        wl.step(len)(text)
+
+
+def test_a_request_that_is_too_large_is_split_and_only_a_giant_span_lost(server, caplog):
+    server.reply = lambda body: (413, {}, b"") if len(body) > 3000 else OK
+    wl.init(endpoint=server.url)
+    record(20), record(1, "x" * 5000), record(20)
+    assert not wl.flush()
+    assert len({span.span_id for span in server.taken}) == len(server.taken) == 40
+    assert "1 span is lost" in caplog.text
+
+
+PARTIAL = ExportTraceServiceResponse(partial_success={"rejected_spans": 2, "error_message": "old"})
+
+
+@pytest.mark.parametrize(
+    ("reply", "lost"),
+    [
+        ((200, {}, PARTIAL.SerializeToString()), 2),
+        (
+            (
+                200,
+                {"content-type": "application/json"},
+                b'{"partialSuccess":{"rejectedSpans":"2"}}',
+            ),
+            2,
+        ),
+        ((400, {}, b""), 5),
+        ((500, {}, b""), 5),
+    ],
+)
+def test_refused_spans_are_counted_and_not_sent_again(server, caplog, reply, lost):
+    server.reply = lambda body: reply
+    wl.init(endpoint=server.url)
+    record(5)
+    assert (wl.flush(), wl.flush(), len(server.bodies)) == (False, True, 1)
+    assert f"{lost} spans are lost" in caplog.text
+
+
+@pytest.mark.parametrize("fault", [(503, {"retry-after": "0"}, b""), (429, {}, b""), None])
+def test_a_passing_fault_is_ridden_out_in_silence(server, caplog, fault):
+    replies = iter([fault])
+    server.reply = lambda body: next(replies, OK)
+    wl.init(endpoint=server.url)
+    record(5)
+    assert (wl.flush(), len(server.taken), caplog.text) == (True, 5, "")
+
+
+def test_a_flush_does_not_cut_short_the_pause_that_was_asked_for(server, monkeypatch):
+    monkeypatch.setattr(_batches, "EXIT_NETWORK_SECONDS", 0.1)
+    server.reply = lambda body: (429, {"retry-after": "200"}, b"")
+    wl.init(endpoint=server.url)
+    record(1)
+    assert (wl.flush(1), wl.flush(0.1), len(server.bodies)) == (False, False, 1)
+
+
+@pytest.mark.parametrize(
+    "fault", [(502, {}, b""), (404, {}, b""), (200, {"content-type": "text/html"}, b"<p>Log in")]
+)
+@pytest.mark.parametrize("disk", [True, False])
+def test_spans_outlast_an_outage_with_or_without_a_disk(server, fault, disk):
+    if not disk:
+        home().write_text("a file in the folder's place")
+    server.reply = lambda body: fault
+    wl.init(endpoint=server.url)
+    record(3)
+    assert not wl.flush()
+    record(2)
+    server.reply, server.taken = lambda body: OK, []
+    assert (wl.flush(), len(server.taken)) == (True, 5)
+
+
+def test_the_files_are_bounded_and_every_span_is_stored_or_counted(server, monkeypatch, caplog):
+    monkeypatch.setenv("WHICHLAYER_OUTBOX_MB", "0.01")
+    monkeypatch.setattr(_courier, "MAX_MEMORY_BYTES", 0)
+    server.reply = lambda body: (502, {}, b"")
+    wl.init(endpoint=server.url)
+    for _ in range(3):
+        record(4)
+        assert not wl.flush()
+    server.reply = lambda body: OK
+    assert (wl.flush(), len(server.taken)) == (True, 8)
+    assert "4 spans are lost" in caplog.text
+
+
+def test_a_damaged_file_is_counted_and_blocks_no_other(server, caplog):
+    server.reply = lambda body: (502, {}, b"")
+    wl.init(endpoint=server.url)
+    for count in (2, 3):
+        record(count), wl.flush()
+    min(home().rglob("*.otlp")).write_bytes(b"\xff")
+    server.reply = lambda body: OK
+    assert (wl.flush(), len(server.taken)) == (False, 3)
+    assert "2 spans are lost" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("disk", "told"), [(True, "3 spans are waiting"), (False, "3 spans are lost")]
+)
+def test_a_collector_that_hangs_holds_up_neither_calls_nor_exit(
+    server, monkeypatch, caplog, disk, told
+):
+    if not disk:
+        home().write_text("a file in the folder's place")
+    monkeypatch.setattr(_batches, "EXIT_NETWORK_SECONDS", 0.2)
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "3600000")
+    released = threading.Event()
+    server.reply = lambda body: released.wait() and None
+    wl.init(endpoint=server.url)
+    record(1), wl.flush(0.1), record(2)
+    _queues.close_queues()
+    [warning] = caplog.messages
+    released.set()
+    assert told in warning
+
+
+def test_another_backend_finds_the_service_and_the_standards_names(server, monkeypatch):
+    monkeypatch.setenv("OTEL_SERVICE_NAME", "support")
+    monkeypatch.setenv("OTEL_RESOURCE_ATTRIBUTES", "team=payments")
+    wl.init(endpoint=server.url)
+    with wl.agent("bot", question="q") as agent:
+        wl.retriever(source="fees")(lambda query: [{"id": "d1", "score": 0.5}])("q")
+        agent.record("a")
+    assert wl.flush()
+    resource = ExportTraceServiceRequest.FromString(server.bodies[0]).resource_spans[0].resource
+    assert {"service.name": "support", "team": "payments"}.items() <= texts(resource).items()
+    search, root = server.taken
+    assert (search.name, root.name) == ("retrieval fees", "invoke_agent bot")
+    assert (search.parent_span_id, search.trace_id) == (root.span_id, root.trace_id)
+    assert orjson.loads(texts(search)["gen_ai.retrieval.documents"]) == [{"id": "d1", "score": 0.5}]
+    assert orjson.loads(texts(root)["gen_ai.output.messages"]) == [
+        {"role": "assistant", "parts": [{"type": "text", "content": "a"}], "finish_reason": "stop"}
+    ]
+
+
+def texts(message):
+    return {each.key: each.value.string_value for each in message.attributes}
+
+
+def test_the_otel_sampler_keeps_or_drops_a_trace_whole(monkeypatch, traces):
+    monkeypatch.setenv("OTEL_TRACES_SAMPLER", "traceidratio")
+    monkeypatch.setenv("OTEL_TRACES_SAMPLER_ARG", "0.5")
+    wl.init()
+    for _ in range(200):
+        with wl.agent("bot"), otel.get_tracer("library").start_as_current_span("call"):
+            record(1)
+    kept = traces()
+    assert 40 < len(kept) < 160
+    assert {(trace.span_count, trace.gap) for trace in kept} == {(3, None)}
+
+
+@pytest.mark.parametrize("url", ["localhost:4318", "", "http://", "http://127.0.0.1:x", 4318])
+def test_an_endpoint_that_is_no_url_is_refused(url):
+    with pytest.raises(ValueError, match="endpoint="):
+        wl.init(endpoint=url)
+
+
+def test_variables_for_traces_come_first_and_wrong_ones_are_named(monkeypatch, caplog):
+    for name, value in {
+        "ENDPOINT": "http://127.0.0.1/all",
+        "TRACES_ENDPOINT": "http://127.0.0.1/as/given",
+        "TIMEOUT": "2500",
+        "COMPRESSION": "zip",
+        "HEADERS": "a=1=2,secret,b=x%0D%0Ay",
+    }.items():
+        monkeypatch.setenv(f"OTEL_EXPORTER_OTLP_{name}", value)
+    found = find_endpoint(None)
+    assert (found.url, found.timeout) == ("http://127.0.0.1/as/given", 2.5)
+    assert (found.headers, found.compression) == ((("a", "1=2"),), "none")
+    assert len(caplog.messages) == 3 and "secret" not in caplog.text
+    assert find_endpoint("http://127.0.0.1/v1/traces/").url == "http://127.0.0.1/v1/traces"
+
+
+VALUES = st.text() | st.booleans() | st.integers(-(2**63), 2**63 - 1) | st.floats(allow_nan=False)
+
+
+@given(st.lists(st.dictionaries(st.text(min_size=1), VALUES, max_size=3), min_size=2, max_size=5))
+def test_the_fast_encoder_agrees_with_opentelemetrys_and_halves_lose_nothing(attributes):
+    tracer, context, spans = LightTracer(private_provider(always_on=True)), Context(), []
+    for each in attributes:
+        spans.append(tracer.start_span("s", context))
+        spans[-1].finish(each)
+        context = otel.set_span_in_context(spans[-1])
+    fast = _encoding.encode_plain(spans)
+    expected = spans_of(_encoding.encode([span.readable() for span in spans]))
+    for span in expected:
+        span.ClearField("status")
+    assert spans_of(fast) == expected
+    halves = _encoding.halves(Parcel(fast + fast, 2 * len(spans)))
+    assert [spans_of(half.request) for half in halves] == [expected, expected]
