@@ -218,7 +218,7 @@ def test_with_content_off_checks_that_need_text_give_an_error(served):
     trace_id = ask("What is the fee for M-4821?")
     assert wl.flush()
     [trace] = assemble(served.spans(trace_id))
-    labels = {"expected_answer": "The fee is 2%.", "key_terms": ["M-4821"]}
+    labels = {"expected_answer": ["The fee is 2%."], "key_terms": ["M-4821"]}
     checks = outcome(trace, case("What is the fee for M-4821?", needs=["d1"], **labels)).checks
     for name in ("correctness", "faithfulness", "rewrite", "citations", "escalation"):
         assert (name, checks[name].status, checks[name].score) == (name, "error", None)
