@@ -23,7 +23,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 POLICIES = json.loads((Path(__file__).parent / "shop" / "policies.json").read_text())
 
-LangChainInstrumentor().instrument()
+LangChainInstrumentor().instrument()  # type: ignore[no-untyped-call]
 
 
 class Policies(BaseRetriever):
@@ -50,7 +50,7 @@ def answer(question: str, fault: str = "") -> str:
     def call_model(state: MessagesState) -> MessagesState:
         model = GenericFakeChatModel(messages=iter([scripted_reply(state["messages"][-1], fault)]))
         offered = [{"name": tool.name, "parameters": tool.args} for tool in tools]
-        return {"messages": [model.bind(tools=offered).invoke(state["messages"])]}  # type: ignore[list-item]
+        return {"messages": [model.bind(tools=offered).invoke(state["messages"])]}
 
     graph = StateGraph(MessagesState)
     graph.add_node("model", call_model).add_node("tools", ToolNode(tools))
