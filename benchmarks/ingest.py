@@ -188,16 +188,28 @@ def with_new_ids(batches: Batches) -> Batches:
 
 
 def scale(load: dict[str, Any], spans: int) -> bool:
-    """One store takes all the spans. Compares the median rates around a tenth and at the end."""
+    """A store with all the spans and one with a tenth take turns. The other is paused meanwhile."""
     steps = 100
     template = load["make_batches"](-(-spans // steps // 512) * 512, 512, 1)
-    with whichlayer(load["send"]) as ours:
-        rates = [ours.rate(with_new_ids(template)) for _ in range(steps)]
-        memory = ours.peak_mib()
-        ours.kill_and_count()
-    early, late = statistics.median(rates[5:15]), statistics.median(rates[-10:])
-    total = ours.acknowledged
-    print(f"At {total:,} spans, and at {total // 10:,} (peak memory {memory:.0f} MiB):")
+
+    def turn(server: Server, batches: Batches) -> float:
+        renamed = with_new_ids(batches)
+        server.process.send_signal(signal.SIGCONT)
+        rate = server.rate(renamed)
+        server.process.send_signal(signal.SIGSTOP)
+        return rate
+
+    with whichlayer(load["send"]) as large, whichlayer(load["send"]) as small:
+        for server, count in (large, steps - 2), (small, steps // 10 - 2):
+            for _ in range(count):
+                turn(server, template)
+        rates = [[turn(s, template[i % 4 :: 4]) for s in (large, small)] for i in range(16)]
+        memory = large.peak_mib()
+        for server in large, small:
+            server.kill_and_count()
+    late, early = map(statistics.harmonic_mean, zip(*rates, strict=True))
+    sizes = f"{large.acknowledged:,} spans, and at {small.acknowledged:,}"
+    print(f"At {sizes} (peak memory {memory:.0f} MiB):")
     return report("spans/s, 512 a batch", f"{late:.0f}, {early:.0f}", late / early, 0.8)
 
 

@@ -161,3 +161,7 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
                 raise
             time.sleep(0.01)
     connection.execute("PRAGMA synchronous=FULL")
+    # Trace ids are random, so every batch touches pages all over their index. A cache that holds
+    # it, and fewer checkpoints that each write a page once, keep a large store as fast as a small.
+    connection.execute("PRAGMA cache_size=-16384")
+    connection.execute("PRAGMA wal_autocheckpoint=16384")
