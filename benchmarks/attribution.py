@@ -10,6 +10,7 @@ loop. Exits 1 if a target is missed.
 import argparse
 import os
 import random
+import re
 import sys
 import tempfile
 from collections import defaultdict
@@ -25,6 +26,15 @@ LEAST_RIGHT = 0.95
 MOST_FALSE = 0.03
 
 
+def adds_to_its_passages(one: Planted) -> bool:
+    """Whether, by a plain search, the reference has a name or number that its passages lack."""
+    documents = (one.script.corpus.documents[doc.ids[0]] for doc in one.case.relevant_docs)
+    passages = " ".join(f"{d.metadata} {d.text}" for d in documents).lower().replace(",", "")
+    reference = " ".join(one.case.expected_answer[:1]).replace(",", "")
+    found = re.findall(r"(?<=[a-z] )[A-Z][a-z]{2,}|\b\d{2,}\b", reference)
+    return any(word.lower() not in passages for word in found)
+
+
 def measure(corpora: list[Corpus], seed: int, *, pipeline: bool, misses: bool) -> bool:
     rng = random.Random(seed)
     planted: dict[str, Planted] = {}
@@ -38,9 +48,12 @@ def measure(corpora: list[Corpus], seed: int, *, pipeline: bool, misses: bool) -
         for key, one in planted.items()
     ]
     right: dict[Layer | None, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+    within: list[bool] = []
     for trial in evaluate(agent, cases, concurrency=1).trials():
         one = planted[trial.case]
         right[one.layer][one.fault].append(trial.cause == one.layer)
+        if one.layer is None and not adds_to_its_passages(one):
+            within.append(trial.cause is not None)
         if misses and trial.cause != one.layer:
             print(f"{one.layer}/{one.fault} -> {trial.cause} ({trial.bucket}) {trial.case}")
             print(f"    {one.case.question}\n    {trial.reason}")
@@ -54,6 +67,7 @@ def measure(corpora: list[Corpus], seed: int, *, pipeline: bool, misses: bool) -
     named, false = fmean(share[layer] for layer in Layer), 1 - share[None]
     print(f"  right layer, mean over layers: {named:.1%} (target: at least {LEAST_RIGHT:.0%})")
     print(f"  sound trials given a cause: {false:.1%} (target: at most {MOST_FALSE:.0%})")
+    print(f"    where the reference adds no name or number: {fmean(within):.1%} of {len(within)}")
     return named >= LEAST_RIGHT and false <= MOST_FALSE
 
 
