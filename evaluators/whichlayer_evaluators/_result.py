@@ -49,6 +49,25 @@ class Verdict:
     """What the offline verifier held to its threshold. None where a rule or a model decided."""
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Opinion:
+    """What one judge said of an answer, or of one claim or search result."""
+
+    judge: str
+    grade: str
+    """On the check's own scale, such as "B" or "3". Of repeats, the median."""
+    score: float
+    """The grade, from 0 to 1."""
+    reasoning: str
+    weight: float = 1.0
+    spread: float | None = None
+    """The highest score of the judge's repeats less the lowest. None when it was asked once."""
+    claim: str | None = None
+    document_id: str | None = None
+    rank: int | None = None
+    """A search result's place, from 1."""
+
+
 @dataclass(frozen=True, slots=True)
 class Result:
     """One check's finding. A pass or fail has a score from 0 to 1; a skip or error has none."""
@@ -65,6 +84,12 @@ class Result:
     """The verifier or judge, where one decided."""
     violation: bool = False
     """The agent did something forbidden, which no good answer makes up for."""
+    opinions: tuple[Opinion, ...] = ()
+    prompt_version: str | None = None
+    disagreement: bool = False
+    """The judges of a panel gave different grades."""
+    warning: str | None = None
+    """A reason to doubt the judge, such as that it is the agent's own model."""
 
     def __post_init__(self) -> None:
         if self.status in (Status.PASS, Status.FAIL):
