@@ -85,6 +85,14 @@ def contradiction(claim: str, text: str) -> str | None:
     return found[0].reason if found else None
 
 
+def closest_passages(text: str, evidence: Sequence[Text]) -> list[tuple[int, Passage]]:
+    """The passages that have most of a claim, best first, each with the index of its document."""
+    claim = Passage(text)
+    weights = {term.key: _weight(term, claim) for term in claim.terms}
+    near = _nearest(weights, sum(weights.values()) or 1.0, evidence)
+    return [(match.document, match.passage) for match in near]
+
+
 def compare(text: str, evidence: Sequence[Text], question: Text) -> Comparison:
     claim = Passage(text)
     weights = {term.key: _weight(term, claim) for term in claim.terms}
