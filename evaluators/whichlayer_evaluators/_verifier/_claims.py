@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from whichlayer import Document
-from whichlayer_evaluators._text import Kind, sentences, terms, tokens
+from whichlayer_evaluators._text import Kind, sentences, tokens
 from whichlayer_evaluators._verifier import _phrases
 from whichlayer_evaluators._verifier._markers import FENCED_CODE, blank, markers, without_markers
+from whichlayer_evaluators._verifier._passages import read_passage
 
 _QUESTION = re.compile(r"[?？؟][\s\"'”’)*_]*$")
 _TAG_QUESTION = re.compile(r", (?:right|ok(?:ay)?|correct|\w+n't \w+)\?", re.IGNORECASE)
@@ -95,7 +96,7 @@ def _clauses(sentence: str) -> Iterator[tuple[int, int]]:
 
 
 def _asserts(clause: str) -> bool:
-    count = len(keys := [term.key for term in terms(clause)])
+    count = len(keys := [term.key for term in read_passage(clause).terms])
     if _phrases.FILLER.issuperset(keys) or _is_pleasantry(clause):
         return False
     is_lead_in = clause.rstrip("*").endswith((":", "：")) and count <= _LONGEST_LEAD_IN

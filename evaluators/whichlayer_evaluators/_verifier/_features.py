@@ -27,6 +27,7 @@ from whichlayer_evaluators._verifier._passages import (
     Text,
     all_passages,
     read,
+    read_passage,
     read_text,
 )
 from whichlayer_evaluators._verifier._phrases import FILLER
@@ -87,7 +88,7 @@ def contradiction(claim: str, text: str) -> str | None:
 
 def closest_passages(text: str, evidence: Sequence[Text]) -> list[tuple[int, Passage]]:
     """The passages that have most of a claim, best first, each with the index of its document."""
-    claim = Passage(text)
+    claim = read_passage(text)
     weights = {term.key: _weight(term, claim) for term in claim.terms}
     near = _nearest(weights, sum(weights.values()) or 1.0, evidence)
     return [(match.document, match.passage) for match in near]
@@ -180,8 +181,9 @@ def _weight(term: Token, claim: Passage) -> float:
 def _credit(term: Token, claim: Passage, evidence: Sequence[Text]) -> float:
     if term.kind in VALUE_KINDS:
         return float(any(is_stated(term, claim, passage) for passage in all_passages(evidence)))
-    if any(term.key in text.keys for text in evidence):
-        return 1.0
+    for text in evidence:
+        if term.key in text.keys:
+            return 1.0
     return _RESEMBLANCE if any(text.resembles(term) for text in evidence) else 0.0
 
 
@@ -193,15 +195,15 @@ def _must_be_found(term: Token, claim: Passage) -> bool:
 
 def _nearest(weights: dict[str, float], total: float, evidence: Sequence[Text]) -> list[_Match]:
     """The passages that have most of the claim, the shorter first among equals."""
-    matches = []
+    found = []
     for index, text in enumerate(evidence):
-        shares: dict[int, float] = defaultdict(float)
+        sums: dict[int, float] = defaultdict(float)
         for key, weight in weights.items():
             for place in text.places.get(key, ()):
-                shares[place] += weight / total
-        matches += [_Match(share, index, text.passages[place]) for place, share in shares.items()]
-    matches.sort(key=lambda match: (-round(match.share, 6), len(match.passage.terms)))
-    return matches[: 2 * _NEAREST]
+                sums[place] += weight
+        found += [(-has, len(text.passages[at].terms), index, at) for at, has in sums.items()]
+    best = sorted(found)[: 2 * _NEAREST]
+    return [_Match(-has / total, index, evidence[index].passages[at]) for has, _, index, at in best]
 
 
 def _together(
@@ -226,7 +228,7 @@ def _contradictions(
     best = near[0]
     for term in claim.terms:
         is_figure = term.kind in VALUE_KINDS
-        if not is_figure and not may_be_name(term, claim):
+        if not is_figure and (term.text.islower() or not may_be_name(term, claim)):
             continue
         if not is_figure and credit[term.key] and not is_name(term, claim):
             continue

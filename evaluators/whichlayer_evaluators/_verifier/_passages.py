@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from whichlayer import Document
-from whichlayer_evaluators._text import Kind, Token, content, sentences, stem, tokens
+from whichlayer_evaluators._text import NEGATIONS, Kind, Token, content, sentences, stem, tokens
 from whichlayer_evaluators._verifier._records import Record, records
 
 VALUE_KINDS = (Kind.NUMBER, Kind.DATE, Kind.TIME, Kind.IDENTIFIER)
@@ -36,6 +36,18 @@ class Passage:
     def pairs(self) -> set[tuple[str, str]]:
         keys = [term.key for term in self.terms]
         return set(pairwise(keys))
+
+    @cached_property
+    def stems(self) -> list[str]:
+        """Of every token, stop words too."""
+        return [stem(token.key) for token in self.tokens]
+
+    @cached_property
+    def negations(self) -> list[Token]:
+        return [t for t in self.tokens if t.key in NEGATIONS and t.kind is Kind.WORD]
+
+
+read_passage = lru_cache(maxsize=256)(Passage)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """Whether a claim says the opposite of the passage that it follows."""
 
 import re
+from collections.abc import Iterator
 
 from whichlayer_evaluators._text import NEGATIONS, Kind, stem, word_set
 from whichlayer_evaluators._verifier._passages import Passage
@@ -70,9 +71,7 @@ def reversal(claim: Passage, passage: Passage) -> str | None:
 def _denied(passage: Passage) -> list[list[str]]:
     """For each negation, the content words that follow it in its clause."""
     scopes = []
-    for token in passage.tokens:
-        if token.key not in NEGATIONS or token.kind is not Kind.WORD:
-            continue
+    for token in passage.negations:
         nearby = _NO_DENIAL.finditer(passage.text, max(0, token.start - 12), token.end + 20)
         if any(match.start() <= token.start < match.end() for match in nearby):
             continue
@@ -99,8 +98,7 @@ def _denies_otherwise(passage: Passage, other: Passage, key: str) -> bool:
 
 def _opposite(claim: Passage, passage: Passage) -> str | None:
     """A word of the claim whose opposite stands in its place."""
-    ours = [stem(token.key) for token in claim.tokens]
-    theirs = [stem(token.key) for token in passage.tokens]
+    ours, theirs = claim.stems, passage.stems
     if bool(_denied(claim)) != bool(_denied(passage)):
         return None
     for index, key in enumerate(ours):
@@ -113,8 +111,14 @@ def _opposite(claim: Passage, passage: Passage) -> str | None:
                 same_after = ours[index + 1 : index + 2] == theirs[at + 1 : at + 2]
                 if passage.record or (same_before and same_after):
                     return claim.tokens[index].text
+    only_theirs = set(theirs) - set(ours)
     for token, key in zip(claim.tokens, ours, strict=True):
-        forms = {f"un{key}", f"non{key}", f"dis{key}", re.sub(r"^(?:un|non|dis)", "", key)} - {key}
-        if len(key) > 4 and key not in theirs and forms & set(theirs) - set(ours):
+        if len(key) > 4 and key not in theirs and not only_theirs.isdisjoint(_prefixed(key)):
             return token.text
     return None
+
+
+def _prefixed(key: str) -> Iterator[str]:
+    """The word with a prefix that denies it, or without one."""
+    for prefix in ("un", "non", "dis"):
+        yield key.removeprefix(prefix) if key.startswith(prefix) else prefix + key
