@@ -1,5 +1,6 @@
 """The store: spans as they arrived, summaries of their traces, and runs with their trials."""
 
+from whichlayer_collector._store._calibrations import CalibrationRecord
 from whichlayer_collector._store._database import StoreError
 from whichlayer_collector._store._labels import Label
 from whichlayer_collector._store._runs import RunRecord, RunStore, TrialRecord
@@ -11,6 +12,7 @@ from whichlayer_collector._store._values import to_json
 
 __all__ = [
     "Added",
+    "CalibrationRecord",
     "Label",
     "RunRecord",
     "RunStore",

@@ -13,6 +13,7 @@ from sqlalchemy import URL, func, select
 from whichlayer._runtime import home
 from whichlayer_collector._otlp import parse_request, split_by_trace
 from whichlayer_collector._span import Span
+from whichlayer_collector._store._calibrations import CalibrationStore
 from whichlayer_collector._store._database import Database, StoreError
 from whichlayer_collector._store._exporting import all_trace_ids, read_requests
 from whichlayer_collector._store._labels import LabelStore
@@ -34,6 +35,7 @@ class Store:
         self._database = database
         self.runs = RunStore(database)
         self.labels = LabelStore(database)
+        self.calibrations = CalibrationStore(database)
         self.summaries = SummaryStore(database)
 
     @classmethod

@@ -175,6 +175,21 @@ class LabelRow(_Row, table=True):
     created_at: datetime = _column(UtcTime)
 
 
+class CalibrationRow(_Row, table=True):
+    __tablename__ = "calibrations"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    key: int = _column(Key, primary_key=True)
+    subject: str = _column(String(32), index=True)
+    """A digest of the check, the judge and the prompt's version."""
+    check_name: str = _column(AnyText)
+    judge: str = _column(AnyText)
+    prompt_version: str | None = _column(AnyText, nullable=True)
+    run_id: str = _column(AnyText)
+    data: dict[str, Any] = _column(JSON)
+    created_at: datetime = _column(UtcTime)
+
+
 traces = metadata.tables["traces"]
 spans = metadata.tables["spans"]
 fragments = metadata.tables["fragments"]
@@ -185,3 +200,4 @@ trials = metadata.tables["trials"]
 documents = metadata.tables["documents"]
 tags = metadata.tables["tags"]
 labels = metadata.tables["labels"]
+calibrations = metadata.tables["calibrations"]

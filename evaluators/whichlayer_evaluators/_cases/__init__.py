@@ -2,26 +2,68 @@
 
 from whichlayer_evaluators._cases._answers import AnswersFile, read_answers
 from whichlayer_evaluators._cases._case import Case, RecordedAnswer, RelevantDoc, ToolCall
+from whichlayer_evaluators._cases._cells import (
+    NOTHING,
+    UNKNOWN,
+    Cell,
+    flag,
+    identifier,
+    number,
+    text,
+    whole_number,
+)
+from whichlayer_evaluators._cases._columns import column_for
 from whichlayer_evaluators._cases._corpus import read_corpus
 from whichlayer_evaluators._cases._decoding import read_text, unfenced
-from whichlayer_evaluators._cases._golden import CaseSource, GoldenSet, question_key, read_cases
+from whichlayer_evaluators._cases._formats import read_table
+from whichlayer_evaluators._cases._golden import (
+    CaseSource,
+    GoldenSet,
+    case_of,
+    question_key,
+    read_cases,
+)
+from whichlayer_evaluators._cases._rows import Entry, entries_of, require
+from whichlayer_evaluators._cases._sheets import LONGEST_CELL, require_new_sheet, write_sheet
 from whichlayer_evaluators._cases._source import is_url
-from whichlayer_evaluators._cases._writing import write_cases
+from whichlayer_evaluators._cases._table import CellError, Table, is_blank
+from whichlayer_evaluators._cases._writing import spelled_list, write_cases
 
 __all__ = [
+    "LONGEST_CELL",
+    "NOTHING",
+    "UNKNOWN",
     "AnswersFile",
     "Case",
     "CaseSource",
+    "Cell",
+    "CellError",
+    "Entry",
     "GoldenSet",
     "RecordedAnswer",
     "RelevantDoc",
+    "Table",
     "ToolCall",
+    "case_of",
+    "column_for",
+    "entries_of",
+    "flag",
+    "identifier",
+    "is_blank",
     "is_url",
+    "number",
     "question_key",
     "read_answers",
     "read_cases",
     "read_corpus",
+    "read_table",
     "read_text",
+    "require",
+    "require_new_sheet",
+    "spelled_list",
+    "text",
     "unfenced",
+    "whole_number",
     "write_cases",
+    "write_sheet",
 ]

@@ -79,14 +79,21 @@ def document_field(header: str) -> str:
 
 
 def known_headers(cells: Sequence[object]) -> int:
-    """How many columns the row names, of a golden set, an answers file or a corpus."""
+    """How many columns the row names, of a golden set, an answers file, labels or a corpus."""
     headers = [cell for cell in cells if isinstance(cell, str)]
     known = set(map(column_for, headers)) - {None}
     fields = set(map(document_field, headers)).intersection(_DOCUMENT_FIELDS.values())
     has_id = not (known | fields).isdisjoint(DOCUMENT_IDS)
     if has_id and not fields.isdisjoint(DOCUMENT_TEXTS):
         known |= fields
+    if len(cells) > 1 and any(map(names_a_case, headers)):
+        known.add("id")
     return len(known)
+
+
+def names_a_case(header: str) -> bool:
+    """Reports and files of labels say `case` where a golden set says `id`."""
+    return _key(header[:100]) == "case"
 
 
 def column_for(header: str) -> str | None:

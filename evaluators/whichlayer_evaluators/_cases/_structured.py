@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from whichlayer_evaluators._cases._columns import column_for
+from whichlayer_evaluators._cases._columns import column_for, names_a_case
 from whichlayer_evaluators._cases._literals import JSON, MOST_DEPTH
 from whichlayer_evaluators._cases._table import CellError, Row, Table, Warnings
 from whichlayer_evaluators._errors import InputError
@@ -109,7 +109,9 @@ def _items(value: object, name: str, warnings: Warnings) -> list[object] | None:
 
 def _is_record(item: object) -> bool:
     wanted = ("question", "answer", "id")
-    return isinstance(item, dict) and any(column_for(key) in wanted for key in item)
+    return isinstance(item, dict) and any(
+        column_for(key) in wanted or names_a_case(key) for key in item
+    )
 
 
 def _transposed(columns: dict[str, object], name: str) -> list[object]:

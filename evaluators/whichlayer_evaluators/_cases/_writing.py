@@ -34,13 +34,17 @@ def write_cases(cases: Iterable[Case], path: str | Path) -> None:
         case ".json":
             text = json.dumps(rows, ensure_ascii=False, indent=2) + "\n"
         case ".yaml" | ".yml":
-            text = _yaml(rows)
+            text = as_yaml(rows)
         case _:
             raise InputError(f"{path}: end the name in .csv, .tsv, .json, .jsonl or .yaml.")
+    save(text.encode(), path)
+
+
+def save(data: bytes, path: Path) -> None:
     try:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
             draft = Path(folder, path.name)
-            draft.write_bytes(text.encode())
+            draft.write_bytes(data)
             draft.replace(path)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
@@ -68,7 +72,7 @@ def _needed(document: RelevantDoc) -> object:
     return " or ".join(document.ids)
 
 
-def _yaml(rows: list[_Row]) -> str:
+def as_yaml(rows: list[_Row]) -> str:
     import yaml
 
     # All text is quoted: YAML 1.1, which PyYAML writes, leaves bare some that we read as numbers.
@@ -102,10 +106,14 @@ def _cell(case: Case, column: str, value: object) -> str:
         case str():
             return value
         case list() if column in LABELS and all(isinstance(item, str) for item in value):
-            plain = "; ".join(value)
-            if _reads_as(plain, column, getattr(case, column)):
-                return plain
+            return spelled_list(value, column, getattr(case, column))
     return json.dumps(value, ensure_ascii=False)
+
+
+def spelled_list(items: Sequence[str], column: str, meaning: object) -> str:
+    """The items as one cell: split by semicolons where that reads as `meaning`, else as JSON."""
+    plain = "; ".join(items)
+    return plain if _reads_as(plain, column, meaning) else json.dumps(items, ensure_ascii=False)
 
 
 def _reads_as(plain: str, column: str, expected: object) -> bool:

@@ -1,4 +1,4 @@
-"""Traces, spans, fragments, summaries and tags; runs, cases, trials and documents; labels."""
+"""The tables of spans, of runs, of labels and of calibrations."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -13,6 +13,7 @@ def upgrade() -> None:
     _create_span_tables()
     _create_run_tables()
     _create_labels()
+    _create_calibrations()
 
 
 def _create_span_tables() -> None:
@@ -147,3 +148,20 @@ def _create_labels() -> None:
     )
     op.create_index("ix_labels_trace_id", "labels", ["trace_id"])
     op.create_index("ix_labels_run_id", "labels", ["run_id"])
+
+
+def _create_calibrations() -> None:
+    op.create_table(
+        "calibrations",
+        sa.Column("key", _KEY, nullable=False),
+        sa.Column("subject", sa.String(32), nullable=False),
+        sa.Column("check_name", sa.Text, nullable=False),
+        sa.Column("judge", sa.Text, nullable=False),
+        sa.Column("prompt_version", sa.Text),
+        sa.Column("run_id", sa.Text, nullable=False),
+        sa.Column("data", sa.JSON, nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("key", name="pk_calibrations"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_calibrations_subject", "calibrations", ["subject"])
