@@ -163,3 +163,28 @@ def test_bad_input_is_refused_and_makes_no_run(arguments, message):
     with pytest.raises(InputError, match=message):
         printed("score", *arguments)
     assert printed("runs") == ""
+
+
+def test_a_trace_that_lacks_its_agents_usual_search_is_no_clean_pass():
+    Path("cases.csv").write_text("id,question,must_include,relevant_docs\na,What fee?,$15,fees\n")
+    search = {
+        "langfuse.observation.type": "retriever",
+        "langfuse.observation.input": "What fee?",
+        "langfuse.observation.output": json.dumps([{"id": "fees", "text": RIGHT}]),
+    }
+    scored(agent(1, "What fee?"), span(1, 2, parent=1, **search), agent(2, "What fee?"))
+    assert trials() == [("a", 0, "correct"), ("a", 1, "ungraded")]
+
+
+def test_a_plain_attribute_is_a_tag_and_explain_shows_another_wording():
+    scored(agent(1, "How much is it?", case_id="a", release=42), agent(2, "What fee?", WRONG))
+    printed("score", "--traces", "store", "--tag", "release=42")
+    assert trials() == [("a", 0, "correct"), ("b", 0, "ungraded")]
+    assert "How much is it? (the trace's own words)" in printed("explain", "latest", "a")
+
+
+def test_an_export_of_nothing_leaves_the_last_one_whole():
+    Path("kept.jsonl").write_text("earlier")
+    with pytest.raises(InputError, match="left as it is"):
+        printed("export", "--tag", "x=y", "--output", "kept.jsonl")
+    assert Path("kept.jsonl").read_text() == "earlier"

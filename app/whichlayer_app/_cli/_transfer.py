@@ -157,6 +157,8 @@ def export(
             try:
                 with _replacing(output) as file:
                     file.writelines(pieces)
+                    if not written and output.is_file():
+                        raise InputError(f"no trace matches, so {output} was left as it is.")
             except OSError as error:
                 raise InputError(
                     f"cannot write {output}: {error.strerror}. Give another --output."

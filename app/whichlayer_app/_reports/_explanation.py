@@ -15,6 +15,7 @@ from whichlayer_app._reports._sentences import is_ranking, ranking_scores
 from whichlayer_app._reports._text import bucket_style, warning_if_unfinished
 from whichlayer_collector import Ending, Step, StepKind, Trace
 from whichlayer_evaluators import Case, Status
+from whichlayer_evaluators._cases import question_key
 from whichlayer_evaluators._result import Support, Verdict
 from whichlayer_evaluators._runs import Run, Story, Trial, story_of
 from whichlayer_evaluators._wording import counted, listed, shortened
@@ -36,7 +37,7 @@ _SUPPORT_STYLES = {
 def render_explanation(run: Run, case_id: str, trial: int | None = None) -> Page:
     story = story_of(run, case_id, trial)
     sections = (
-        _question(story.case),
+        _question(story.case, story.trace and story.trace.question),
         _steps(story),
         _answer(story),
         _findings(story.trial),
@@ -63,12 +64,14 @@ def _heading(run: Run, story: Story) -> Iterator[Row]:
         yield "Case", plain(f"other trials (--trial N): {shortened(others, 300)}", "dim")
 
 
-def _question(case: Case) -> Iterator[Row]:
+def _question(case: Case, asked: str | None) -> Iterator[Row]:
     if earlier := case.history[:-_MOST_TURNS]:
         yield "History", plain(f"({counted(len(earlier), 'earlier turn')})", "dim")
     for turn in case.history[-_MOST_TURNS:]:
         yield "History", plain(f"{turn.role}: {shortened(turn.content, 160)}", "dim")
     yield "Question", plain(shortened(case.question, _LONGEST_TEXT), "bold")
+    if asked and question_key(asked) != question_key(case.question):
+        yield "Asked", plain(f"{shortened(asked, _LONGEST_TEXT)} (the trace's own words)")
     if case.inputs:
         yield "Inputs", plain(_arguments(case.inputs))
     if case.should_escalate:

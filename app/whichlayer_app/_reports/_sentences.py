@@ -127,11 +127,10 @@ def notes(run: Run) -> Iterator[Note]:
     if unmatched := run.details.unmatched_traces:
         reasons = ", ".join(f"{count:,} {why}" for why, count in unmatched.items())
         yield "Unmatched", f"{counted(sum(unmatched.values()), 'trace')} left out: {reasons}."
-    for name, check in summary.checks.items():
-        if (first := check.first_error) is not None:
-            where = f"{name}, first in case {shortened(first.case, 60)}"
-            yield "Errors", f"{where}: {shortened(first.reason, 160)}"
+    yield from _errors(summary)
     yield from _skipped(summary)
+    if run.details.searching_agents:
+        yield "Traces", "Only our SDK counts its spans. With another, a lost search may go unseen."
     if summary.strays:
         yield (
             "Strays",
@@ -174,6 +173,18 @@ def _spending(summary: Summary) -> Iterator[str]:
     lacking = {"time": not seconds.count, "tokens": not tokens, "cost": not cost.count}
     if absent := [name for name, lacks in lacking.items() if lacks]:
         yield f"not recorded: {', '.join(absent)}"
+
+
+def _errors(summary: Summary) -> Iterator[Note]:
+    """One line for each reason, less those that the ungraded trials give already."""
+    told = {group.example.reason for group in summary.ungraded[:2]}
+    checks: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    for name, check in summary.checks.items():
+        if (first := check.first_error) is not None and first.reason not in told:
+            checks[first.case, first.reason].append(name)
+    for (case, reason), names in checks.items():
+        which = names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"
+        yield "Errors", f"{which}, first in case {shortened(case, 60)}: {shortened(reason, 160)}"
 
 
 def _ungraded(summary: Summary) -> Iterator[Note]:

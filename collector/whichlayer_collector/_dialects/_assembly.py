@@ -12,7 +12,7 @@ from whichlayer_collector._dialects._langfuse import read_langfuse
 from whichlayer_collector._dialects._mlflow import read_mlflow
 from whichlayer_collector._dialects._openinference import read_openinference
 from whichlayer_collector._dialects._openllmetry import read_openllmetry
-from whichlayer_collector._dialects._reading import NOTHING, Dialect, Reading
+from whichlayer_collector._dialects._reading import NOTHING, Dialect, Reading, plain_tags
 from whichlayer_collector._dialects._scopes import Scope, outermost, scopes
 from whichlayer_collector._dialects._steps import ending_of, steps_of
 from whichlayer_collector._dialects._tree import Tree
@@ -94,7 +94,8 @@ def _trace(tree: Tree, scope: Scope, readings: Mapping[str, Reading]) -> Trace:
         steps=steps_of(tree, family, readings, not_steps, unseen.steps),
         citations=tuple(citation for reading in speakers for citation in reading.citations),
         given=(*(document for reading in read for document in reading.given), *unseen.remembered),
-        tags={key: value for reading in reversed(read) for key, value in reading.tags.items()},
+        tags=plain_tags(top.attributes)
+        | {key: value for reading in reversed(read) for key, value in reading.tags.items()},
         ending=ending,
         error=error,
         start_ns=start_ns,

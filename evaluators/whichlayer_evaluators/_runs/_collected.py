@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from whichlayer._attributes import TAGS
 from whichlayer_collector._dialects import assemble
 from whichlayer_evaluators._cases import GoldenSet
 from whichlayer_evaluators._errors import InputError
@@ -47,21 +48,25 @@ def score_traces(
     found: defaultdict[str, list[_Found]] = defaultdict(list)
     unmatched: Counter[str] = Counter()
     stray_question = None
+    searching: set[str] = set()
     for trace_id in trace_ids:
         spans = store.spans(trace_id)
+        is_ours = any(TAGS in span.attributes for span in spans)
         for trace in assemble(spans, hints):
-            from_a_run = leave_out_runs and {"case", "trial"} <= trace.tags.keys()
+            from_a_run = leave_out_runs and is_ours and {"case", "trial"} <= trace.tags.keys()
             match = Unmatched.FROM_A_RUN if from_a_run else matcher.match(trace, spans)
             if isinstance(match, Unmatched):
                 unmatched[match.value] += 1
                 stray_question = stray_question or trace.question
             else:
+                searching.update([trace.name] if trace.lookups else [])
                 found[match.id].append(_Found(trace.start_ns, trace_id, trace.span_id))
     if not found:
         raise InputError(f"{source}: {_why_none(unmatched, stray_question)}")
     details = Details(
         kind="traces",
         target=source,
+        searching_agents=tuple(sorted(searching)),
         unmatched_traces=dict(unmatched.most_common()),
         commit=current_commit(Path.cwd()),
         golden_set=golden.fingerprint,
@@ -90,7 +95,7 @@ def score_traces(
 
 def _why_none(unmatched: Counter[str], question: str | None) -> str:
     if not unmatched:
-        return "there are no traces to score."
+        return "there are no traces to score, or none that the filters let through."
     reasons = ", ".join(f"{count:,} {why}" for why, count in unmatched.most_common())
     example = f" One asks '{shortened(question, 80)}'." if question else ""
     return (

@@ -22,6 +22,8 @@ class Details(BaseModel):
     """Those that the golden set was narrowed to."""
     scored_from: str | None = None
     """The id of the run whose trials were scored again."""
+    searching_agents: tuple[str, ...] = ()
+    """Of collected traces: the agents that some trace shows a search or tool call of."""
     unmatched_traces: dict[str, int] = {}
     """By the reason, how many of the traces that were offered match no case."""
     commit: Commit | None = None

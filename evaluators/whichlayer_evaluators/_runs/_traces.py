@@ -1,5 +1,6 @@
 """The trace behind a trial, from its spans or from its row of an answers file."""
 
+from collections.abc import Container
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -42,6 +43,15 @@ def as_asked(trace: Trace, case: Case) -> Trace:
     if trace.question is not None or trace.content_hidden:
         return trace
     return replace(trace, question=case.question, history=trace.history or case.history)
+
+
+def doubted(trace: Trace, case: Case, searching_agents: Container[str]) -> Trace:
+    """An agent that searches in other traces, and needed to here, skipped it or lost the span."""
+    needs = case.relevant_docs or case.relevant_passages or case.expected_sources
+    unexplained = not (trace.lookups or trace.has_lookups or trace.gap)
+    if unexplained and (needs or case.expected_tools) and trace.name in searching_agents:
+        return replace(trace, gap="it shows no search, and this agent's other traces do")
+    return trace
 
 
 def find_trace(store: "Store", trace_id: str, span_id: str | None, hints: Hints) -> Trace | None:

@@ -14,6 +14,7 @@ from whichlayer_evaluators._result import Result
 from whichlayer_evaluators._runs._details import Details
 from whichlayer_evaluators._runs._run import SUMMARY, TRIAL, Run, find_run
 from whichlayer_evaluators._runs._totals import summarize
+from whichlayer_evaluators._runs._traces import doubted
 from whichlayer_evaluators._runs._trial import Trial
 from whichlayer_evaluators._scoring import Scorer
 
@@ -69,6 +70,7 @@ class RunWriter:
         recorded: RecordedAnswer | None = None,
         strays: int = 0,
     ) -> None:
+        trace = doubted(trace, case, self._run.details.searching_agents)
         outcome = self._scorer.score(trace, case)
         tools = trace.steps_of(StepKind.TOOL)
         trial = Trial(
