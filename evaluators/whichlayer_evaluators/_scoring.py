@@ -15,7 +15,7 @@ from whichlayer_evaluators._outcome import DEFAULT_COSTS, Bucket, Outcome
 from whichlayer_evaluators._result import Layer, Result, Status
 from whichlayer_evaluators._runner import load
 from whichlayer_evaluators._settings import Settings
-from whichlayer_evaluators._verifier import OfflineVerifier
+from whichlayer_evaluators._verifier import OfflineVerifier, with_local_model
 from whichlayer_evaluators._wording import listed
 
 _RESERVED = {"pass_rate", "clean_rate", "factuality", "uncertainty", "outcome_cost", *Bucket}
@@ -26,8 +26,9 @@ class Scorer:
         self._settings = settings
         self._checks: dict[str, Check] = {}
         layers: dict[str, Layer] = {}
+        verifier = with_local_model(OfflineVerifier(), settings.verifier.local, settings.root)
         named = (load(reference, settings.root) for reference in settings.checks)
-        for given in [*built_in_checks(settings, OfflineVerifier()), *named, *extra]:
+        for given in [*built_in_checks(settings, verifier), *named, *extra]:
             check, name, layer = _described(given)
             if name in self._checks or name in _RESERVED:
                 raise InputError(f"The name '{name}' is taken. Give your check another.")

@@ -69,6 +69,11 @@ class ModelPrice(_Section):
     cache_write: float | None = Field(None, ge=0)
 
 
+class Verifying(_Section):
+    local: bool | Annotated[str, Field(min_length=1)] = False
+    """An entailment model for unsure claims: its name, its folder, or true for the default."""
+
+
 class Settings(_Section):
     root: Path = Field(Path(), exclude=True)
     """The folder that relative paths start from: that of the settings file."""
@@ -86,6 +91,7 @@ class Settings(_Section):
     require_citations: bool = False
     id_key: str | None = None
     """The metadata key that identifies documents with no id."""
+    verifier: Verifying = Verifying()
     limits: Limits = Limits()
     constraints: tuple[Constraint, ...] = ()
     costs: dict[Bucket, Annotated[float, Field(ge=0)]] = {}

@@ -1,6 +1,7 @@
 """Splitting an answer into claims, and checking each against evidence."""
 
 from whichlayer_evaluators._verifier._agreement import Agreement, affirms, agreement
+from whichlayer_evaluators._verifier._choice import with_local_model
 from whichlayer_evaluators._verifier._cited import cited_claims
 from whichlayer_evaluators._verifier._claims import Claim, abstains, claims
 from whichlayer_evaluators._verifier._features import overlap
@@ -45,5 +46,6 @@ __all__ = [
     "overlap",
     "plain_name",
     "unanswered",
+    "with_local_model",
     "without_markers",
 ]
