@@ -126,6 +126,7 @@ def test_two_agents_with_one_trace_id_are_scored_and_explained_apart():
 def test_stored_traces_are_picked_by_time_and_those_of_runs_are_left_out():
     now = time.time_ns()
     of_a_run = {f"langfuse.trace.metadata.{k}": v for k, v in [("case", "a"), ("trial", "0")]}
+    of_a_run["whichlayer.tags"] = "{}"
     scored(
         agent(1, "What fee?", WRONG, start=now - 86_400 * 10**9),
         agent(2, "What fee?", start=now),
@@ -177,7 +178,7 @@ def test_a_trace_that_lacks_its_agents_usual_search_is_no_clean_pass():
 
 
 def test_a_plain_attribute_is_a_tag_and_explain_shows_another_wording():
-    scored(agent(1, "How much is it?", case_id="a", release=42), agent(2, "What fee?", WRONG))
+    scored(agent(1, "How much is it?", case_id="a", release="42"), agent(2, "What fee?", WRONG))
     printed("score", "--traces", "store", "--tag", "release=42")
     assert trials() == [("a", 0, "correct"), ("b", 0, "ungraded")]
     assert "How much is it? (the trace's own words)" in printed("explain", "latest", "a")
