@@ -64,6 +64,15 @@ def postgres_url():
         connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
+@pytest.fixture(scope="session")
+def llama_url():
+    """A real llama.cpp server, whose model `smol` proves the protocol and judges badly."""
+    if not (url := os.environ.get("WHICHLAYER_TEST_LLAMA")):
+        lacking = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        lacking("set WHICHLAYER_TEST_LLAMA to the URL that `.ci/llama start FOLDER` prints")
+    return url
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 def store_url(request, tmp_path):
     """Runs a test once on each kind of database."""

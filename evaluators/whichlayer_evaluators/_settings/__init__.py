@@ -1,7 +1,16 @@
 """The settings file."""
 
+from whichlayer_evaluators._settings._judge import JudgeSettings, checked_url
 from whichlayer_evaluators._settings._loading import load_settings
 from whichlayer_evaluators._settings._model import Constraint, Limits, Settings
 from whichlayer_evaluators._settings._starter import write_starter
 
-__all__ = ["Constraint", "Limits", "Settings", "load_settings", "write_starter"]
+__all__ = [
+    "Constraint",
+    "JudgeSettings",
+    "Limits",
+    "Settings",
+    "checked_url",
+    "load_settings",
+    "write_starter",
+]

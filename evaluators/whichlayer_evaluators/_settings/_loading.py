@@ -117,6 +117,10 @@ def _explained(error: ErrorDetails) -> str:
         return f"'{shortened(where)}' names no bucket. {_suggestion(key, Bucket)}"
     if error["type"] == "value_error":
         return f"{where}: {error['msg'].removeprefix('Value error, ')}."
+    if path == ["judges"]:
+        return "start each judge with [[judges]], in double brackets."
+    if error["type"] == "missing":
+        return f"{where} is missing."
     if path == ["constraints"]:
         return "start each constraint with [[constraints]], in double brackets."
     expected = _EXPECTED.get(error["type"]) or re.sub(r"^Input should be |, .*", "", error["msg"])
@@ -135,6 +139,8 @@ def _model_at(section: str, path: list[int | str]) -> type[BaseModel]:
 
 
 def _remedy(key: str, model: type[BaseModel]) -> str:
+    if key == "api_key":
+        return "Keep the key in an environment variable, and name that with api_key_env."
     for place, other in _SECTIONS.items():
         if other is not model and key in other.model_fields:
             return f"It belongs {place}."

@@ -4,10 +4,11 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from whichlayer_collector._dialects import Hints, Price
 from whichlayer_evaluators._outcome import Bucket
+from whichlayer_evaluators._settings._judge import JudgeSettings, as_panel
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -74,6 +75,14 @@ class Verifying(_Section):
     """An entailment model for unsure claims: its name, its folder, or true for the default."""
 
 
+class Judging(_Section):
+    concurrency: int = Field(4, ge=1, le=256)
+    """How many calls to judges are open at once."""
+    max_cost: float | None = Field(None, ge=0)
+    """The most that one command may spend on judges."""
+    cache: bool = True
+
+
 class Settings(_Section):
     root: Path = Field(Path(), exclude=True)
     """The folder that relative paths start from: that of the settings file."""
@@ -92,6 +101,8 @@ class Settings(_Section):
     id_key: str | None = None
     """The metadata key that identifies documents with no id."""
     verifier: Verifying = Verifying()
+    judges: Annotated[tuple[JudgeSettings, ...], AfterValidator(as_panel)] = ()
+    judging: Judging = Judging()
     limits: Limits = Limits()
     constraints: tuple[Constraint, ...] = ()
     costs: dict[Bucket, Annotated[float, Field(ge=0)]] = {}
