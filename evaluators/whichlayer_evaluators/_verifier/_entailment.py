@@ -1,7 +1,7 @@
 """The verifier that asks an entailment model about the claims that words cannot settle."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from whichlayer import Document
 from whichlayer_evaluators._result import Support, Verdict
