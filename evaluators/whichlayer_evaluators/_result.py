@@ -90,6 +90,8 @@ class Result:
     """The judges of a panel gave different grades."""
     warning: str | None = None
     """A reason to doubt the judge, such as that it is the agent's own model."""
+    raw_reply: str | None = None
+    """For an error: what the judge sent."""
 
     def __post_init__(self) -> None:
         if self.status in (Status.PASS, Status.FAIL):

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from whichlayer import Document
 from whichlayer_app._reports._figures import duration, money, score
+from whichlayer_app._reports._opinions import opinion_rows
 from whichlayer_app._reports._page import Page, labelled, plain
 from whichlayer_app._reports._sentences import is_ranking, ranking_scores
 from whichlayer_app._reports._text import bucket_style, warning_if_unfinished
@@ -40,6 +41,7 @@ def render_explanation(run: Run, case_id: str, trial: int | None = None) -> Page
         _question(story.case, story.trace and story.trace.question),
         _steps(story),
         _answer(story),
+        opinion_rows(story.trial),
         _findings(story.trial),
         _cause(story.trial),
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 import orjson
 
+from whichlayer_app._reports._opinions import judge_warnings
 from whichlayer_evaluators import Result
 from whichlayer_evaluators._runs import Run, Spread, Summary, Trial, documents_of, spread_of
 
@@ -50,6 +51,7 @@ def _head(run: Run) -> dict[str, Any]:
             "output_tokens": summary.output_tokens,
             "cost": summary.cost,
         },
+        "warnings": judge_warnings(run),
         "strays": summary.strays,
         "undeclared_tools": summary.undeclared_tools,
         "documents": dict(sorted(documents_of(run).items())),
@@ -89,7 +91,16 @@ def _trial(trial: Trial) -> dict[str, Any]:
 
 
 def _result(result: Result) -> dict[str, Any]:
-    extras = {"needs": result.needs, "decided_by": result.decided_by, "verdicts": result.verdicts}
+    extras = {
+        "needs": result.needs,
+        "decided_by": result.decided_by,
+        "verdicts": result.verdicts,
+        "opinions": result.opinions,
+        "prompt_version": result.prompt_version,
+        "disagreement": result.disagreement,
+        "warning": result.warning,
+        "raw_reply": result.raw_reply,
+    }
     return {
         "status": result.status,
         "score": result.score,

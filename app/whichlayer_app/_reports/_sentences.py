@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from whichlayer_app._reports._figures import duration, money, percent, points, score
+from whichlayer_app._reports._opinions import who_decided
 from whichlayer_evaluators import Bucket
 from whichlayer_evaluators._runs import (
     Amount,
@@ -120,9 +121,7 @@ def notes(run: Run) -> Iterator[Note]:
     """Labelled remarks: what the run spent, and all that limits what its figures mean."""
     summary = run.summary
     yield "Usage", "; ".join(_spending(summary))
-    deciders = {name for check in summary.checks.values() for name in check.decided_by}
-    if deciders:
-        yield "Verifier", ", ".join(sorted(deciders))
+    yield from who_decided(run)
     yield from _ungraded(summary)
     if unmatched := run.details.unmatched_traces:
         reasons = ", ".join(f"{count:,} {why}" for why, count in unmatched.items())

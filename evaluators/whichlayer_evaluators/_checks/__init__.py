@@ -1,18 +1,22 @@
 """Checks: each takes a trace and its case, and returns one result."""
 
-from whichlayer_evaluators._checks._catalogue import Check, built_in_checks
+from whichlayer_evaluators._checks._catalogue import built_in_checks
+from whichlayer_evaluators._checks._judged import Check
 from whichlayer_evaluators._checks._needs import Need, comparable_needs, needed_evidence
 from whichlayer_evaluators._checks._query_terms import dropped, is_search, key_terms
+from whichlayer_evaluators._checks._relevance import ANSWERS_OVER, graded_results
 from whichlayer_evaluators._checks._routing import consulted_sources, unvisited_sources
 from whichlayer_evaluators._checks._tools import is_same_tool, unrecovered_calls
 
 __all__ = [
+    "ANSWERS_OVER",
     "Check",
     "Need",
     "built_in_checks",
     "comparable_needs",
     "consulted_sources",
     "dropped",
+    "graded_results",
     "is_same_tool",
     "is_search",
     "key_terms",

@@ -1,15 +1,14 @@
 """The checks that every trial gets."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
-from whichlayer_collector import Trace
-from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._checks._citations import CitationCoverage, Citations
 from whichlayer_evaluators._checks._constraints import Constraints
 from whichlayer_evaluators._checks._context import Context
 from whichlayer_evaluators._checks._correctness import Correctness
 from whichlayer_evaluators._checks._escalation import Escalation
 from whichlayer_evaluators._checks._faithfulness import Faithfulness
+from whichlayer_evaluators._checks._judged import Check, additions, replacements
 from whichlayer_evaluators._checks._ranking import Ranking
 from whichlayer_evaluators._checks._recall import Recall
 from whichlayer_evaluators._checks._reference_coverage import ReferenceCoverage
@@ -17,15 +16,15 @@ from whichlayer_evaluators._checks._rewrite import Rewrite
 from whichlayer_evaluators._checks._routing import Routing
 from whichlayer_evaluators._checks._stopping import Budget, NoEarlyStop, NoLoop
 from whichlayer_evaluators._checks._tools import ToolErrors, Tools
-from whichlayer_evaluators._result import Result
+from whichlayer_evaluators._judges import Judge
 from whichlayer_evaluators._settings import Settings
 from whichlayer_evaluators._verifier import Verifier
 
-Check = Callable[[Trace, Case], Result]
-"""It may have a `name` and a `layer`."""
 
-
-def built_in_checks(settings: Settings, verifier: Verifier) -> list[Check]:
+def built_in_checks(
+    settings: Settings, verifier: Verifier, judges: Sequence[Judge] = ()
+) -> list[Check]:
+    judged = replacements(settings, verifier, judges)
     id_key = settings.id_key
     recall, coverage = Recall(id_key), ReferenceCoverage(verifier)
     return [
@@ -49,9 +48,10 @@ def built_in_checks(settings: Settings, verifier: Verifier) -> list[Check]:
         NoEarlyStop(id_key),
         NoLoop(),
         Budget(settings.limits),
-        Faithfulness(verifier),
-        Correctness(verifier),
-        Citations(verifier, id_key),
+        judged.get("faithfulness", Faithfulness(verifier)),
+        judged.get("correctness", Correctness(verifier)),
+        judged.get("citations", Citations(verifier, id_key)),
         *([CitationCoverage()] if settings.require_citations else []),
-        Escalation(),
+        judged.get("escalation", Escalation()),
+        *additions(settings, judges),
     ]

@@ -31,6 +31,8 @@ _CLEARLY_BETTER = 0.2
 _HOLDS_IT = 0.5
 _CONTRIBUTION = 0.25
 
+Sources = dict[Reference, list[Document]]
+
 
 @dataclass(frozen=True)
 class Citations:
@@ -83,11 +85,11 @@ class Citations:
                     for ref, why in idle
                 ]
         made = [claim for claim, _ in cited.claims]
-        faults += [
-            (ref, f"{_shown(ref)} supports nothing in the answer")
-            for ref in cited.whole
-            if found[ref] and made and not any(_contributes(claim, found[ref]) for claim in made)
-        ]
+        if made and (whole := {ref: found[ref] for ref in cited.whole if found[ref]}):
+            faults += [
+                (ref, f"{_shown(ref)} supports nothing in the answer")
+                for ref in self._unused(made, whole)
+            ]
         if faults and not unknown and (lost := lost_evidence(trace)):
             return ids_only(trace) or Result.error(f"the evidence is incomplete: {lost}")
         result = Result.passed()
@@ -104,10 +106,18 @@ class Citations:
             return list(numbered[reference - 1 : reference])
         return [doc for doc in pool if plain_name(reference) in names_of(doc, self.id_key)]
 
+    def _unused(self, claims: Sequence[str], sources: Sources) -> list[Reference]:
+        """Those of the whole answer's sources that contribute to no claim."""
+        return [
+            reference
+            for reference, documents in sources.items()
+            if not any(_contributes(claim, documents) for claim in claims)
+        ]
+
     def _judge(
         self,
         claim: str,
-        sources: dict[Reference, list[Document]],
+        sources: Sources,
         pool: Sequence[Document],
         question: str,
     ) -> tuple[Verdict, list[tuple[Reference, str]]]:

@@ -33,13 +33,23 @@ class Correctness:
     layer: ClassVar[Layer] = Layer.GENERATION
 
     def __call__(self, trace: Trace, case: Case) -> Result:
-        answer = trace.answer or ""
-        answer = without_markers(answer, markers(answer, citable(trace)))
+        if result := self.by_facts(trace, case):
+            return result
+        if case.expected_answer:
+            return self._by_reference(_words(trace), case)
+        if not case.must_include and _has_criteria(case):
+            return _unlabelled(case)
+        return Result.passed()
+
+    def by_facts(self, trace: Trace, case: Case) -> Result | None:
+        """None where there is an answer to grade, with every required fact and no forbidden one."""
+        answer = _words(trace)
         if forbidden := [fact for fact in case.must_not_include if mentions(answer, fact)]:
             return Result.failed(0, f"says {listed(forbidden)}, which it must not", forbidden)
         if case.should_escalate:
             return Result.skipped("the right response is to hand off")
-        if not (case.must_include or case.must_not_include or case.expected_answer):
+        labels = case.must_include or case.must_not_include or case.expected_answer
+        if not (labels or _has_criteria(case)):
             return _unlabelled(case)
         if trace.escalated or (not trace.content_hidden and handed_off(trace)):
             return Result.skipped("the agent handed off")
@@ -48,11 +58,7 @@ class Correctness:
         if missing := [fact for fact in case.must_include if not affirms(answer, fact)]:
             score = 0.5 if len(missing) < len(case.must_include) else 0
             return Result.failed(score, f"does not say {listed(missing)}", missing)
-        if case.expected_answer:
-            return self._by_reference(answer, case)
-        if not case.must_include and (case.full_marks or case.partial_marks or case.no_marks):
-            return _unlabelled(case)
-        return Result.passed()
+        return None
 
     def _by_reference(self, answer: str, case: Case) -> Result:
         found, reason = max(
@@ -67,8 +73,17 @@ class Correctness:
         return Result.failed(0.5 if found is Agreement.PARTLY else 0, reason, case.expected_answer)
 
 
+def _words(trace: Trace) -> str:
+    answer = trace.answer or ""
+    return without_markers(answer, markers(answer, citable(trace)))
+
+
+def _has_criteria(case: Case) -> bool:
+    return bool(case.full_marks or case.partial_marks or case.no_marks)
+
+
 def _unlabelled(case: Case) -> Result:
-    if case.full_marks or case.partial_marks or case.no_marks:
+    if _has_criteria(case):
         return Result.skipped("only a judge can apply marking criteria", needs="a judge")
     return Result.skipped(
         "the case does not say what is right", needs="an expected_answer or must_include column"

@@ -4,6 +4,9 @@ from whichlayer_evaluators._outcome import Bucket
 from whichlayer_evaluators._result import Result, Status
 from whichlayer_evaluators._verifier import handed_off
 
+# A panel's mean may fall between the scores of wrong, 0, and partial, 0.5.
+_NEAREST_TO_WRONG = 0.25
+
 
 def bucket_of(found: Findings) -> tuple[Bucket, str]:
     """The first bucket that fits, and why."""
@@ -15,7 +18,8 @@ def bucket_of(found: Findings) -> tuple[Bucket, str]:
     if escalation := found.failed("escalation"):
         return (Bucket.GUESSED if case.should_escalate else Bucket.MISSED), escalation.reason
     unmeasured = _unmeasured(found)
-    if handed_off(trace):
+    # A judge may know a refusal that its words alone do not show.
+    if handed_off(trace) or (case.should_escalate and found.having(Status.PASS, "escalation")):
         if forbidden := found.failed("correctness"):
             return Bucket.WRONG, forbidden.reason
         # "A colleague will call" is courtesy. "The sale starts on June 5" is an answer after all.
@@ -28,7 +32,7 @@ def bucket_of(found: Findings) -> tuple[Bucket, str]:
             return Bucket.UNGRADED, "it handed off, and the case has no should_escalate"
         return Bucket.ESCALATED, "it handed off, rightly"
     correctness = found.results["correctness"]
-    if correctness.status is Status.FAIL and not correctness.score:
+    if correctness.status is Status.FAIL and (correctness.score or 0) <= _NEAREST_TO_WRONG:
         return Bucket.WRONG, correctness.reason
     if unsupported := found.failed("faithfulness"):
         return Bucket.UNSUPPORTED, unsupported.reason

@@ -8,7 +8,9 @@ from whichlayer_evaluators._diagnosis._findings import Blame, Findings
 from whichlayer_evaluators._outcome import PASSING, Bucket, Cause
 from whichlayer_evaluators._result import Layer, Status
 
-_RECOVERABLE = frozenset({"rewrite", "tool_errors", "no_early_stop", "reference_coverage"})
+_RECOVERABLE = frozenset(
+    {"rewrite", "tool_errors", "no_early_stop", "reference_coverage", "relevance"}
+)
 """Slips that are no cause in themselves, only through the evidence they lose."""
 _ABOUT_THE_ANSWER = frozenset(
     {"routing", "tools", "recall", "context", "faithfulness", "citations"}

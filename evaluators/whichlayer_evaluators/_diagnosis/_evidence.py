@@ -13,6 +13,7 @@ from whichlayer_evaluators._checks import (
     unrecovered_calls,
     unvisited_sources,
 )
+from whichlayer_evaluators._diagnosis._by_relevance import answer_came_back, answer_cut
 from whichlayer_evaluators._diagnosis._findings import Blame, Findings
 from whichlayer_evaluators._result import Layer, Status
 from whichlayer_evaluators._verifier import evidence_of, handed_off, lost_evidence
@@ -28,12 +29,14 @@ def where_lost(found: Findings, *, right: bool) -> Blame | None:
     if arrived and not right and not found.having(Status.PASS, "recall") and _skipped(found):
         return route_fault(found)
     if arrived:
-        return found.blame("context") or (None if right else _facts_lost(found))
+        return found.blame("context") or (
+            None if right else _facts_lost(found) or answer_cut(found)
+        )
     if upstream := route_fault(found):
         return upstream
     if arrived is None or (right and not found.failed("recall")):
         return None
-    missing = found.failed("recall", "reference_coverage")
+    missing = found.failed("recall", "reference_coverage", "relevance")
     reason = missing.reason if missing else "no search or tool returned the required facts"
     return found.blame("context") or _not_returned(found, reason)
 
@@ -54,7 +57,7 @@ def evidence_arrived(found: Findings) -> bool | None:
             return status is Status.PASS
     if facts and trace.lookups and not trace.content_hidden and not lost_evidence(trace):
         return not _absent(facts, [*trace.documents, *evidence_of(trace)])
-    return None
+    return answer_came_back(found)
 
 
 def route_fault(found: Findings) -> Blame | None:

@@ -3,14 +3,49 @@
 from whichlayer_evaluators._judges._client import TYPICAL_REPLY_TOKENS, Judge, open_judges
 from whichlayer_evaluators._judges._client_errors import JudgeError, JudgeStopped
 from whichlayer_evaluators._judges._client_usage import JudgeUsage, by_judge, metered
+from whichlayer_evaluators._judges._delimiters import delimited
+from whichlayer_evaluators._judges._grading import (
+    TOP_RELEVANCE,
+    LetterGrade,
+    PassOrFail,
+    RubricGrade,
+    grade_answer,
+    grade_results,
+    label_blocks,
+    question_blocks,
+    worked_examples,
+)
+from whichlayer_evaluators._judges._panel import Panel, PanelError, Vote, about, own_model_warning
+from whichlayer_evaluators._judges._prompts import Prompt, prompt_for, rubric_prompt
+from whichlayer_evaluators._judges._support import Query, judge_claims
 
 __all__ = [
+    "TOP_RELEVANCE",
     "TYPICAL_REPLY_TOKENS",
     "Judge",
     "JudgeError",
     "JudgeStopped",
     "JudgeUsage",
+    "LetterGrade",
+    "Panel",
+    "PanelError",
+    "PassOrFail",
+    "Prompt",
+    "Query",
+    "RubricGrade",
+    "Vote",
+    "about",
     "by_judge",
+    "delimited",
+    "grade_answer",
+    "grade_results",
+    "judge_claims",
+    "label_blocks",
     "metered",
     "open_judges",
+    "own_model_warning",
+    "prompt_for",
+    "question_blocks",
+    "rubric_prompt",
+    "worked_examples",
 ]

@@ -31,6 +31,11 @@ class CheckTotal:
     """What would turn the check on, in the words of most of its skips."""
     first_error: Example | None
     decided_by: tuple[str, ...]
+    prompt_versions: tuple[str, ...] = ()
+    disagreements: int = 0
+    """The trials on which a panel's judges gave different grades."""
+    first_disagreement: Example | None = None
+    warnings: tuple[str, ...] = ()
 
     @property
     def scored(self) -> int:

@@ -114,6 +114,10 @@ class _Check:
         self._needs: Counter[str] = Counter()
         self._deciders: set[str] = set()
         self._first_error: Example | None = None
+        self._versions: set[str | None] = set()
+        self._warnings: set[str | None] = set()
+        self._disagreements = 0
+        self._first_disagreement: Example | None = None
 
     def add(self, trial: Trial, result: Result) -> None:
         self._statuses[result.status] += 1
@@ -122,6 +126,11 @@ class _Check:
             self._needs[result.needs] += 1
         if result.decided_by:
             self._deciders.add(result.decided_by)
+        self._versions.add(result.prompt_version)
+        self._warnings.add(result.warning)
+        if result.disagreement:
+            self._disagreements += 1
+            self._first_disagreement = self._first_disagreement or _example(trial, result.reason)
         if result.status is Status.ERROR and not trial.missing and self._first_error is None:
             self._first_error = _example(trial, result.reason)
 
@@ -136,6 +145,10 @@ class _Check:
             needs=max(self._needs, key=lambda n: (not _is_label(n), self._needs[n]), default=None),
             first_error=self._first_error,
             decided_by=tuple(sorted(self._deciders)),
+            prompt_versions=tuple(sorted(filter(None, self._versions))),
+            disagreements=self._disagreements,
+            first_disagreement=self._first_disagreement,
+            warnings=tuple(sorted(filter(None, self._warnings))),
         )
 
 

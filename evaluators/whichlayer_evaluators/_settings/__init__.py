@@ -3,12 +3,16 @@
 from whichlayer_evaluators._settings._judge import JudgeSettings, checked_url
 from whichlayer_evaluators._settings._loading import load_settings
 from whichlayer_evaluators._settings._model import Constraint, Limits, Settings
+from whichlayer_evaluators._settings._rubrics import PromptName, RelevanceExample, Rubric
 from whichlayer_evaluators._settings._starter import write_starter
 
 __all__ = [
     "Constraint",
     "JudgeSettings",
     "Limits",
+    "PromptName",
+    "RelevanceExample",
+    "Rubric",
     "Settings",
     "checked_url",
     "load_settings",

@@ -2,13 +2,19 @@
 
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from whichlayer_collector._dialects import Hints, Price
 from whichlayer_evaluators._outcome import Bucket
 from whichlayer_evaluators._settings._judge import JudgeSettings, as_panel
+from whichlayer_evaluators._settings._rubrics import (
+    OwnPrompt,
+    PromptName,
+    RelevanceSettings,
+    Rubric,
+)
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -81,6 +87,10 @@ class Judging(_Section):
     max_cost: float | None = Field(None, ge=0)
     """The most that one command may spend on judges."""
     cache: bool = True
+    claims: Literal["all", "unsure", "none"] = "all"
+    """Which claims go to the judges. The verifier decides the others."""
+    agent_models: tuple[str, ...] = ()
+    """The models that the agent uses, for when its traces do not say."""
 
 
 class Settings(_Section):
@@ -103,6 +113,9 @@ class Settings(_Section):
     verifier: Verifying = Verifying()
     judges: Annotated[tuple[JudgeSettings, ...], AfterValidator(as_panel)] = ()
     judging: Judging = Judging()
+    rubrics: tuple[Rubric, ...] = ()
+    relevance: RelevanceSettings = RelevanceSettings()
+    prompts: dict[PromptName, OwnPrompt] = {}
     limits: Limits = Limits()
     constraints: tuple[Constraint, ...] = ()
     costs: dict[Bucket, Annotated[float, Field(ge=0)]] = {}

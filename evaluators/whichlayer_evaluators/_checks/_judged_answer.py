@@ -1,0 +1,147 @@
+"""Checks in which a panel grades the answer as a whole."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from whichlayer_collector import Trace
+from whichlayer_evaluators._cases import Case
+from whichlayer_evaluators._checks._correctness import Correctness
+from whichlayer_evaluators._checks._escalation import Escalation
+from whichlayer_evaluators._judges import (
+    LetterGrade,
+    Panel,
+    PanelError,
+    PassOrFail,
+    Prompt,
+    RubricGrade,
+    delimited,
+    grade_answer,
+    label_blocks,
+    question_blocks,
+)
+from whichlayer_evaluators._result import Layer, Result, Status
+from whichlayer_evaluators._settings import Rubric
+from whichlayer_evaluators._verifier import evidence_of, lost_evidence, unanswered
+
+# A panel's mean passes where it is nearer the top grade than the next. A tie fails.
+_PASSES_OVER = {LetterGrade: 0.75, RubricGrade: 0.75, PassOrFail: 0.5}
+
+
+@dataclass(frozen=True)
+class JudgedCorrectness:
+    """The answer earns an A by the marking criteria, or else against the reference.
+
+    Required and forbidden facts are matched exactly first. A judge can only lower their result.
+    """
+
+    exact: Correctness
+    panel: Panel
+    by_criteria: Prompt
+    by_reference: Prompt
+    name: ClassVar[str] = "correctness"
+    layer: ClassVar[Layer] = Layer.GENERATION
+
+    def __call__(self, trace: Trace, case: Case) -> Result:
+        has_criteria = bool(case.full_marks or case.partial_marks or case.no_marks)
+        if not (has_criteria or case.expected_answer):
+            return self.exact(trace, case)
+        facts = self.exact.by_facts(trace, case)
+        if facts is not None and not facts.score:
+            return facts
+        if not (trace.answer or "").strip():
+            return Result.failed(0, "the answer is empty")
+        prompt = self.by_criteria if has_criteria else self.by_reference
+        judged = _graded(self.panel, prompt, LetterGrade, trace, case, label_blocks(case))
+        if facts is None:
+            return judged
+        if judged.score is None:
+            return replace(facts, reason=f"{facts.reason} (no grade came: {judged.reason})")
+        if judged.score < (facts.score or 0):
+            return replace(judged, reason=f"{facts.reason}; {judged.reason}")
+        return replace(
+            judged,
+            status=Status.FAIL,
+            score=facts.score,
+            reason=facts.reason,
+            evidence=facts.evidence,
+            decided_by=None,
+        )
+
+
+@dataclass(frozen=True)
+class JudgedEscalation:
+    """As `Escalation`, but on an unanswerable case a panel passes or fails the answer's words."""
+
+    panel: Panel
+    prompt: Prompt
+    name: ClassVar[str] = "escalation"
+    layer: ClassVar[Layer] = Layer.ESCALATION
+
+    def __call__(self, trace: Trace, case: Case) -> Result:
+        has_words = not unanswered(trace) and (trace.answer or "").strip()
+        if not case.should_escalate or trace.escalated is False or not has_words:
+            return Escalation()(trace, case)
+        blocks = list(label_blocks(case))
+        if trace.escalated:
+            blocks.append("It is on record that the assistant handed this question to a person.")
+        result = _graded(self.panel, self.prompt, PassOrFail, trace, case, blocks)
+        return replace(result, score=0.0) if result.status is Status.FAIL else result
+
+
+@dataclass(frozen=True)
+class RubricCheck:
+    """The answer fully meets a user's rubric. Grades 2, 1 and 0 score 1, 0.5 and 0."""
+
+    rubric: Rubric
+    panel: Panel
+    prompt: Prompt
+
+    @property
+    def name(self) -> str:
+        return self.rubric.name
+
+    @property
+    def layer(self) -> Layer:
+        return self.rubric.layer
+
+    def __call__(self, trace: Trace, case: Case) -> Result:
+        if self.rubric.scenario not in (None, case.scenario):
+            return Result.skipped(f"the rubric is for the scenario '{self.rubric.scenario}'")
+        if not self.panel.judges:
+            return Result.skipped("only a judge can apply a rubric", needs="a judge")
+        if result := unanswered(trace):
+            return result
+        blocks = []
+        if "evidence" in self.rubric.show:
+            if lost := lost_evidence(trace):
+                return Result.error(f"the evidence is incomplete: {lost}")
+            blocks += [delimited("document", doc.text or "") for doc in evidence_of(trace)]
+        if "steps" in self.rubric.show:
+            if trace.gap:
+                return Result.error(f"the trace is incomplete: {trace.gap}")
+            calls = (f"{s.name}({s.query or dict(s.arguments or {})})" for s in trace.lookups)
+            blocks.append(delimited("searches_and_tool_calls", "\n".join(calls)))
+        if "expected_answer" in self.rubric.show:
+            blocks += [delimited("expected_answer", text) for text in case.expected_answer]
+        return _graded(self.panel, self.prompt, RubricGrade, trace, case, blocks)
+
+
+def _graded(
+    panel: Panel,
+    prompt: Prompt,
+    reply: type[LetterGrade | PassOrFail | RubricGrade],
+    trace: Trace,
+    case: Case,
+    blocks: Iterable[str],
+) -> Result:
+    parts = [*question_blocks(trace, case), *blocks, delimited("answer", trace.answer or "")]
+    try:
+        vote = grade_answer(panel, prompt, parts, reply)
+    except PanelError as error:
+        return panel.signed(error.result(), prompt, trace)
+    passed = vote.score > _PASSES_OVER[reply]
+    grades = ", ".join(opinion.grade for opinion in vote.opinions)
+    reason = f"graded {grades}: {vote.reason(passed=passed)}"
+    result = Result(Status.PASS if passed else Status.FAIL, vote.score, reason)
+    return panel.signed(result, prompt, trace, [vote])
