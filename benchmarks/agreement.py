@@ -5,6 +5,9 @@
 DATA holds support/, answers/, clapnq/ and mtrag/. The offline verifier has one fitted number, its
 threshold. It is fitted here on RAGTruth QA, cross-validated by group there, and used as it is on
 every other set. Exits 1 if a target is missed.
+
+--local [MODEL] instead sets an entailment model beside the offline verifier, on RAGTruth QA
+(faithfulness) and WiCE (citations). It has no target.
 """
 
 import argparse
@@ -15,6 +18,7 @@ from statistics import fmean
 
 from sklearn.metrics import balanced_accuracy_score, cohen_kappa_score
 
+from labelled.entailment import compare_local
 from labelled.rows import read_rows
 from labelled.support import MOST_FLAGGED, accuracy, checked, cross_validated, fitted_threshold
 from labelled.swaps import swaps_caught
@@ -22,6 +26,7 @@ from planted.corpus import Corpus
 from whichlayer_collector import Trace
 from whichlayer_evaluators import Case, Status
 from whichlayer_evaluators._checks._correctness import Correctness
+from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._verifier import OfflineVerifier, Verifier, abstains
 
 SUPPORT_SETS = ("ragtruth_qa", "ragtruth_summary", "ragtruth_data2txt", "expertqa", "summedits")
@@ -102,7 +107,14 @@ def main() -> int:
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", choices=list(parts))
     parser.add_argument("--every", type=int, default=1, help="use only every Nth group")
+    parser.add_argument("--local", nargs="?", const=True, metavar="MODEL")
     args = parser.parse_args()
+    if args.local:
+        try:
+            compare_local(args.data, args.local, args.only, args.every)
+        except InputError as error:
+            parser.error(str(error))
+        return 0
     verifier = OfflineVerifier()
     chosen = [parts[args.only]] if args.only else parts.values()
     reached = [ok for part in chosen for ok in part(args.data, verifier, args.every)]

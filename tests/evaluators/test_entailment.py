@@ -21,7 +21,7 @@ POLICY = Document(
 )
 DOUBTFUL = "Customers may return broken goods without paying for postage."
 REWORDED = "Shoppers may return broken, faulty merchandise without paying postage for shipping."
-SURE_YES, SURE_NO, SILENT = Odds(0.98, 0.01), Odds(0.01, 0.98), Odds(0.02, 0.02)
+SURE_YES, SURE_NO, SILENT = Odds(0.995, 0.001), Odds(0.01, 0.98), Odds(0.02, 0.02)
 
 
 class Scripted:
@@ -64,16 +64,23 @@ def test_only_unsure_claims_go_to_the_model_in_one_batch_and_keep_their_places()
     verdicts = verify(model, *made)
     assert [[claim for _, claim in call] for call in model.calls] == [[DOUBTFUL, REWORDED]]
     assert [verdict.claim for verdict in verdicts] == made
-    assert [v.support for v in verdicts] == ["supported", "unsupported", "unsupported", "supported"]
+    assert [v.support for v in verdicts] == ["supported", "unsupported", "unsupported", "doubtful"]
 
 
-@pytest.mark.parametrize(("claim", "before"), [(DOUBTFUL, "doubtful"), (REWORDED, "unsupported")])
-def test_a_sure_model_clears_a_paraphrase_and_says_so(claim, before):
-    assert offline(claim).support == before
-    (verdict,) = verify(Scripted(SURE_YES), claim)
-    assert (verdict.support, verdict.score, verdict.unsupported_words) == ("supported", 0.98, ())
+def test_a_sure_model_clears_a_doubtful_claim_and_says_so():
+    assert offline(DOUBTFUL).support == "doubtful"
+    (verdict,) = verify(Scripted(Odds(0.9, 0.01)), DOUBTFUL)
+    assert (verdict.support, verdict.score, verdict.unsupported_words) == ("supported", 0.9, ())
     assert "entailment model" in verdict.reason
     assert (verdict.document_id, verdict.novelty) == ("policy", None)
+
+
+def test_lifting_a_failure_takes_near_certainty_and_leaves_the_claim_doubtful():
+    assert verify(Scripted(Odds(0.98, 0.01)), REWORDED)[0].support == "unsupported"
+    (verdict,) = verify(Scripted(Odds(0.99, 0.01)), REWORDED)
+    assert (verdict.support, verdict.score) == ("doubtful", offline(REWORDED).score)
+    assert "faulty" in verdict.unsupported_words
+    assert "entailment model" in verdict.reason
 
 
 def test_a_sure_contradiction_fails_a_doubtful_claim():
@@ -85,8 +92,7 @@ def test_a_sure_contradiction_fails_a_doubtful_claim():
 @given(st.floats(0, 0.89), st.floats(0, 0.89), st.sampled_from([DOUBTFUL, REWORDED]))
 def test_a_model_that_is_not_sure_changes_no_verdict(entailed, contradicted, claim):
     (verdict,) = verify(Scripted(Odds(entailed, min(contradicted, 1 - entailed))), claim)
-    assert (verdict.support, verdict.reason) == (offline(claim).support, offline(claim).reason)
-    assert 0 <= verdict.score <= 1
+    assert verdict == offline(claim)
 
 
 def test_a_pair_too_long_for_the_model_keeps_the_offline_verdict():

@@ -13,6 +13,9 @@ from whichlayer_evaluators._verifier._passages import Text, read, read_passage
 Model = Callable[[Sequence[tuple[str, str]]], Sequence[Odds | None]]
 
 _SURE = 0.9
+_SURE_ENOUGH_TO_PASS = 0.99
+"""Higher, since a wrong pass is the worst fault, and models overlook an invented half-sentence."""
+_FOLLOWS = "the entailment model finds that it follows"
 _ALWAYS_READ = 2
 _MOST_PASSAGES = 4
 _LONGEST_PREMISE = 1500
@@ -73,16 +76,22 @@ def _premise(claim: str, texts: Sequence[Text]) -> str:
 
 
 def _revised(verdict: Verdict, odds: Odds) -> Verdict:
+    if verdict.support is Support.UNSUPPORTED:
+        if odds.entailed < _SURE_ENOUGH_TO_PASS:
+            return verdict
+        # The two disagree, so the claim stays in sight, with the words that the evidence lacks.
+        reason = f"{verdict.reason}, but {_FOLLOWS}"
+        return replace(verdict, support=Support.DOUBTFUL, reason=reason, novelty=None)
     if odds.entailed >= _SURE:
         return replace(
             verdict,
             support=Support.SUPPORTED,
             score=round(odds.entailed, 4),
-            reason="the entailment model finds that it follows from the evidence",
+            reason=_FOLLOWS,
             unsupported_words=(),
             novelty=None,
         )
     if odds.contradicted >= _SURE:
         reason = "the entailment model finds that the evidence says otherwise"
         return replace(verdict, support=Support.UNSUPPORTED, score=0.0, reason=reason, novelty=None)
-    return replace(verdict, score=round((verdict.score + odds.entailed) / 2, 4))
+    return verdict
