@@ -11,6 +11,7 @@ from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._checks import Check, built_in_checks
 from whichlayer_evaluators._diagnosis import Findings, diagnose
 from whichlayer_evaluators._errors import InputError
+from whichlayer_evaluators._judges import JudgeStopped, open_judges
 from whichlayer_evaluators._outcome import DEFAULT_COSTS, Bucket, Outcome
 from whichlayer_evaluators._result import Layer, Result, Status
 from whichlayer_evaluators._runner import load
@@ -22,13 +23,18 @@ _RESERVED = {"pass_rate", "clean_rate", "factuality", "uncertainty", "outcome_co
 
 
 class Scorer:
-    def __init__(self, settings: Settings, extra: Iterable[Check] = ()) -> None:
+    def __init__(
+        self, settings: Settings, extra: Iterable[Check] = (), *, dry_run: bool = False
+    ) -> None:
+        """In a dry run judges only count calls, and users' checks, which may pay, are left out."""
         self._settings = settings
+        self.judges = open_judges(settings, dry_run=dry_run)
         self._checks: dict[str, Check] = {}
         layers: dict[str, Layer] = {}
-        verifier = with_local_model(OfflineVerifier(), settings.verifier.local, settings.root)
-        named = (load(reference, settings.root) for reference in settings.checks)
-        for given in [*built_in_checks(settings, verifier), *named, *extra]:
+        offline = OfflineVerifier(settings.verifier.threshold)
+        verifier = with_local_model(offline, settings.verifier.local, settings.root)
+        named = (load(reference, settings.root) for reference in settings.checks if not dry_run)
+        for given in [*built_in_checks(settings, verifier, self.judges), *named, *extra]:
             check, name, layer = _described(given)
             if name in self._checks or name in _RESERVED:
                 raise InputError(f"The name '{name}' is taken. Give your check another.")
@@ -37,14 +43,17 @@ class Scorer:
         self.layers: Mapping[str, Layer] = dict(
             sorted(layers.items(), key=lambda item: order.index(item[1]))
         )
-        for name in settings.thresholds.keys() - self._checks.keys():
+        unknown = () if dry_run else settings.thresholds.keys() - self._checks.keys()
+        for name in unknown:
             near = get_close_matches(name, self._checks, 1)
             hint = f"Did you mean '{near[0]}'?" if near else "See docs/checks.md."
             remedy = "Add its k to cutoffs." if "@" in name else hint
             raise InputError(f"The settings give a threshold for '{name}', no check. {remedy}")
 
-    def score(self, trace: Trace, case: Case) -> Outcome:
-        results = {name: self._run(name, trace, case) for name in self.layers}
+    def score(self, trace: Trace, case: Case, kept: Mapping[str, Result] | None = None) -> Outcome:
+        """The checks that have a result in `kept` are not run."""
+        kept = kept or {}
+        results = {name: kept.get(name) or self._run(name, trace, case) for name in self.layers}
         diagnosis = diagnose(Findings(trace, case, results, self.layers, self._settings.id_key))
         cost = (DEFAULT_COSTS | self._settings.costs).get(diagnosis.bucket)
         return Outcome(
@@ -61,6 +70,8 @@ class Scorer:
     def _run(self, name: str, trace: Trace, case: Case) -> Result:
         try:
             result: object = self._checks[name](trace, case)
+        except JudgeStopped:
+            raise
         except (Exception, SystemExit) as error:
             return Result.error(f"the check raised {type(error).__name__}: {error}")
         if not isinstance(result, Result):

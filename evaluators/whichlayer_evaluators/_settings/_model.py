@@ -15,6 +15,7 @@ from whichlayer_evaluators._settings._rubrics import (
     RelevanceSettings,
     Rubric,
 )
+from whichlayer_evaluators._verifier import DEFAULT_THRESHOLD
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -77,6 +78,8 @@ class ModelPrice(_Section):
 
 
 class Verifying(_Section):
+    threshold: float = Field(DEFAULT_THRESHOLD, ge=0)
+    """A claim with more novelty than this is unsupported."""
     local: bool | Annotated[str, Field(min_length=1)] = False
     """An entailment model for unsure claims: its name, its folder, or true for the default."""
 

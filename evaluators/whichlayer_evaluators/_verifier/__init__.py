@@ -12,7 +12,7 @@ from whichlayer_evaluators._verifier._markers import (
     plain_name,
     without_markers,
 )
-from whichlayer_evaluators._verifier._offline import OfflineVerifier
+from whichlayer_evaluators._verifier._offline import DEFAULT_THRESHOLD, OfflineVerifier
 from whichlayer_evaluators._verifier._protocol import Verifier
 from whichlayer_evaluators._verifier._traces import (
     citable,
@@ -25,6 +25,7 @@ from whichlayer_evaluators._verifier._traces import (
 )
 
 __all__ = [
+    "DEFAULT_THRESHOLD",
     "Agreement",
     "Claim",
     "OfflineVerifier",
