@@ -1,6 +1,7 @@
 """The commands that make a run: run and score."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,6 +18,16 @@ if TYPE_CHECKING:
 
 Name = Annotated[
     str | None, typer.Option("--name", metavar="NAME", help="A name for the run, such as nightly.")
+]
+Judges = Annotated[
+    list[str] | None,
+    typer.Option("--judge", metavar="MODEL", help="An LLM judge. Repeat it for a panel."),
+]
+MaxCost = Annotated[
+    float | None, typer.Option(metavar="DOLLARS", help="The most to spend on judges.")
+]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Estimate the calls and their cost, and make none.")
 ]
 
 
@@ -53,6 +64,9 @@ def run(
     allow_writes: Annotated[
         bool, typer.Option("--allow-writes", help="Let tools that are declared to write run.")
     ] = False,
+    judge: Judges = None,
+    max_cost: MaxCost = None,
+    dry_run: DryRun = False,
     resume: Annotated[
         bool,
         typer.Option(
@@ -63,27 +77,38 @@ def run(
     """Run an agent on a golden set, and say which layer to fix first."""
     from whichlayer_app._cli._progress import RunProgress
     from whichlayer_app._cli._values import read_values
-    from whichlayer_app._reports import render_text
+    from whichlayer_app._reports import estimate_lines, render_text
     from whichlayer_evaluators import InputError
-    from whichlayer_evaluators._runs import load_agent, overridden, run_agent
+    from whichlayer_evaluators._runs import (
+        estimate_run,
+        load_agent,
+        overridden,
+        run_agent,
+        with_judges,
+    )
     from whichlayer_evaluators._settings import load_settings
 
     if resume:
         others = cases, name, trials, scenario or None, values or None, concurrency, timeout
-        if allow_writes or any(other is not None for other in others):
+        if allow_writes or judge or dry_run or any(other is not None for other in others):
             raise InputError(
                 "--resume uses the target, cases and settings that the run recorded."
-                " Leave out the other options."
+                " Leave out the other options, apart from --max-cost."
             )
-        _resume(target)
+        _resume(target, max_cost)
         return
     settings = overridden(load_settings(), trials=trials, concurrency=concurrency, timeout=timeout)
+    settings = with_judges(settings, judge or None, max_cost)
     target, folder = _target(target, settings)
     golden = _golden_set(cases, settings)
     if golden is None:
         raise InputError("no golden set. Give --cases FILE, or `whichlayer init` to start one.")
     # The store comes first, since loading the agent may change the working folder.
     with reserved_output() as results, open_store() as store:
+        if dry_run:
+            expected = estimate_run(golden, settings, store, target, scenario or ())
+            print(*estimate_lines(expected), sep="\n", file=results)
+            return
         agent = load_agent(target, folder)
         with RunProgress() as progress:
             made = run_agent(
@@ -122,14 +147,20 @@ def score(
         str | None,
         typer.Option("--run", metavar="RUN", help="A run to score again: a name, id or latest."),
     ] = None,
+    only_errors: Annotated[
+        bool, typer.Option("--only-errors", help="With --run, redo only the checks that errored.")
+    ] = False,
     name: Name = None,
+    judge: Judges = None,
+    max_cost: MaxCost = None,
+    dry_run: DryRun = False,
 ) -> None:
     """Score an answers file, traces, or a stored run again, as a new run. No agent is called."""
     from whichlayer_app._cli._progress import RunProgress
-    from whichlayer_app._reports import render_text
+    from whichlayer_app._reports import estimate_lines, render_text
     from whichlayer_evaluators import InputError
+    from whichlayer_evaluators import _runs as runs
     from whichlayer_evaluators._cases import read_answers
-    from whichlayer_evaluators._runs import find_run, score_again, score_answers, score_traces
     from whichlayer_evaluators._settings import load_settings
 
     if sum(given is not None for given in (answers, traces, run)) != 1:
@@ -138,46 +169,43 @@ def score(
         )
     if (since or until or tag) and traces != STORE:
         raise InputError("--since, --until and --tag pick stored traces. Give --traces store.")
-    settings = load_settings()
+    if only_errors and (run is None or cases is not None):
+        raise InputError("--only-errors goes with --run RUN, and uses that run's own cases.")
+    settings = runs.with_judges(load_settings(), judge or None, max_cost)
     with reserved_output() as results, open_store() as store:
+        scoring: Callable[..., runs.Run]
+        if answers is not None:
+            file = read_answers(answers, _golden_set(cases, settings))
+            _warn(file.warnings)
+            estimating = partial(runs.estimate_answers, file, settings)
+            scoring = partial(runs.score_answers, file, settings, store, source=answers)
+        elif traces is not None:
+            if (golden := _golden_set(cases, settings)) is None:
+                raise InputError("no golden set to match the traces to. Give --cases FILE.")
+            given = chosen_traces(store, traces, since, until, tag), golden, settings, store
+            stored = traces == STORE
+            estimating = partial(runs.estimate_traces, *given, source=traces, leave_out_runs=stored)
+            scoring = partial(runs.score_traces, *given, source=traces, leave_out_runs=stored)
+        elif run is not None and only_errors:
+            old = runs.find_run(store, run)
+            estimating = partial(runs.estimate_errors, old, settings)
+            scoring = partial(runs.score_errors, old, settings)
+        elif run is not None:
+            old = runs.find_run(store, run)
+            golden = None if cases is None else _golden_set(cases, settings)
+            if old.details.settings.judges and not settings.judges:
+                _warn([f"'{old.name}' had a judge, and none is set now. Give --judge MODEL."])
+            estimating = partial(runs.estimate_again, old, golden, settings)
+            scoring = partial(runs.score_again, old, golden, settings)
+        if dry_run:
+            print(*estimate_lines(estimating()), sep="\n", file=results)
+            return
         with RunProgress() as progress:
-            start, advance = progress.start, progress.advance
-            if answers is not None:
-                file = read_answers(answers, _golden_set(cases, settings))
-                _warn(file.warnings)
-                made = score_answers(
-                    file,
-                    settings,
-                    store,
-                    name=name,
-                    source=answers,
-                    on_start=start,
-                    on_trial=advance,
-                )
-            elif traces is not None:
-                if (golden := _golden_set(cases, settings)) is None:
-                    raise InputError("no golden set to match the traces to. Give --cases FILE.")
-                made = score_traces(
-                    chosen_traces(store, traces, since, until, tag),
-                    golden,
-                    settings,
-                    store,
-                    name=name,
-                    source=traces,
-                    leave_out_runs=traces == STORE,
-                    on_start=start,
-                    on_trial=advance,
-                )
-            elif run is not None:
-                old = find_run(store, run)
-                golden = None if cases is None else _golden_set(cases, settings)
-                made = score_again(
-                    old, golden, settings, name=name, on_start=start, on_trial=advance
-                )
+            made = scoring(name=name, on_start=progress.start, on_trial=progress.advance)
         show(render_text(made), results)
 
 
-def _resume(reference: str | None) -> None:
+def _resume(reference: str | None, max_cost: float | None) -> None:
     from whichlayer_app._cli._progress import RunProgress
     from whichlayer_app._reports import render_text
     from whichlayer_evaluators._runs import current_commit, resume, unfinished_run
@@ -187,7 +215,9 @@ def _resume(reference: str | None) -> None:
         if current_commit(stopped.details.target_folder) != stopped.details.commit:
             _warn([f"the code has changed since '{stopped.name}' began, so it will mix versions"])
         with RunProgress() as progress:
-            made = resume(stopped, on_start=progress.start, on_trial=progress.advance)
+            made = resume(
+                stopped, max_cost=max_cost, on_start=progress.start, on_trial=progress.advance
+            )
         show(render_text(made), results)
 
 

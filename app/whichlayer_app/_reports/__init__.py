@@ -6,6 +6,7 @@ from whichlayer_app._reports._csv import csv_report
 from whichlayer_app._reports._explanation import render_explanation
 from whichlayer_app._reports._figures import percent
 from whichlayer_app._reports._json import json_report
+from whichlayer_app._reports._judging import estimate_lines
 from whichlayer_app._reports._listing import render_runs
 from whichlayer_app._reports._markdown import markdown_report
 from whichlayer_app._reports._page import WIDEST, Page, command, harmless, plain, table
@@ -26,6 +27,7 @@ __all__ = [
     "WIDEST",
     "Page",
     "command",
+    "estimate_lines",
     "harmless",
     "percent",
     "plain",

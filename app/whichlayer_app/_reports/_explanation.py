@@ -10,6 +10,7 @@ from rich.text import Text
 
 from whichlayer import Document
 from whichlayer_app._reports._figures import duration, money, score
+from whichlayer_app._reports._judging import judge_usage
 from whichlayer_app._reports._opinions import opinion_rows
 from whichlayer_app._reports._page import Page, labelled, plain
 from whichlayer_app._reports._sentences import is_ranking, ranking_scores
@@ -61,6 +62,8 @@ def _heading(run: Run, story: Story) -> Iterator[Row]:
     if trial.cost is not None:
         facts.append(money(trial.cost))
     yield "Case", Text.assemble(plain(trial.case, "bold"), plain(f": {', '.join(facts)}"))
+    for usage in trial.judges:
+        yield "Case", plain(f"judged by {judge_usage(usage)}", "dim")
     if story.others:
         others = ", ".join(f"{other.trial} {other.bucket}" for other in story.others)
         yield "Case", plain(f"other trials (--trial N): {shortened(others, 300)}", "dim")

@@ -52,6 +52,7 @@ def _head(run: Run) -> dict[str, Any]:
             "cost": summary.cost,
         },
         "warnings": judge_warnings(run),
+        "judge_usage": summary.judges,
         "strays": summary.strays,
         "undeclared_tools": summary.undeclared_tools,
         "documents": dict(sorted(documents_of(run).items())),
@@ -86,6 +87,7 @@ def _trial(trial: Trial) -> dict[str, Any]:
         "input_tokens": trial.input_tokens,
         "output_tokens": trial.output_tokens,
         "cost": trial.cost,
+        "judge_usage": trial.judges,
         "checks": {name: _result(result) for name, result in trial.checks.items()},
     }
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from whichlayer_app._reports._figures import duration, money, percent, points, score
+from whichlayer_app._reports._judging import judge_usage
 from whichlayer_app._reports._opinions import who_decided
 from whichlayer_evaluators import Bucket
 from whichlayer_evaluators._runs import (
@@ -120,7 +121,8 @@ def was_measured(check: CheckTotal, summary: Summary) -> bool:
 def notes(run: Run) -> Iterator[Note]:
     """Labelled remarks: what the run spent, and all that limits what its figures mean."""
     summary = run.summary
-    yield "Usage", "; ".join(_spending(summary))
+    yield "Usage", ("agent: " if summary.judges else "") + "; ".join(_spending(summary))
+    yield from (("Judge", judge_usage(usage)) for usage in summary.judges)
     yield from who_decided(run)
     yield from _ungraded(summary)
     if unmatched := run.details.unmatched_traces:

@@ -1,11 +1,19 @@
 """Making runs, keeping them, and totalling them."""
 
 from whichlayer_evaluators._runs._agent import Agent, load_agent, resume, run_agent, unfinished_run
-from whichlayer_evaluators._runs._collected import score_traces
+from whichlayer_evaluators._runs._collected import estimate_traces, score_traces
+from whichlayer_evaluators._runs._errors_again import estimate_errors, score_errors
+from whichlayer_evaluators._runs._estimate import (
+    ASSUMED_DOCUMENTS,
+    ASSUMED_WORDS,
+    Estimate,
+    estimate_answers,
+    estimate_run,
+)
 from whichlayer_evaluators._runs._evaluate import evaluate, evaluate_async
 from whichlayer_evaluators._runs._git import current_commit
-from whichlayer_evaluators._runs._overrides import overridden
-from whichlayer_evaluators._runs._recorded import score_again, score_answers
+from whichlayer_evaluators._runs._overrides import overridden, with_judges
+from whichlayer_evaluators._runs._recorded import estimate_again, score_again, score_answers
 from whichlayer_evaluators._runs._run import Run, all_runs, documents_of, find_run, reference_of
 from whichlayer_evaluators._runs._spread import Spread, spread_of
 from whichlayer_evaluators._runs._story import Story, story_of
@@ -15,10 +23,13 @@ from whichlayer_evaluators._runs._totals import summarize
 from whichlayer_evaluators._runs._trial import Trial
 
 __all__ = [
+    "ASSUMED_DOCUMENTS",
+    "ASSUMED_WORDS",
     "Agent",
     "Amount",
     "Cell",
     "CheckTotal",
+    "Estimate",
     "Example",
     "Rate",
     "Run",
@@ -30,6 +41,11 @@ __all__ = [
     "columns",
     "current_commit",
     "documents_of",
+    "estimate_again",
+    "estimate_answers",
+    "estimate_errors",
+    "estimate_run",
+    "estimate_traces",
     "evaluate",
     "evaluate_async",
     "find_run",
@@ -41,9 +57,11 @@ __all__ = [
     "run_agent",
     "score_again",
     "score_answers",
+    "score_errors",
     "score_traces",
     "spread_of",
     "story_of",
     "summarize",
     "unfinished_run",
+    "with_judges",
 ]

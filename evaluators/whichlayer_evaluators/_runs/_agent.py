@@ -15,6 +15,7 @@ from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._runner import Runner, load
 from whichlayer_evaluators._runs._details import Details
 from whichlayer_evaluators._runs._git import current_commit
+from whichlayer_evaluators._runs._overrides import with_judges
 from whichlayer_evaluators._runs._run import Run, all_runs, find_run
 from whichlayer_evaluators._runs._scenarios import in_scenarios
 from whichlayer_evaluators._runs._writer import (
@@ -84,7 +85,7 @@ def run_agent(
     )
     with _runner(agent, details, loop) as runner:
         runner.check(cases)
-        run = create_run(store, name, details, cases)
+        run = create_run(store, name, details, cases, scorer)
         return _complete(run, runner, scorer, cases, on_start, on_trial)
 
 
@@ -106,10 +107,23 @@ def unfinished_run(store: "Store", reference: str | None) -> Run:
     return run
 
 
-def resume(run: Run, *, on_start: OnStart | None = None, on_trial: OnTrial | None = None) -> Run:
+def resume(
+    run: Run,
+    *,
+    max_cost: float | None = None,
+    on_start: OnStart | None = None,
+    on_trial: OnTrial | None = None,
+) -> Run:
     """Make the trials that a run lacks, with the target, cases and settings that it recorded."""
     details = run.details
-    scorer = Scorer(details.settings.model_copy(update={"root": details.settings_folder}))
+    settings = details.settings.model_copy(update={"root": details.settings_folder})
+    scorer = Scorer(with_judges(settings, max_cost=max_cost))
+    for judge in scorer.judges:
+        if judge.url != (then := details.judge_urls.get(judge.name)):
+            raise InputError(
+                f"run '{run.name}' began with its judge at {then}, and now it is at {judge.url}."
+                " Set OPENAI_BASE_URL as it was, or start a new run."
+            )
     if changed := set(scorer.layers.items()) ^ set(details.layers):
         raise InputError(
             f"the checks have changed since run '{run.name}' began:"
@@ -145,7 +159,6 @@ def _complete(
 ) -> Run:
     if on_start is not None:
         on_start(run)
-    writer = RunWriter(run, scorer, on_trial)
     done = run._store.runs.done(run.id)
     # Round by round, so that a stopped run has seen as many cases as it could.
     work = (
@@ -155,7 +168,7 @@ def _complete(
         if (case.id, number) not in done
     )
     strays = 0
-    with closing(runner.attempts(work)) as attempts:
+    with RunWriter(run, scorer, on_trial) as writer, closing(runner.attempts(work)) as attempts:
         for attempt in attempts:
             new = runner.strays - strays
             strays += new

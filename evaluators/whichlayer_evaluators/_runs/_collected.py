@@ -10,10 +10,11 @@ from whichlayer_collector._dialects import assemble
 from whichlayer_evaluators._cases import GoldenSet
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._runs._details import Details
+from whichlayer_evaluators._runs._estimate import Estimate, Planned, estimate
 from whichlayer_evaluators._runs._git import current_commit
 from whichlayer_evaluators._runs._matching import Matcher, Unmatched
 from whichlayer_evaluators._runs._run import Run
-from whichlayer_evaluators._runs._traces import as_asked, find_trace
+from whichlayer_evaluators._runs._traces import as_asked, doubted, find_trace
 from whichlayer_evaluators._runs._writer import OnStart, OnTrial, RunWriter, choose_name, create_run
 from whichlayer_evaluators._scoring import Scorer
 from whichlayer_evaluators._settings import Settings
@@ -44,6 +45,68 @@ def score_traces(
     """Score these stored traces. A case's traces are its trials, the earliest first."""
     name = choose_name(store, name, Path(source).name.partition(".")[0].strip("-") or "traces")
     scorer, hints = Scorer(settings), settings.hints
+    found, unmatched, searching = _matched(
+        trace_ids, golden, settings, store, source, leave_out_runs
+    )
+    details = Details(
+        kind="traces",
+        target=source,
+        searching_agents=tuple(sorted(searching)),
+        unmatched_traces=dict(unmatched.most_common()),
+        commit=current_commit(Path.cwd()),
+        golden_set=golden.fingerprint,
+        cases=len(golden.cases),
+        planned_trials=sum(len(found[case.id]) or 1 for case in golden.cases),
+        layers=tuple(scorer.layers.items()),
+        settings=settings,
+        settings_folder=settings.root.resolve(),
+        target_folder=Path.cwd(),
+    )
+    run = create_run(store, name, details, golden.cases, scorer)
+    if on_start is not None:
+        on_start(run)
+    with RunWriter(run, scorer, on_trial) as writer:
+        for case in golden.cases:
+            if not found[case.id]:
+                writer.add_missing(case, 0, "no trace matches this case")
+            # Read again, so that only one trace is in memory at a time.
+            for number, (_, trace_id, span_id) in enumerate(sorted(found[case.id])):
+                if (again := find_trace(store, trace_id, span_id, hints)) is None:
+                    writer.add_missing(case, number, "its spans are no longer in the store")
+                else:
+                    writer.add(case, number, as_asked(again, case))
+    return writer.finish()
+
+
+def estimate_traces(
+    trace_ids: Iterable[str],
+    golden: GoldenSet,
+    settings: Settings,
+    store: "Store",
+    *,
+    source: str,
+    leave_out_runs: bool = False,
+) -> Estimate:
+    found, _, searching = _matched(trace_ids, golden, settings, store, source, leave_out_runs)
+    planned: Iterable[Planned] = (
+        (case, doubted(as_asked(trace, case), case, searching), {})
+        for case in golden.cases
+        for _, trace_id, span_id in found[case.id]
+        if (trace := find_trace(store, trace_id, span_id, settings.hints)) is not None
+    )
+    return estimate(planned, settings)
+
+
+def _matched(
+    trace_ids: Iterable[str],
+    golden: GoldenSet,
+    settings: Settings,
+    store: "Store",
+    source: str,
+    leave_out_runs: bool,
+) -> tuple[defaultdict[str, list[_Found]], Counter[str], set[str]]:
+    """Each case's traces, why the others match none, and the agents that are seen to search."""
+    hints = settings.hints
     matcher = Matcher(golden.cases, settings.traces.case_key)
     found: defaultdict[str, list[_Found]] = defaultdict(list)
     unmatched: Counter[str] = Counter()
@@ -63,34 +126,7 @@ def score_traces(
                 found[match.id].append(_Found(trace.start_ns, trace_id, trace.span_id))
     if not found:
         raise InputError(f"{source}: {_why_none(unmatched, stray_question)}")
-    details = Details(
-        kind="traces",
-        target=source,
-        searching_agents=tuple(sorted(searching)),
-        unmatched_traces=dict(unmatched.most_common()),
-        commit=current_commit(Path.cwd()),
-        golden_set=golden.fingerprint,
-        cases=len(golden.cases),
-        planned_trials=sum(len(found[case.id]) or 1 for case in golden.cases),
-        layers=tuple(scorer.layers.items()),
-        settings=settings,
-        settings_folder=settings.root.resolve(),
-        target_folder=Path.cwd(),
-    )
-    run = create_run(store, name, details, golden.cases)
-    if on_start is not None:
-        on_start(run)
-    writer = RunWriter(run, scorer, on_trial)
-    for case in golden.cases:
-        if not found[case.id]:
-            writer.add_missing(case, 0, "no trace matches this case")
-        # Read again, so that only one trace is in memory at a time.
-        for number, (_, trace_id, span_id) in enumerate(sorted(found[case.id])):
-            if (again := find_trace(store, trace_id, span_id, hints)) is None:
-                writer.add_missing(case, number, "its spans are no longer in the store")
-            else:
-                writer.add(case, number, as_asked(again, case))
-    return writer.finish()
+    return found, unmatched, searching
 
 
 def _why_none(unmatched: Counter[str], question: str | None) -> str:

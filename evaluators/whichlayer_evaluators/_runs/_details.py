@@ -33,6 +33,8 @@ class Details(BaseModel):
     planned_trials: int
     layers: tuple[tuple[str, Layer], ...]
     """Each check with its layer, in report order."""
+    judge_urls: dict[str, str] = {}
+    """Where each judge was reached, which the environment may have decided."""
     settings: Settings
     settings_folder: Path
     target_folder: Path

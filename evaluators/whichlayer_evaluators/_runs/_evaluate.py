@@ -4,7 +4,7 @@ import asyncio
 import threading
 import warnings
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -15,7 +15,7 @@ from whichlayer_evaluators._cases import Case, GoldenSet, read_cases
 from whichlayer_evaluators._checks import Check
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._runs._agent import Agent, run_agent
-from whichlayer_evaluators._runs._overrides import overridden
+from whichlayer_evaluators._runs._overrides import overridden, with_judges
 from whichlayer_evaluators._runs._run import Run
 from whichlayer_evaluators._runs._trial import Trial
 from whichlayer_evaluators._runs._writer import OnTrial
@@ -38,17 +38,20 @@ def evaluate(
     concurrency: int | None = None,
     timeout: float | None = None,
     allow_writes: bool = False,
+    judge: str | Sequence[str] | None = None,
 ) -> Run:
     """Ask `agent` every case, score each trial, and keep the run in the store.
 
     `cases` is a golden set: a file, a URL, a data frame, or Case objects or dicts. `checks` are
-    added to the built-in ones. `values` go to the agent by name, and the run records them. What is
+    added to the built-in ones. `values` go to the agent by name, and the run records them. `judge`
+    is a model's name, or a list of them; an empty list turns the settings' judges off. What is
     left as None comes from the settings file. Bad input raises InputError before any call.
 
     This blocks, and works inside a running event loop. An async agent runs on a loop of its own;
     to run it on yours, await `evaluate_async`.
     """
     settings = overridden(load_settings(), trials=trials, concurrency=concurrency, timeout=timeout)
+    settings = with_judges(settings, judge)
     return _evaluate(agent, _read(cases), settings, checks, name, values, allow_writes)
 
 
@@ -63,12 +66,14 @@ async def evaluate_async(
     concurrency: int | None = None,
     timeout: float | None = None,
     allow_writes: bool = False,
+    judge: str | Sequence[str] | None = None,
 ) -> Run:
     """`evaluate`, without blocking the running loop. An async agent runs on that loop.
 
     Cancelling it starts no more trials, and leaves the run unfinished with those that ended.
     """
     settings = overridden(load_settings(), trials=trials, concurrency=concurrency, timeout=timeout)
+    settings = with_judges(settings, judge)
     loop = asyncio.get_running_loop()
     cancelled = threading.Event()
 

@@ -1,5 +1,7 @@
 """Settings given for one run, in place of the file's."""
 
+from collections.abc import Sequence
+
 from pydantic import ValidationError
 
 from whichlayer_evaluators._errors import InputError
@@ -15,3 +17,25 @@ def overridden(settings: Settings, **given: float | None) -> Settings:
         fault = error.errors()[0]
         rule = fault["msg"].removeprefix("Input ")
         raise InputError(f"{fault['loc'][0]} is {fault['input']!r}, and {rule}.") from None
+
+
+def with_judges(
+    settings: Settings, names: str | Sequence[str] | None = None, max_cost: float | None = None
+) -> Settings:
+    """Only the judges named, if any are. A name that the settings know keeps its settings."""
+    changes: dict[str, object] = {}
+    if names is not None:
+        known = {judge.model: judge for judge in reversed(settings.judges)}
+        known |= {judge.label: judge for judge in settings.judges}
+        wanted = [names] if isinstance(names, str) else names
+        changes["judges"] = [known.get(name) or {"model": name} for name in wanted]
+    if max_cost is not None:
+        given = {key: getattr(settings.judging, key) for key in settings.judging.model_fields_set}
+        changes["judging"] = given | {"max_cost": max_cost}
+    try:
+        return Settings.model_validate(dict(settings) | changes)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        what = "max_cost" if fault["loc"][0] == "judging" else "judge"
+        rule = fault["msg"].removeprefix("Value error, ").replace("Input ", "it ")
+        raise InputError(f"{what}: {rule}.") from None

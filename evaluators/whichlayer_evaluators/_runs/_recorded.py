@@ -1,5 +1,6 @@
 """Scoring what is already recorded: an answers file, or an earlier run."""
 
+from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -8,6 +9,7 @@ from whichlayer_collector._dialects import Hints
 from whichlayer_evaluators._cases import AnswersFile, Case, GoldenSet
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._runs._details import Details
+from whichlayer_evaluators._runs._estimate import Estimate, Planned, estimate
 from whichlayer_evaluators._runs._git import current_commit
 from whichlayer_evaluators._runs._run import Run
 from whichlayer_evaluators._runs._scenarios import in_scenarios
@@ -57,15 +59,15 @@ def score_answers(
         settings_folder=settings.root.resolve(),
         target_folder=Path.cwd(),
     )
-    run = create_run(store, name, details, cases.values())
+    run = create_run(store, name, details, cases.values(), scorer)
     if on_start is not None:
         on_start(run)
-    writer = RunWriter(run, scorer, on_trial)
-    for answer in file.answers:
-        case = cases[answer.case_id]
-        writer.add(case, answer.trial, reported_trace(answer, case), recorded=answer)
-    for case in unanswered:
-        writer.add_missing(case, 0, "the answers file has no row for this case")
+    with RunWriter(run, scorer, on_trial) as writer:
+        for answer in file.answers:
+            case = cases[answer.case_id]
+            writer.add(case, answer.trial, reported_trace(answer, case), recorded=answer)
+        for case in unanswered:
+            writer.add_missing(case, 0, "the answers file has no row for this case")
     return writer.finish()
 
 
@@ -79,20 +81,11 @@ def score_again(
     on_trial: OnTrial | None = None,
 ) -> Run:
     """Score a run's traces as a new run, against `golden` or else the cases that it had."""
-    if not old.finished:
-        remedy = " Finish it with `whichlayer run --resume`." if old.details.resumable else ""
-        raise InputError(f"run '{old.name}' is unfinished, so it cannot be scored again.{remedy}")
+    require_finished(old)
     store = old._store
     name = choose_name(store, name, f"{old.name}-rescored")
     scorer = Scorer(settings)
-    asked = {case.id: case for case in cases_of(old)}
-    cases = in_scenarios(golden.cases, old.details.scenarios) if golden else list(asked.values())
-    kept = {case.id for case in cases if _same_request(case, asked.get(case.id))}
-    if not kept:
-        raise InputError(
-            f"run '{old.name}' asked none of these cases. Cases are matched by id, and must have"
-            " the same question, history and inputs. Use `whichlayer run` for new questions."
-        )
+    asked, cases, kept = _matched(old, golden)
     reused = sum(case_id in kept for case_id, _ in store.runs.done(old.id))
     # These shaped the traces, and scoring again does not change them.
     as_run = old.details.settings.model_dump(include={"trials", "concurrency", "timeout", "setup"})
@@ -107,18 +100,52 @@ def score_again(
             "settings_folder": settings.root.resolve(),
         }
     )
-    run = create_run(store, name, details, cases)
+    run = create_run(store, name, details, cases, scorer)
     if on_start is not None:
         on_start(run)
-    writer = RunWriter(run, scorer, on_trial)
-    for case in cases:
-        if case.id in kept:
-            _score_case_again(old, case, writer, settings.hints)
-        elif case.id in asked:
-            writer.add_missing(case, 0, "its question, history or inputs changed after the run")
-        else:
-            writer.add_missing(case, 0, "the run never asked this case")
+    with RunWriter(run, scorer, on_trial) as writer:
+        for case in cases:
+            if case.id in kept:
+                _score_case_again(old, case, writer, settings.hints)
+            elif case.id in asked:
+                writer.add_missing(case, 0, "its question, history or inputs changed after the run")
+            else:
+                writer.add_missing(case, 0, "the run never asked this case")
     return writer.finish(strays=old.summary.strays, undeclared_tools=old.summary.undeclared_tools)
+
+
+def estimate_again(old: Run, golden: GoldenSet | None, settings: Settings) -> Estimate:
+    require_finished(old)
+    _, cases, kept = _matched(old, golden)
+    planned: Iterable[Planned] = (
+        (case, trace, {})
+        for case in cases
+        if case.id in kept
+        for trial in old.trials(case.id)
+        if (trace := stored_trace(old._store, trial, case, settings.hints)) is not None
+    )
+    return estimate(planned, settings)
+
+
+def require_finished(old: Run) -> None:
+    if not old.finished:
+        remedy = " Finish it with `whichlayer run --resume`." if old.details.resumable else ""
+        raise InputError(f"run '{old.name}' is unfinished, so it cannot be scored again.{remedy}")
+
+
+def _matched(
+    old: Run, golden: GoldenSet | None
+) -> tuple[dict[str, Case], Sequence[Case], set[str]]:
+    """The cases that the run asked, those to score, and the ids of those that are both."""
+    asked = {case.id: case for case in cases_of(old)}
+    cases = in_scenarios(golden.cases, old.details.scenarios) if golden else list(asked.values())
+    kept = {case.id for case in cases if _same_request(case, asked.get(case.id))}
+    if not kept:
+        raise InputError(
+            f"run '{old.name}' asked none of these cases. Cases are matched by id, and must have"
+            " the same question, history and inputs. Use `whichlayer run` for new questions."
+        )
+    return asked, cases, kept
 
 
 def _same_request(case: Case, asked: Case | None) -> bool:

@@ -72,7 +72,8 @@ class Run:
         checks = list(self.summary.checks)
         rows = [row(trial, checks) for trial in self.trials()]
         numbers = dict.fromkeys([*NUMBER_COLUMNS, *map(score_column, checks)], "Float64")
-        counts = dict.fromkeys(["trial", "input_tokens", "output_tokens"], "Int64")
+        tokens = [name for name in NUMBER_COLUMNS if name.endswith("_tokens")]
+        counts = dict.fromkeys(["trial", *tokens], "Int64")
         frame = pandas.DataFrame(rows, columns=columns(checks))
         return frame.astype(numbers | counts | {"passed": "boolean"})
 

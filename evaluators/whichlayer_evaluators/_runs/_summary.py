@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from whichlayer_evaluators._judges import JudgeUsage
 from whichlayer_evaluators._outcome import Bucket, Cause
 from whichlayer_evaluators._result import Layer
 
@@ -112,6 +113,8 @@ class Summary:
     input_tokens: Amount
     output_tokens: Amount
     cost: Amount
+    judges: tuple[JudgeUsage, ...] = ()
+    """The tokens and cost above are the agent's alone."""
     missing: int
     """Trials for which nothing was recorded. Each is ungraded, and an error in every check."""
     lookups: int

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 from whichlayer_evaluators._runs._trial import Trial
 
-NUMBER_COLUMNS = ("outcome_cost", "seconds", "input_tokens", "output_tokens", "cost")
+_AGENT_COLUMNS = ("outcome_cost", "seconds", "input_tokens", "output_tokens", "cost")
+_JUDGE_COLUMNS = ("judge_input_tokens", "judge_output_tokens", "judge_cost")
+NUMBER_COLUMNS = (*_AGENT_COLUMNS, *_JUDGE_COLUMNS)
 _OWN = (
     *("case", "trial", "scenario", "question", "answer"),
     *("bucket", "passed", "cause", "also", "reason"),
@@ -28,10 +30,12 @@ def columns(checks: Iterable[str]) -> list[str]:
 
 
 def row(trial: Trial, checks: Iterable[str]) -> list[Cell]:
-    words = {
+    used = trial.judge_usage
+    words: dict[str, Cell] = {
         "bucket": str(trial.bucket),
         "cause": trial.cause and str(trial.cause),
         "also": "; ".join(trial.also),
+        **{name: getattr(used, name.removeprefix("judge_")) for name in _JUDGE_COLUMNS},
     }
     cells: list[Cell] = [words[name] if name in words else getattr(trial, name) for name in _OWN]
     for check in checks:

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from whichlayer_evaluators._cases import Case
+from whichlayer_evaluators._judges import JudgeUsage, by_judge
 from whichlayer_evaluators._outcome import Bucket, Cause
 from whichlayer_evaluators._result import Layer, Result, Status
 from whichlayer_evaluators._runs._summary import (
@@ -36,6 +37,7 @@ def summarize(trials: Iterable[Trial], layers: Mapping[str, Layer]) -> Summary:
     reasons: Counter[str] = Counter()
     examples: dict[str, Example] = {}
     undeclared_tools: set[str] = set()
+    judges: tuple[JudgeUsage, ...] = ()
     missing = lookups = strays = 0
     for trial in trials:
         whole.add(trial)
@@ -46,6 +48,7 @@ def summarize(trials: Iterable[Trial], layers: Mapping[str, Layer]) -> Summary:
         input_tokens.add(trial.input_tokens)
         output_tokens.add(trial.output_tokens)
         cost.add(trial.cost)
+        judges = by_judge([*judges, *trial.judges])
         why = trial.why_ungraded
         if why is not None and (why in reasons or len(reasons) < _MOST_REASONS_COUNTED):
             reasons[why] += 1
@@ -75,6 +78,7 @@ def summarize(trials: Iterable[Trial], layers: Mapping[str, Layer]) -> Summary:
         input_tokens=input_tokens.amount(),
         output_tokens=output_tokens.amount(),
         cost=cost.amount(),
+        judges=judges,
         missing=missing,
         lookups=lookups,
         strays=strays,

@@ -1,9 +1,10 @@
 """One scored trial, as it is kept."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from whichlayer_evaluators._cases import RecordedAnswer
+from whichlayer_evaluators._judges import JudgeUsage, by_judge
 from whichlayer_evaluators._outcome import PASSING, Bucket, Cause
 from whichlayer_evaluators._result import Layer, Result, Status
 
@@ -35,6 +36,8 @@ class Trial:
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None
+    judges: tuple[JudgeUsage, ...] = ()
+    """What scoring it took. The tokens and cost above are the agent's alone."""
     lookups: int = 0
     """How many searches and tool calls were recorded."""
     undeclared_tools: tuple[str, ...] = ()
@@ -47,6 +50,12 @@ class Trial:
     def missing(self) -> bool:
         """Nothing was recorded for this case, so there was nothing to score."""
         return self.trace_id is None and self.recorded is None
+
+    @property
+    def judge_usage(self) -> JudgeUsage:
+        """That of all its judges together."""
+        parts = (replace(usage, judge="all") for usage in self.judges)
+        return by_judge([JudgeUsage(judge="all"), *parts])[0]
 
     @property
     def passed(self) -> bool | None:

@@ -2,17 +2,21 @@
 
 import hashlib
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Self
 
 from whichlayer_collector import StepKind, Trace
 from whichlayer_evaluators._cases import Case, RecordedAnswer
 from whichlayer_evaluators._errors import InputError
+from whichlayer_evaluators._judges import JudgeStopped, by_judge, metered
 from whichlayer_evaluators._outcome import Bucket
 from whichlayer_evaluators._result import Result
 from whichlayer_evaluators._runs._details import Details
 from whichlayer_evaluators._runs._run import SUMMARY, TRIAL, Run, find_run
+from whichlayer_evaluators._runs._side_by_side import SideBySide
 from whichlayer_evaluators._runs._totals import summarize
 from whichlayer_evaluators._runs._traces import doubted
 from whichlayer_evaluators._runs._trial import Trial
@@ -42,7 +46,10 @@ def choose_name(store: "Store", wanted: str | None, stem: str) -> str:
     return wanted
 
 
-def create_run(store: "Store", name: str, details: Details, cases: Iterable[Case]) -> Run:
+def create_run(
+    store: "Store", name: str, details: Details, cases: Iterable[Case], scorer: Scorer
+) -> Run:
+    details = details.model_copy(update={"judge_urls": {j.name: j.url for j in scorer.judges}})
     # The cases are kept with the run, and their address may hold a secret.
     settings = details.model_dump(mode="json", exclude={"settings": {"cases"}})
     dumped = ((case.id, case.model_dump(mode="json")) for case in cases)
@@ -54,11 +61,34 @@ def cases_of(run: Run) -> Iterator[Case]:
 
 
 class RunWriter:
+    """A context manager. With a judge, trials are scored in threads, and leaving waits for them."""
+
     def __init__(self, run: Run, scorer: Scorer, on_trial: OnTrial | None) -> None:
         self._run = run
         self._store = run._store
         self._scorer = scorer
         self._on_trial = on_trial
+        self._saving = threading.Lock()
+        width = run.details.settings.judging.concurrency
+        self._threads = SideBySide(width) if scorer.judges else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if self._threads is None:
+            return
+        try:
+            if error is None:
+                self._threads.wait()
+        except JudgeStopped as stopped:
+            error = stopped
+        finally:
+            for judge in self._scorer.judges:
+                judge.halt()
+            self._threads.close()
+        if isinstance(error, JudgeStopped):
+            raise JudgeStopped(f"{error} {self._way_on()}") from None
 
     def add(
         self,
@@ -69,9 +99,27 @@ class RunWriter:
         spans: bytes | None = None,
         recorded: RecordedAnswer | None = None,
         strays: int = 0,
+        kept: Mapping[str, Result] | None = None,
+    ) -> None:
+        work = partial(self._score, case, number, trace, spans, recorded, strays, kept)
+        if self._threads is None:
+            work()
+        else:
+            self._threads.start(work)
+
+    def _score(
+        self,
+        case: Case,
+        number: int,
+        trace: Trace,
+        spans: bytes | None,
+        recorded: RecordedAnswer | None,
+        strays: int,
+        kept: Mapping[str, Result] | None,
     ) -> None:
         trace = doubted(trace, case, self._run.details.searching_agents)
-        outcome = self._scorer.score(trace, case)
+        with metered() as used:
+            outcome = self._scorer.score(trace, case, kept)
         tools = trace.steps_of(StepKind.TOOL)
         trial = Trial(
             case=case.id,
@@ -93,12 +141,13 @@ class RunWriter:
             input_tokens=trace.input_tokens,
             output_tokens=trace.output_tokens,
             cost=trace.cost,
+            judges=by_judge(used),
             lookups=len(trace.lookups),
             undeclared_tools=tuple(sorted({tool.name for tool in tools if tool.read_only is None})),
             strays=strays,
             recorded=recorded,
         )
-        self._save(trial, spans, _fingerprints(trace, self._run.details.settings.id_key))
+        self.save(trial, spans, _fingerprints(trace, self._run.details.settings.id_key))
 
     def add_missing(self, case: Case, number: int, reason: str) -> None:
         """Keep a case with nothing to score in sight: ungraded, and an error in every check."""
@@ -112,7 +161,7 @@ class RunWriter:
             bucket=Bucket.UNGRADED,
             reason=reason,
         )
-        self._save(trial, None, {})
+        self.save(trial, None, {})
 
     def finish(self, *, strays: int = 0, undeclared_tools: Iterable[str] = ()) -> Run:
         """Keep the totals, adding what was seen outside the trials."""
@@ -125,7 +174,7 @@ class RunWriter:
         self._store.runs.finish(self._run.id, SUMMARY.dump_python(summary, mode="json"))
         return find_run(self._store, self._run.id)
 
-    def _save(self, trial: Trial, spans: bytes | None, documents: dict[str, str]) -> None:
+    def save(self, trial: Trial, spans: bytes | None, documents: dict[str, str]) -> None:
         from whichlayer_collector._store import TrialRecord
 
         record = TrialRecord(
@@ -137,9 +186,18 @@ class RunWriter:
             scenario=trial.scenario,
             data=TRIAL.dump_python(trial, mode="json"),
         )
-        self._store.runs.add_trial(self._run.id, record, spans, documents)
-        if self._on_trial is not None:
-            self._on_trial(trial)
+        with self._saving:
+            self._store.runs.add_trial(self._run.id, record, spans, documents)
+            if self._on_trial is not None:
+                self._on_trial(trial)
+
+    def _way_on(self) -> str:
+        run, details = self._run, self._run.details
+        saved = f"{len(self._store.runs.done(run.id)):,} of {details.planned_trials:,} trials"
+        if details.resumable:
+            return f"{saved} are saved. To finish: whichlayer run --resume {run.id}"
+        cached = " Replies so far come from the cache." if details.settings.judging.cache else ""
+        return f"{saved} are saved in '{run.name}'. To finish, start it again.{cached}"
 
 
 def _fingerprints(trace: Trace, id_key: str | None) -> dict[str, str]:
