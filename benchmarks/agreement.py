@@ -8,6 +8,9 @@ every other set. Exits 1 if a target is missed.
 
 --local [MODEL] instead sets an entailment model beside the offline verifier, on RAGTruth QA
 (faithfulness) and WiCE (citations). It has no target.
+
+--judge MODEL does the same for an LLM judge, and adds EVOUNA (answers). It reads whichlayer.toml,
+OPENAI_BASE_URL and OPENAI_API_KEY, and makes a paid call a row. Exits 1 if any row got an error.
 """
 
 import argparse
@@ -19,6 +22,7 @@ from statistics import fmean
 from sklearn.metrics import balanced_accuracy_score, cohen_kappa_score
 
 from labelled.entailment import compare_local
+from labelled.judged import compare_judges
 from labelled.rows import read_rows
 from labelled.support import MOST_FLAGGED, accuracy, checked, cross_validated, fitted_threshold
 from labelled.swaps import swaps_caught
@@ -27,6 +31,8 @@ from whichlayer_collector import Trace
 from whichlayer_evaluators import Case, Status
 from whichlayer_evaluators._checks._correctness import Correctness
 from whichlayer_evaluators._errors import InputError
+from whichlayer_evaluators._runs import with_judges
+from whichlayer_evaluators._settings import load_settings
 from whichlayer_evaluators._verifier import OfflineVerifier, Verifier, abstains
 
 SUPPORT_SETS = ("ragtruth_qa", "ragtruth_summary", "ragtruth_data2txt", "expertqa", "summedits")
@@ -108,7 +114,17 @@ def main() -> int:
     parser.add_argument("--only", choices=list(parts))
     parser.add_argument("--every", type=int, default=1, help="use only every Nth group")
     parser.add_argument("--local", nargs="?", const=True, metavar="MODEL")
+    parser.add_argument("--judge", action="append", metavar="MODEL", help="repeat it for a panel")
+    parser.add_argument("--max-cost", type=float, help="the most to spend on judges")
     args = parser.parse_args()
+    if args.judge:
+        if args.local:
+            parser.error("give --judge or --local, not both")
+        try:
+            settings = with_judges(load_settings(), args.judge, args.max_cost)
+            return 0 if compare_judges(args.data, settings, args.only, args.every) else 1
+        except InputError as error:
+            parser.error(str(error))
     if args.local:
         try:
             compare_local(args.data, args.local, args.only, args.every)

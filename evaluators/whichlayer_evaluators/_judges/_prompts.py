@@ -17,7 +17,7 @@ B: it falls short of full_marks, and meets partial_marks.
 C: it meets no_marks, or neither of the others.
 no_marks outranks the other two. Where full_marks is not given, A is for an answer that is right \
 and complete. Where partial_marks is not given, B is for one that has the core and lacks a part. \
-An expected_answer shows one right answer. Wording, language, length and confidence earn nothing.""",
+An expected_answer shows one right answer. Wording, language, length and tone earn nothing.""",
     "reference": """\
 Compare an assistant's answer to a question with the expected_answer. Of several, any one is right.
 A: it gives all that the expected answer gives in reply to the question, and contradicts none of it.
