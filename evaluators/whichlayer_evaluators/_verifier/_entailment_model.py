@@ -73,10 +73,14 @@ class EntailmentModel:
         return found
 
     def _encoded(self, premise: str, claim: str) -> Any:
-        # The tokenizer refuses half a surrogate pair, which JSON can hold.
-        texts = (text.encode(errors="replace").decode() for text in (premise, claim))
+        return self._tokenizer(self._plain(premise), self._plain(claim), verbose=False)
+
+    def _plain(self, text: str) -> str:
         # A "[SEP]" in a document is text, and must not end the premise.
-        return self._tokenizer(*texts, split_special_tokens=True, verbose=False)
+        for token in self._tokenizer.all_special_tokens:
+            text = text.replace(token, f"{token[0]} {token[1:]}")
+        # The tokenizer refuses half a surrogate pair, which JSON can hold.
+        return text.encode(errors="replace").decode()
 
 
 def label_places(labels: Mapping[int, str], name: str) -> tuple[int, int | None]:
