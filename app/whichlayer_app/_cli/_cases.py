@@ -68,6 +68,7 @@ def _lines(review: "Review", most: int | None) -> Iterator[str]:
         ("with needed evidence", review.with_evidence),
         ("unanswerable", review.unanswerable),
         ("needing two sources", review.two_sources),
+        *([("unreviewed", review.unreviewed)] if review.unreviewed else []),
     ):
         yield f"  {label:<21}{count:>7,}  {count / review.cases:>4.0%}"
 

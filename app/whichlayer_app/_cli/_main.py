@@ -9,8 +9,10 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from whichlayer_app._cli._calibrate import calibrate
 from whichlayer_app._cli._cases import cases_app, init
 from whichlayer_app._cli._demo import demo
+from whichlayer_app._cli._draft import draft
 from whichlayer_app._cli._reading import explain, report, runs
 from whichlayer_app._cli._running import run, score
 from whichlayer_app._cli._serve import serve
@@ -38,11 +40,13 @@ app.command()(score)
 app.command()(runs)
 app.command()(report)
 app.command()(explain)
+app.command()(calibrate)
 app.command()(serve)
 app.command("import")(import_traces)
 app.command()(export)
 app.command()(traces)
 app.command()(prune)
+cases_app.command()(draft)
 app.add_typer(cases_app, name="cases")
 
 

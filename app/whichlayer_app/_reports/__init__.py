@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
+from whichlayer_app._reports._calibration import calibration_json, render_calibration
 from whichlayer_app._reports._csv import csv_report
 from whichlayer_app._reports._explanation import render_explanation
-from whichlayer_app._reports._figures import percent
+from whichlayer_app._reports._figures import money, percent
 from whichlayer_app._reports._json import json_report
 from whichlayer_app._reports._judging import estimate_lines
 from whichlayer_app._reports._listing import render_runs
@@ -26,11 +27,14 @@ __all__ = [
     "FORMATS",
     "WIDEST",
     "Page",
+    "calibration_json",
     "command",
     "estimate_lines",
     "harmless",
+    "money",
     "percent",
     "plain",
+    "render_calibration",
     "render_explanation",
     "render_runs",
     "render_text",

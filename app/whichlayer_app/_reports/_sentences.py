@@ -124,6 +124,9 @@ def notes(run: Run) -> Iterator[Note]:
     yield "Usage", ("agent: " if summary.judges else "") + "; ".join(_spending(summary))
     yield from (("Judge", judge_usage(usage)) for usage in summary.judges)
     yield from who_decided(run)
+    if unreviewed := run.details.unreviewed_cases:
+        of_all = f"{unreviewed:,} of {counted(run.details.cases, 'case')}"
+        yield "Cases", f"{of_all} unreviewed: these figures rest on labels that nobody has checked."
     yield from _ungraded(summary)
     if unmatched := run.details.unmatched_traces:
         reasons = ", ".join(f"{count:,} {why}" for why, count in unmatched.items())

@@ -24,13 +24,12 @@ from whichlayer_evaluators._cases._golden import (
     read_cases,
 )
 from whichlayer_evaluators._cases._rows import Entry, entries_of, require
-from whichlayer_evaluators._cases._sheets import LONGEST_CELL, require_new_sheet, write_sheet
+from whichlayer_evaluators._cases._sheets import require_new_sheet, require_room, write_sheet
 from whichlayer_evaluators._cases._source import is_url
 from whichlayer_evaluators._cases._table import CellError, Table, is_blank
 from whichlayer_evaluators._cases._writing import spelled_list, write_cases
 
 __all__ = [
-    "LONGEST_CELL",
     "NOTHING",
     "UNKNOWN",
     "AnswersFile",
@@ -60,6 +59,7 @@ __all__ = [
     "read_text",
     "require",
     "require_new_sheet",
+    "require_room",
     "spelled_list",
     "text",
     "unfenced",

@@ -16,8 +16,7 @@ from whichlayer_evaluators._cases._writing import as_yaml, save
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._wording import shortened
 
-LONGEST_CELL = 32_767
-"""What Excel holds."""
+_LONGEST_IN_EXCEL = 32_767
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".yaml", ".yml")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _TYPED = ("inputs", "expected_tools", "forbidden_tools", "metadata")
@@ -37,12 +36,23 @@ def require_new_sheet(path: Path) -> None:
         raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
 
 
+def require_room(rows: _Rows, path: Path) -> None:
+    """Refuse a format that would cut a cell short."""
+    for texts in zip(*_grid(rows), strict=True) if path.suffix.lower() == ".xlsx" else ():
+        if (longest := max(map(len, texts))) > _LONGEST_IN_EXCEL:
+            raise InputError(
+                f"{path}: a cell of '{shortened(texts[0])}' has {longest:,} characters, and xlsx "
+                f"holds {_LONGEST_IN_EXCEL:,}. End the name in .csv."
+            )
+
+
 def write_sheet(rows: _Rows, path: Path, *, semicolons: bool = False) -> None:
     """Write a new file, in the format of its suffix."""
     require_new_sheet(path)
+    require_room(rows, path)
     suffix = path.suffix.lower()
     if suffix == ".xlsx":
-        save(_workbook(_grid(rows), path), path)
+        save(_workbook(_grid(rows)), path)
         return
     if suffix in (".csv", ".tsv"):
         buffer = io.StringIO()
@@ -84,7 +94,7 @@ def _grid(rows: _Rows) -> list[list[str]]:
     return [headers, *([text(header, row.get(header)) for header in headers] for row in rows)]
 
 
-def _workbook(grid: list[list[str]], path: Path) -> bytes:
+def _workbook(grid: list[list[str]]) -> bytes:
     import openpyxl
     from openpyxl.styles import Alignment, Font
     from openpyxl.utils import get_column_letter
@@ -95,11 +105,6 @@ def _workbook(grid: list[list[str]], path: Path) -> bytes:
     wrapped = Alignment(wrap_text=True, vertical="top")
     for column, texts in enumerate(zip(*grid, strict=True), 1):
         widest = max(map(len, texts))
-        if widest > LONGEST_CELL:
-            raise InputError(
-                f"{path}: a cell of '{shortened(texts[0])}' has {widest:,} characters, and xlsx "
-                f"holds {LONGEST_CELL:,}. End the name in .csv."
-            )
         sheet.column_dimensions[get_column_letter(column)].width = min(60, max(12, widest + 2))
         for row, text in enumerate(texts, 1):
             if text:

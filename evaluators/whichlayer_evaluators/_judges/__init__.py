@@ -3,7 +3,7 @@
 from whichlayer_evaluators._judges._client import TYPICAL_REPLY_TOKENS, Judge, open_judges
 from whichlayer_evaluators._judges._client_errors import JudgeError, JudgeStopped
 from whichlayer_evaluators._judges._client_usage import JudgeUsage, by_judge, metered
-from whichlayer_evaluators._judges._delimiters import delimited
+from whichlayer_evaluators._judges._delimiters import DATA_RULE, delimited
 from whichlayer_evaluators._judges._grading import (
     TOP_RELEVANCE,
     LetterGrade,
@@ -20,6 +20,7 @@ from whichlayer_evaluators._judges._prompts import Prompt, prompt_for, rubric_pr
 from whichlayer_evaluators._judges._support import Query, judge_claims
 
 __all__ = [
+    "DATA_RULE",
     "TOP_RELEVANCE",
     "TYPICAL_REPLY_TOKENS",
     "Judge",

@@ -31,6 +31,7 @@ class Review:
     """Cases that say what a right answer holds."""
     with_evidence: int
     two_sources: int
+    unreviewed: int
     documents: int | None
     """None where no corpus was given."""
 

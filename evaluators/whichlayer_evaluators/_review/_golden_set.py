@@ -12,7 +12,7 @@ from whichlayer_evaluators._review._against_corpus import corpus_findings
 from whichlayer_evaluators._review._finding import Finding, Review, Severity
 from whichlayer_evaluators._review._index import Index
 from whichlayer_evaluators._text import mentions
-from whichlayer_evaluators._wording import listed
+from whichlayer_evaluators._wording import counted, listed
 
 _HEALTHY_PERCENT = range(10, 21)
 _error = partial(Finding, Severity.ERROR)
@@ -53,6 +53,11 @@ def review_cases(
                 "Add some, and name both in expected_sources.",
             )
         )
+    if unreviewed := [case.id for case in cases if case.reviewed is False]:
+        message = f"{counted(len(unreviewed), 'unreviewed case')}: {listed(unreviewed)}."
+        findings.append(
+            _warning("unreviewed", None, message, "Read each, and set reviewed to yes.")
+        )
     return Review(
         findings=tuple(sorted(findings, key=lambda finding: finding.severity)),
         cases=len(cases),
@@ -60,6 +65,7 @@ def review_cases(
         with_answer=sum(_says_what_is_right(case) and not case.should_escalate for case in cases),
         with_evidence=sum(bool(needed_evidence(case)) for case in cases),
         two_sources=two_sources,
+        unreviewed=len(unreviewed),
         documents=None if corpus is None else len(corpus),
     )
 

@@ -30,6 +30,8 @@ class Details(BaseModel):
     golden_set: str
     """Its fingerprint."""
     cases: int
+    unreviewed_cases: int = 0
+    """Those with reviewed=no, such as drafts."""
     planned_trials: int
     layers: tuple[tuple[str, Layer], ...]
     """Each check with its layer, in report order."""

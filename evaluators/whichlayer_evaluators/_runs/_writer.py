@@ -50,6 +50,9 @@ def create_run(
     store: "Store", name: str, details: Details, cases: Iterable[Case], scorer: Scorer
 ) -> Run:
     details = details.model_copy(update={"judge_urls": {j.name: j.url for j in scorer.judges}})
+    cases = list(cases)
+    unreviewed = sum(case.reviewed is False for case in cases)
+    details = details.model_copy(update={"unreviewed_cases": unreviewed})
     # The cases are kept with the run, and their address may hold a secret.
     settings = details.model_dump(mode="json", exclude={"settings": {"cases"}})
     dumped = ((case.id, case.model_dump(mode="json")) for case in cases)

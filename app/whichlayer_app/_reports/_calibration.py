@@ -1,0 +1,118 @@
+"""A calibration, as text and as JSON."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+
+from rich.console import Group, RenderableType
+
+from whichlayer_app._reports._page import Page, command, plain, table
+from whichlayer_evaluators._calibration import (
+    Agreement,
+    Calibration,
+    CheckCalibration,
+    Disagreement,
+    Threshold,
+)
+from whichlayer_evaluators._wording import counted, listed, shortened
+
+
+def calibration_json(calibration: Calibration) -> str:
+    report = {"format": 1, **asdict(calibration)}
+    return json.dumps(report, ensure_ascii=False, indent=2, allow_nan=False) + "\n"
+
+
+def render_calibration(calibration: Calibration, most: int | None) -> Page:
+    """Lists up to `most` disagreements for each check."""
+    title = f"Calibration of {calibration.name}" if calibration.name else "Agreement between people"
+    return Page(
+        plain(title, "bold"),
+        _warnings(calibration.warnings),
+        *(block for check in calibration.checks for block in _blocks(check, most)),
+    )
+
+
+def _warnings(warnings: Sequence[str]) -> Group | None:
+    return Group(*(plain(f"warning: {each}", "yellow") for each in warnings)) if warnings else None
+
+
+def _blocks(check: CheckCalibration, most: int | None) -> Iterator[RenderableType | None]:
+    labelled = f"{counted(check.items, 'item')}, labelled by {listed(check.raters)}"
+    yield plain(f"{check.check}: {labelled}", "bold")
+    judged = [each for judge in check.judges for each in (judge.agreement, *judge.by_person)]
+    if judged or check.people:
+        yield _figures([*judged, *check.people])
+    yield _warnings(check.warnings)
+    for judge in check.judges:
+        version = f" ({judge.prompt_version})" if judge.prompt_version else ""
+        leaning = (
+            f"{judge.judge}{version} was kinder than people on {counted(judge.too_kind, 'item')}, "
+            f"and harsher on {judge.too_harsh:,}."
+        )
+        yield Group(plain(leaning), _confusion(judge.agreement, check.grades))
+    yield from (_confusion(pair, check.grades) for pair in check.people)
+    if check.threshold:
+        yield _threshold(check.threshold)
+    if check.disagreements:
+        yield plain(f"{counted(len(check.disagreements), 'disagreement')} to read", "bold")
+        yield from map(_disagreement, check.disagreements[:most])
+        if most and len(check.disagreements) > most:
+            yield plain(f"And {len(check.disagreements) - most:,} more, which --all lists.")
+
+
+def _figure(value: float | None, places: int = 4) -> str:
+    return "n/a" if value is None else f"{value:z.{places}f}"
+
+
+def _figures(agreements: Sequence[Agreement]) -> RenderableType:
+    made = table("", ">items", ">same", ">kappa", ">95% interval", ">linear", ">quadratic", ">r")
+    for each in agreements:
+        interval = f"{_figure(each.kappa_low, 2)} to {_figure(each.kappa_high, 2)}"
+        made.add_row(
+            plain(f"{each.first} / {each.second}"),
+            f"{each.items:,}",
+            f"{each.observed:.0%}",
+            _figure(each.kappa),
+            "n/a" if each.kappa is None else interval,
+            *map(_figure, (each.linear_kappa, each.quadratic_kappa, each.pearson_r)),
+        )
+    return made
+
+
+def _confusion(found: Agreement, grades: Sequence[str]) -> RenderableType:
+    made = table()
+    made.add_column(plain(f"{found.first} (rows) / {found.second}"))
+    for grade in grades:
+        made.add_column(plain(grade), justify="right")
+    for grade, counts in zip(grades, found.confusion, strict=True):
+        made.add_row(plain(grade), *(f"{count:,}" for count in counts))
+    return made
+
+
+def _threshold(found: Threshold) -> RenderableType:
+    if found.suggested == found.current:
+        return plain(f"Keep the threshold at {found.current:g}: none is better on held-out labels.")
+    return Group(
+        plain(
+            f"Suggested threshold: {found.suggested:g}, in place of {found.current:g}. Kappa goes "
+            f"from {found.current_kappa:.2f} to {found.suggested_kappa:.2f} on held-out labels, "
+            f"and wrong passes from {found.current_wrong_passes:,} to "
+            f"{found.suggested_wrong_passes:,}. In whichlayer.toml:"
+        ),
+        command(f"  [verifier]\n  threshold = {found.suggested:g}"),
+    )
+
+
+def _disagreement(found: Disagreement) -> RenderableType:
+    def said(grades: Mapping[str, str]) -> Iterator[str]:
+        for name, grade in grades.items():
+            reason = found.reasons.get(name)
+            yield f"  {name}: {grade}" + (f" ({shortened(reason, 240)})" if reason else "")
+
+    where = f"case {shortened(found.case)}" + (f", trial {found.trial}" if found.trial else "")
+    if found.document is not None:
+        where += f", document {shortened(found.document)}"
+    lines = [f"{where}: {shortened(found.question, 160)}" if found.question else where]
+    if found.answer and found.document is None:
+        lines.append(f"  answer: {shortened(found.answer, 240)}")
+    return plain("\n".join([*lines, *said(found.people), *said(found.judges)]))

@@ -1,0 +1,118 @@
+"""What calibration takes and gives. A figure that is undefined is None."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Item(NamedTuple):
+    """What is labelled: a trial's answer, or one of its search results."""
+
+    case: str
+    trial: int
+    document: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """One person's grade of one item, as a place on the check's scale."""
+
+    check: str
+    item: Item
+    person: str
+    grade: int
+    note: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Labels:
+    marks: tuple[Mark, ...]
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Agreement:
+    """Two raters, over the items that both graded."""
+
+    first: str
+    second: str
+    items: int
+    observed: float
+    """The share of items with the same grade."""
+    kappa: float | None
+    kappa_low: float | None
+    kappa_high: float | None
+    linear_kappa: float | None
+    quadratic_kappa: float | None
+    pearson_r: float | None
+    confusion: tuple[tuple[int, ...], ...]
+    """Rows are the first rater's grades and columns the second's, the worst first."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class JudgeAgreement:
+    """A judge, a panel or a verifier, which is the first rater in each of its agreements."""
+
+    judge: str
+    prompt_version: str | None
+    decides: bool
+    """Its grades were the check's results. False for one member of a panel."""
+    agreement: Agreement
+    """With the people's median grade; of two middle grades, the lower."""
+    by_person: tuple[Agreement, ...]
+    """Empty when there is one person."""
+    too_kind: int
+    too_harsh: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Disagreement:
+    case: str
+    trial: int
+    document: str | None
+    question: str
+    answer: str | None
+    people: Mapping[str, str]
+    judges: Mapping[str, str]
+    reasons: Mapping[str, str]
+    """Judges' reasoning and people's notes, by name."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Threshold:
+    """The offline verifier's threshold, and the one to use. The two are equal if none is better."""
+
+    current: float
+    suggested: float
+    current_kappa: float
+    suggested_kappa: float
+    """On labels that were held out from the choice."""
+    current_wrong_passes: int
+    suggested_wrong_passes: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CheckCalibration:
+    check: str
+    grades: tuple[str, ...]
+    items: int
+    raters: tuple[str, ...]
+    ungraded: int
+    """Items that people labelled and no judge graded. They count only between the people."""
+    judges: tuple[JudgeAgreement, ...]
+    people: tuple[Agreement, ...]
+    """Each pair of people who share an item."""
+    disagreements: tuple[Disagreement, ...]
+    """First those where a judge was kinder than the people, since they are wrong passes."""
+    threshold: Threshold | None
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Calibration:
+    run: str | None
+    """The run's id. None where only people were compared."""
+    name: str | None
+    checks: tuple[CheckCalibration, ...]
+    warnings: tuple[str, ...]
+    """About the labels. Those about the figures are with each check."""

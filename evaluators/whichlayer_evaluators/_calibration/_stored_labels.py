@@ -1,0 +1,63 @@
+"""People's labels of a run, from the store's labels table."""
+
+from collections import defaultdict
+
+from whichlayer_evaluators._calibration._label_files import known_check
+from whichlayer_evaluators._calibration._records import Item, Labels, Mark
+from whichlayer_evaluators._calibration._scales import scale_of
+from whichlayer_evaluators._cases import Cell, CellError
+from whichlayer_evaluators._runs import Run
+from whichlayer_evaluators._wording import counted, shortened
+
+
+def labels_in_store(run: Run, check: str | None = None) -> Labels:
+    """Those on its trials or traces, and on any run that it scored again. The newest counts."""
+    by_trace: defaultdict[str | None, list[tuple[str, int]]] = defaultdict(list)
+    for trial in run.trials():
+        by_trace[trial.trace_id].append((trial.case, trial.trial))
+    known = {key for keys in by_trace.values() for key in keys}
+    lineage = _lineage(run)
+    checks = list(dict(run.details.layers))
+    kinds = [known_check(check, checks)] if check else checks
+    labels = [label for kind in kinds for label in run._store.labels.list(kind=kind)]
+    marks: dict[tuple[str, Item, str], Mark] = {}
+    faults = []
+    for label in sorted(labels, key=lambda label: label.created_at):
+        if label.run_id in lineage and label.case_id is not None:
+            keys = list({(label.case_id, label.trial or 0)} & known)
+        else:
+            on_trace = by_trace.get(label.trace_id, []) if label.trace_id else []
+            keys = [key for key in on_trace if label.case_id in (None, key[0])]
+        if not keys:
+            continue
+        where = f"{shortened(label.reviewer)}'s {label.kind} of case {shortened(keys[0][0])}"
+        of_result = label.kind == "relevance"
+        if len(keys) > 1 or (of_result and label.document_id is None):
+            faults.append(f"{where} does not say which {'trial' if keys[1:] else 'document'}.")
+            continue
+        item = Item(*keys[0], label.document_id if of_result else None)
+        marks.pop((label.kind, item, label.reviewer), None)
+        if label.value is None:
+            continue
+        try:
+            grade = scale_of(label.kind, run.details.settings).read(
+                Cell(label.value, faults.append)
+            )
+        except CellError as error:
+            faults.append(f"{where}: {error}")
+            continue
+        if grade is not None:
+            mark = Mark(label.kind, item, label.reviewer, grade, label.note)
+            marks[label.kind, item, label.reviewer] = mark
+    left_out = [f"{counted(len(faults), 'stored label')} left out. {f}" for f in faults[:1]]
+    return Labels(tuple(marks.values()), tuple(left_out))
+
+
+def _lineage(run: Run) -> set[str]:
+    """Scoring again changes no answer, so the labels still hold."""
+    ids, earlier = {run.id}, run.details.scored_from
+    while earlier is not None and earlier not in ids:
+        ids.add(earlier)
+        record = run._store.runs.find(earlier)
+        earlier = None if record is None else Run(run._store, record).details.scored_from
+    return ids
