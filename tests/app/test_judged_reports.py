@@ -1,5 +1,7 @@
 import json
-from pathlib import Path
+import os
+import subprocess
+import sys
 
 import pytest
 from typer.testing import CliRunner
@@ -55,12 +57,22 @@ def printed(*arguments):
     return done.stdout
 
 
-@pytest.fixture(autouse=True)
-def _scored(_empty_folder):
-    Path("answers.json").write_text(json.dumps([ROW]))
+@pytest.fixture(scope="module")
+def scored(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("judged")
+    (folder / "answers.json").write_text(json.dumps([ROW]))
+    own = ("WHICHLAYER_", "OTEL_", "OPENAI_")
+    env = {name: value for name, value in os.environ.items() if not name.startswith(own)}
     with JudgeServer(reply) as server:
-        Path("whichlayer.toml").write_text(SETTINGS.format(url=server.url))
-        printed("score", "--answers", "answers.json")
+        (folder / "whichlayer.toml").write_text(SETTINGS.format(url=server.url))
+        command = [sys.executable, "-m", "whichlayer_app", "score", "--answers", "answers.json"]
+        subprocess.run(command, cwd=folder, env=env, check=True, timeout=120)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def _in_its_folder(_empty_folder, scored, monkeypatch):
+    monkeypatch.chdir(scored)
 
 
 def test_an_explanation_gives_each_judges_reasoning_as_text():

@@ -8,7 +8,7 @@ from whichlayer import Document
 from whichlayer_evaluators import Status
 
 ANSWER = trace(search("fee", Document("fees", "The fee is 15.")), answer="The fee is 15 [fees].")
-SMOL = {"model": "smol", "max_tokens": 96}
+SMOL = {"model": "smol", "max_tokens": 24}
 
 
 def assert_understood(result):
