@@ -62,7 +62,7 @@ class Judge:
             return read_reply(text, reply, validate)
 
         if self._cache is None:
-            return read(self._sound_text(messages, schema, read, repeat))
+            return read(self._sound_text(messages, schema, read))
         sampling = self._settings.temperature, self._settings.max_tokens
         key = key_of(self.url, self.model, self.name, sampling, messages, repeat)
         with self._cache.turn(key):
@@ -71,7 +71,7 @@ class Judge:
                     known = read(entry.text)
                     record(JudgeUsage(judge=self.name, cached=1, adjustments=entry.adjustments))
                     return known
-            text = self._sound_text(messages, schema, read, repeat)
+            text = self._sound_text(messages, schema, read)
             adjustments = tuple(sorted(self._endpoint.adjustments))
             self._cache.put(key, Entry(text=text, adjustments=adjustments))
         return read(text)
@@ -81,11 +81,7 @@ class Judge:
         self._limits.halt("the run was stopped.")
 
     def _sound_text(
-        self,
-        messages: Messages,
-        schema: Mapping[str, Any],
-        read: Callable[[str], object],
-        repeat: int,
+        self, messages: Messages, schema: Mapping[str, Any], read: Callable[[str], object]
     ) -> str:
         room, repaired = self._settings.max_tokens, False
         while True:
@@ -119,22 +115,16 @@ class _Estimator(Judge):
     """Answers from the cache, and otherwise counts the call that it would have made."""
 
     def _sound_text(
-        self,
-        messages: Messages,
-        schema: Mapping[str, Any],
-        read: Callable[[str], object],
-        repeat: int,
+        self, messages: Messages, schema: Mapping[str, Any], read: Callable[[str], object]
     ) -> str:
         sent = sum(len(each["content"].encode()) for each in messages) // _BYTES_A_TOKEN
         received = min(TYPICAL_REPLY_TOKENS, self._settings.max_tokens)
         cost = self._endpoint.cost(sent, received)
-        # The error below keeps the later repeats from being asked, so they are counted here.
-        for _ in range(repeat, self.repeats):
-            record(
-                JudgeUsage(
-                    judge=self.name, calls=1, input_tokens=sent, output_tokens=received, cost=cost
-                )
+        record(
+            JudgeUsage(
+                judge=self.name, calls=1, input_tokens=sent, output_tokens=received, cost=cost
             )
+        )
         raise JudgeError("dry_run", "no call was made")
 
 

@@ -91,7 +91,7 @@ def _trials(old: Run, settings: Settings) -> Iterator[tuple[Trial, Planned | Non
             kept = _without_errors(trial.checks)
             has_errors = len(kept) < len(trial.checks)
             trace = stored_trace(old._store, trial, case, settings.hints) if has_errors else None
-            yield trial, trace and (case, trace, kept)
+            yield trial, (case, trace, kept) if trace else None
 
 
 def _without_errors(results: Mapping[str, Result]) -> dict[str, Result]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from whichlayer import Document
-from whichlayer_collector import Trace
+from whichlayer_collector import Citation, Trace
 from whichlayer_evaluators._cases import AnswersFile, Case, GoldenSet, RecordedAnswer
 from whichlayer_evaluators._judges import JudgeUsage, by_judge, metered
 from whichlayer_evaluators._result import Result
@@ -97,7 +97,7 @@ def estimate_run(
 def _earlier_trace(run: Run, case: Case, settings: Settings) -> Trace | None:
     answered = (trial for trial in run.trials(case.id) if trial.answer and not trial.error)
     trial = next(answered, None)
-    return trial and stored_trace(run._store, trial, case, settings.hints)
+    return stored_trace(run._store, trial, case, settings.hints) if trial else None
 
 
 def _assumed_trace(case: Case) -> Trace:
@@ -106,6 +106,10 @@ def _assumed_trace(case: Case) -> Trace:
     # With the required facts, since an answer that lacks them fails before any judge is asked.
     answer = " ".join([*case.expected_answer[:1], *case.must_include, _SENTENCE])
     row = RecordedAnswer(
-        case_id=case.id, trial=0, answer=answer, documents=documents, citations=("d0",)
+        case_id=case.id,
+        trial=0,
+        answer=answer,
+        documents=documents,
+        citations=(Citation(document_id="d0"),),
     )
     return reported_trace(row, case)
