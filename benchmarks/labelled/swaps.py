@@ -16,7 +16,8 @@ def swaps_caught(corpora: Sequence[Corpus], verifier: Verifier, every: int) -> l
     check, rng = Citations(verifier), random.Random(0)
     trials = [trial for corpus in corpora for trial in _trials(corpus, rng)][::every]
     return [
-        [check(trial[side], trial[0]).status is Status.FAIL for trial in trials] for side in (1, 2)
+        [check(swapped, case).status is Status.FAIL for case, swapped, _ in trials],
+        [check(sound, case).status is Status.FAIL for case, _, sound in trials],
     ]
 
 

@@ -39,7 +39,7 @@ _SUPPORT_STYLES = {
 def render_explanation(run: Run, case_id: str, trial: int | None = None) -> Page:
     story = story_of(run, case_id, trial)
     sections = (
-        _question(story.case, story.trace and story.trace.question),
+        _question(story.case, story.trace.question if story.trace else None),
         _steps(story),
         _answer(story),
         opinion_rows(story.trial),
