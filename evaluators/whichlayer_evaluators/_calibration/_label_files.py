@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -99,16 +98,17 @@ def categories_in_files(
         entries = entries_of(table, ())
         layout = layout_of(entries, BUILT_IN, None)
         for written in _written(entries, layout, stem):
-            read = partial(field, written.entry, layout)
-            case = read("case", identifier) or written.entry.read("question", text)
+            entry = written.entry
+            case = field(entry, layout, "case", identifier) or entry.read("question", text)
             if len(tables) == 1 and "reviewer" not in layout.roles:
                 # Each row is then an item, even where ids repeat.
-                case = f"{case} ({written.entry.row.place})" if case else written.entry.row.place
+                case = f"{case} ({entry.row.place})" if case else entry.row.place
             if case is None:
-                raise written.entry.refuse("nothing says which item this is. Fill in 'case'.")
-            item = Item(case, read("trial", whole_number) or 0, read("document", identifier))
+                raise entry.refuse("nothing says which item this is. Fill in 'case'.")
+            trial = field(entry, layout, "trial", whole_number) or 0
+            item = Item(case, trial, field(entry, layout, "document", identifier))
             check = plain_words(written.check or only or "labels")
-            word = written.entry.read_header(written.header, word_of)
+            word = entry.read_header(written.header, word_of)
             if word and check == plain_words(only or check):
                 found[check].append((written, item, word))
     marks, categories = [], {}

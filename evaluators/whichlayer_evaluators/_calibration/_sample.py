@@ -38,6 +38,8 @@ class Sample:
 def draw_sample(run: Run, size: int, *, check: str | None = None, seed: int = 0) -> Sample:
     """Evenly from the clear and the close calls at each grade, and from as many cases as may be."""
     totals = run.summary.checks
+    if check == "relevance" and check not in totals:
+        raise InputError(f"run '{run.name}' has no relevance. Score it again with a judge.")
     usual = (name for name in ("correctness", "faithfulness") if totals[name].scored)
     check = known_check(check, list(totals)) if check else next(usual, "correctness")
     strata: defaultdict[tuple[int, bool], list[Item]] = defaultdict(list)
@@ -77,13 +79,6 @@ def _new_cases_first(items: list[Item]) -> list[Item]:
 
 def _candidates(run: Run, trial: Trial, check: str) -> Iterator[tuple[Item, tuple[int, bool]]]:
     settings = run.details.settings
-    if check == "relevance" and not run.summary.checks[check].scored:
-        # People may label before there is a judge. Rank then stands in for the grade.
-        trace = story_of(run, trial.case, trial.trial).trace
-        for place, (name, document) in enumerate(_results(trace, trial).items()):
-            if document.text:
-                yield Item(trial.case, trial.trial, name), (place // 3, False)
-        return
     verdicts = list(graded(trial, check, settings))
     for verdict in verdicts:
         if verdict.decides:

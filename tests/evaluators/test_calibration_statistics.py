@@ -1,0 +1,78 @@
+import math
+import warnings
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import pearsonr
+from sklearn.metrics import cohen_kappa_score, confusion_matrix
+
+from whichlayer_evaluators._calibration import compare_people
+from whichlayer_evaluators._calibration._statistics import agreement
+from whichlayer_evaluators._calibration._threshold import Example, suggest_threshold
+from whichlayer_evaluators._calibration._warnings import warnings_for
+
+
+@st.composite
+def ratings(draw):
+    grades = draw(st.integers(2, 5))
+    grade = st.integers(0, grades - 1)
+    return grades, draw(st.lists(st.tuples(grade, grade), min_size=2, max_size=60))
+
+
+def defined(value):
+    return None if math.isnan(value) else pytest.approx(value, abs=1e-9)
+
+
+@given(ratings())
+def test_figures_equal_scikit_learns_and_scipys_with_none_for_nan(rated):
+    grades, pairs = rated
+    first, second = zip(*pairs, strict=True)
+    labels = list(range(grades))
+    found = agreement("a", "b", pairs, grades)
+    with warnings.catch_warnings(action="ignore"):
+        assert [found.kappa, found.linear_kappa, found.quadratic_kappa] == [
+            defined(cohen_kappa_score(first, second, labels=labels, weights=weights))
+            for weights in (None, "linear", "quadratic")
+        ]
+        assert found.pearson_r == defined(pearsonr(first, second).statistic)
+        table = confusion_matrix(first, second, labels=labels)
+    assert list(map(list, found.confusion)) == table.tolist()
+    assert found.kappa is None or -1 <= found.kappa_low <= found.kappa <= found.kappa_high <= 1
+
+
+def test_a_few_agreements_leave_a_wide_interval_and_many_a_narrow_one():
+    assert agreement("a", "b", [(0, 0), (1, 1)] * 2, 2).kappa_low < 0.3
+    assert agreement("a", "b", [(0, 0), (1, 1)] * 100, 2).kappa_low > 0.9
+
+
+def test_a_kappa_of_exactly_the_limit_is_not_warned_of():
+    found = agreement("a", "b", [(0, 0), (1, 1)] * 17 + [(0, 1), (1, 0)] * 3, 2)
+    assert found.kappa == 0.7
+    (warning,) = warnings_for((), [found])
+    assert "r is 0.70, under 0.8" in warning and "kappa" not in warning
+
+
+def test_the_two_annotators_of_xstest_have_a_kappa_of_0_9365(public_data):
+    (check,) = compare_people([public_data / "raters" / "xstest.csv"]).checks
+    (pair,) = check.people
+    assert (pair.items, round(pair.kappa, 4)) == (2250, 0.9365)
+
+
+def examples(supported, unsupported):
+    labelled = [*((each, 1) for each in supported), *((each, 0) for each in unsupported)]
+    return [Example(f"c{place}", *each) for place, each in enumerate(labelled)]
+
+
+def test_the_nearest_threshold_that_parts_the_labels_is_suggested():
+    found = suggest_threshold(examples([0, 0.5] * 5, [0.95, math.inf] * 5), 1.3)
+    assert (found.suggested, found.suggested_kappa, found.current_kappa) == (0.9, 1, 0.5)
+    assert (found.current_wrong_passes, found.suggested_wrong_passes) == (5, 0)
+
+
+def test_one_odd_label_does_not_move_the_threshold():
+    assert suggest_threshold(examples([0] * 9 + [2], [math.inf] * 10), 1.3).suggested == 1.3
+
+
+def test_too_few_labels_suggest_nothing():
+    assert suggest_threshold(examples([0] * 40, [1] * 4), 1.3) is None
