@@ -8,9 +8,15 @@ import orjson
 
 from whichlayer_app._reports._opinions import judge_warnings
 from whichlayer_evaluators import Result
-from whichlayer_evaluators._runs import Run, Spread, Summary, Trial, documents_of, spread_of
-
-FORMAT = 1
+from whichlayer_evaluators._runs import (
+    REPORT_FORMAT,
+    Run,
+    Spread,
+    Summary,
+    Trial,
+    documents_of,
+    spread_of,
+)
 
 
 def json_report(run: Run) -> Iterator[str]:
@@ -26,7 +32,7 @@ def _head(run: Run) -> dict[str, Any]:
     summary, spread = run.summary, spread_of(run.trials())
     local = {"settings_folder", "target_folder", "layers", "scenarios"}
     return {
-        "format": FORMAT,
+        "format": REPORT_FORMAT,
         "name": run.name,
         "id": run.id,
         "created_at": run.created_at,
@@ -74,6 +80,8 @@ def _trial(trial: Trial) -> dict[str, Any]:
         "trial": trial.trial,
         "trace_id": trial.trace_id,
         "scenario": trial.scenario,
+        "should_escalate": trial.should_escalate,
+        "weight": trial.weight,
         "question": trial.question,
         "answer": trial.answer,
         "error": trial.error,
@@ -95,6 +103,7 @@ def _trial(trial: Trial) -> dict[str, Any]:
 def _result(result: Result) -> dict[str, Any]:
     extras = {
         "needs": result.needs,
+        "violation": result.violation,
         "decided_by": result.decided_by,
         "verdicts": result.verdicts,
         "opinions": result.opinions,

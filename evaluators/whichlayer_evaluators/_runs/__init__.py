@@ -15,6 +15,15 @@ from whichlayer_evaluators._runs._git import current_commit
 from whichlayer_evaluators._runs._overrides import overridden, with_judges
 from whichlayer_evaluators._runs._recorded import estimate_again, score_again, score_answers
 from whichlayer_evaluators._runs._run import Run, all_runs, documents_of, find_run, reference_of
+from whichlayer_evaluators._runs._saved_report import REPORT_FORMAT
+from whichlayer_evaluators._runs._scores import (
+    CAUSES,
+    CheckScore,
+    Scores,
+    TrialScores,
+    is_report,
+    read_scores,
+)
 from whichlayer_evaluators._runs._spread import Spread, spread_of
 from whichlayer_evaluators._runs._story import Story, story_of
 from whichlayer_evaluators._runs._summary import Amount, CheckTotal, Example, Rate, Summary
@@ -25,18 +34,23 @@ from whichlayer_evaluators._runs._trial import Trial
 __all__ = [
     "ASSUMED_DOCUMENTS",
     "ASSUMED_WORDS",
+    "CAUSES",
+    "REPORT_FORMAT",
     "Agent",
     "Amount",
     "Cell",
+    "CheckScore",
     "CheckTotal",
     "Estimate",
     "Example",
     "Rate",
     "Run",
+    "Scores",
     "Spread",
     "Story",
     "Summary",
     "Trial",
+    "TrialScores",
     "all_runs",
     "columns",
     "current_commit",
@@ -49,8 +63,10 @@ __all__ = [
     "evaluate",
     "evaluate_async",
     "find_run",
+    "is_report",
     "load_agent",
     "overridden",
+    "read_scores",
     "reference_of",
     "resume",
     "row",

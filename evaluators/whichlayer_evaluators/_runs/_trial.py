@@ -21,6 +21,7 @@ class Trial:
     question: str
     scenario: str | None = None
     should_escalate: bool | None = None
+    weight: float = 1.0
     trace_id: str | None = None
     span_id: str | None = None
     """The agent's span, since one trace id may hold several agents."""

@@ -1,0 +1,104 @@
+"""Reading a JSON report back. It may have been through git, an editor or a shell."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+from pydantic import BaseModel, JsonValue, ValidationError
+
+from whichlayer_evaluators._errors import InputError
+from whichlayer_evaluators._result import Layer
+from whichlayer_evaluators._runs._scores import Scores, TrialScores
+
+REPORT_FORMAT = 1
+_MOST_BYTES = 2**30
+_REMEDY = "Write one with `whichlayer report RUN --output FILE.json`."
+
+
+class _Metric(BaseModel):
+    layer: Layer | None = None
+    prompt_versions: tuple[str, ...] = ()
+
+
+class _Judge(BaseModel):
+    model: str
+
+
+class _Panel(BaseModel):
+    judges: tuple[_Judge, ...] = ()
+
+
+class _Report(BaseModel):
+    name: str
+    finished: bool
+    golden_set: str
+    saved_trials: int
+    documents: dict[str, str] = {}
+    settings: dict[str, JsonValue] = {}
+    metrics: dict[str, _Metric]
+    trials: tuple[TrialScores, ...]
+
+
+def read_report(path: Path) -> Scores:
+    data = _load(path)
+    if not isinstance(data, dict) or type(data.get("format")) is not int or "trials" not in data:
+        raise InputError(f"{path} is not the JSON report of a run. {_REMEDY}")
+    if data["format"] > REPORT_FORMAT:
+        raise InputError(
+            f"{path} has report format {data['format']}, and this whichlayer reads up to"
+            f" {REPORT_FORMAT}. Upgrade whichlayer."
+        )
+    try:
+        report = _Report.model_validate(data)
+        panel = _Panel.model_validate(report.settings)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise InputError(f"{path} is damaged at {place}: {first['msg']}. {_REMEDY}") from error
+    layers = {name: metric.layer for name, metric in report.metrics.items() if metric.layer}
+    if fault := _inconsistency(report, layers):
+        raise InputError(f"{path} is damaged: {fault}. {_REMEDY}")
+    return Scores(
+        name=report.name,
+        finished=report.finished,
+        golden_set=report.golden_set,
+        documents=report.documents,
+        layers=layers,
+        judges=tuple(judge.model for judge in panel.judges),
+        prompt_versions={
+            name: m.prompt_versions for name, m in report.metrics.items() if m.prompt_versions
+        },
+        settings=report.settings,
+        trials=report.trials,
+    )
+
+
+def _load(path: Path) -> object:
+    try:
+        with path.open("rb") as file:
+            content = file.read(_MOST_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}. {_REMEDY}") from error
+    if len(content) > _MOST_BYTES:
+        raise InputError(f"{path} is over 1 GiB. Give the run's name in place of its report.")
+    try:
+        # Unlike orjson, this reads a byte order mark, and the UTF-16 that PowerShell's > writes.
+        return json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not whole JSON ({error}). {_REMEDY}") from error
+
+
+def _inconsistency(report: _Report, layers: dict[str, Layer]) -> str | None:
+    """What a bad merge leaves behind: a report has a line for each trial."""
+    if len(report.trials) != report.saved_trials:
+        return f"it holds {len(report.trials):,} trials, and says {report.saved_trials:,}"
+    seen = Counter((trial.case, trial.trial) for trial in report.trials)
+    for trial in report.trials:
+        which = f"trial {trial.trial} of case '{trial.case}'"
+        if seen[trial.case, trial.trial] > 1:
+            return f"{which} is there twice"
+        if trial.checks.keys() != layers.keys():
+            return f"the checks of {which} are not those under metrics"
+        if (trial.outcome_cost is None) != (trial.passed is None):
+            return f"the outcome cost of {which} does not fit its bucket"
+    return None
