@@ -1,5 +1,6 @@
 """The settings file."""
 
+from whichlayer_evaluators._settings._gate import GateSettings
 from whichlayer_evaluators._settings._judge import JudgeSettings, checked_url
 from whichlayer_evaluators._settings._loading import load_settings
 from whichlayer_evaluators._settings._model import Constraint, Limits, Settings
@@ -8,6 +9,7 @@ from whichlayer_evaluators._settings._starter import write_starter
 
 __all__ = [
     "Constraint",
+    "GateSettings",
     "JudgeSettings",
     "Limits",
     "PromptName",

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 
 from whichlayer_collector._dialects import Hints, Price
 from whichlayer_evaluators._outcome import Bucket
+from whichlayer_evaluators._settings._gate import GateSettings
 from whichlayer_evaluators._settings._judge import JudgeSettings, as_panel
 from whichlayer_evaluators._settings._rubrics import (
     OwnPrompt,
@@ -122,6 +123,7 @@ class Settings(_Section):
     limits: Limits = Limits()
     constraints: tuple[Constraint, ...] = ()
     costs: dict[Bucket, Annotated[float, Field(ge=0)]] = {}
+    gate: GateSettings = GateSettings()
     traces: Traces = Traces()
     prices: dict[str, ModelPrice] = {}
 

@@ -1,0 +1,54 @@
+"""What a run must meet to pass the gate."""
+
+import math
+from decimal import Decimal, InvalidOperation
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+
+
+def _share(given: object) -> float:
+    text = str(given).strip()
+    try:
+        share = float(Decimal(text.removesuffix("%")) / (100 if text.endswith("%") else 1))
+    except ArithmeticError:
+        share = math.nan
+    if not 0 <= share <= 1:
+        raise ValueError(f'{given!r} is no share. Write it as in 0.05 or "5%"')
+    return share
+
+
+def _count_or_share(given: object) -> int | str:
+    text = str(given).strip()
+    if text.isdecimal():
+        return int(text)
+    try:
+        if text.endswith("%") or Decimal(text) < 1:
+            return f"{Decimal(str(_share(text))).scaleb(2):f}%"
+    except (InvalidOperation, ValueError):
+        pass
+    raise ValueError(f'{given!r} is no number of trials or share. Write it as in 3 or "2%"')
+
+
+_Share = Annotated[float, BeforeValidator(_share)]
+
+
+class GateSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    rules: tuple[str, ...] = ()
+    baseline: str | None = Field(None, min_length=1)
+    """A run, or the path of a JSON report."""
+    margin: _Share | None = None
+    """A significant drop no larger than this is let through."""
+    max_drop: _Share | None = None
+    """A larger drop fails, significant or not."""
+    max_errors: Annotated[int | str, PlainValidator(_count_or_share)] = 0
+    """The trials in which a check may error: a number of them, or a share such as "2%"."""
+    max_ungraded: _Share = 0.05
+    min_kappa: float | None = Field(None, ge=0, le=1)
+
+    def allowed_errors(self, trials: int) -> int:
+        if isinstance(self.max_errors, int):
+            return self.max_errors
+        return int(Decimal(self.max_errors.removesuffix("%")) * trials / 100)
