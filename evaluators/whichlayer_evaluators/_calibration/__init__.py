@@ -1,7 +1,7 @@
 """Measuring judges and the offline verifier against people's labels."""
 
 from whichlayer_evaluators._calibration._calibrate import calibrate, compare_people
-from whichlayer_evaluators._calibration._kept import calibrations_of, find_calibration, keep
+from whichlayer_evaluators._calibration._kept import Kept, calibrations_of, find_calibration, keep
 from whichlayer_evaluators._calibration._label_files import labels_in_files
 from whichlayer_evaluators._calibration._records import (
     Agreement,
@@ -22,6 +22,7 @@ __all__ = [
     "CheckCalibration",
     "Disagreement",
     "JudgeAgreement",
+    "Kept",
     "Labels",
     "Threshold",
     "calibrate",

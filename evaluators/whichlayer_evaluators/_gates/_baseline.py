@@ -1,0 +1,144 @@
+"""Holding a run to a baseline, case by case."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from whichlayer_evaluators._gates._records import Finding, State
+from whichlayer_evaluators._gates._rules import exceeds
+from whichlayer_evaluators._gates._soundness import too_many_errors, too_ungraded
+from whichlayer_evaluators._runs import Scores
+from whichlayer_evaluators._settings import GateSettings
+from whichlayer_evaluators._statistics import Change, paired, regressions
+from whichlayer_evaluators._wording import counted, listed
+
+_PRIMARY = "pass_rate"
+_COMPARABLE = "comparable with the baseline"
+
+
+def baseline_findings(base: Scores, new: Scores, settings: GateSettings) -> Iterator[Finding]:
+    shared = _cases(base) & _cases(new)
+    if not base.finished or not shared:
+        why = "shares no case with this run" if base.finished else "is unfinished"
+        yield Finding(_COMPARABLE, State.CANNOT_TELL, f"'{base.name}' {why}")
+        return
+    base, whole, new = _only(base, shared), new, _only(new, shared)
+    measured = [check for check in base.layers if base.values(check)]
+    changes = {
+        name: change
+        for name in (_PRIMARY, *measured)
+        if name in new.metrics and (change := paired(base.values(name), new.values(name)))
+    }
+    if lost := [check for check in measured if check not in changes]:
+        why = f"the baseline measured {listed(lost)}, and this run does not"
+        yield Finding(_COMPARABLE, State.CANNOT_TELL, why)
+    if errors := too_many_errors(base.trials, changes, settings):
+        yield Finding(_COMPARABLE, State.CANNOT_TELL, f"in the baseline, {errors}")
+    ungraded = too_ungraded(whole.trials, settings) or too_ungraded(new.trials, settings)
+    if not ungraded and (ungraded := too_ungraded(base.trials, settings)):
+        ungraded = f"in the baseline, {ungraded}"
+    if ungraded:
+        yield Finding(f"no regression in {_PRIMARY}", State.CANNOT_TELL, ungraded)
+        changes.pop(_PRIMARY, None)
+    for check in [name for name in changes if too_many_errors(whole.trials, [name], settings)]:
+        del changes[check]
+    if not changes:
+        yield Finding(_COMPARABLE, State.CANNOT_TELL, "nothing was scored in both runs")
+        return
+    yield from _changes(base, new, changes, settings)
+    if settings.max_drop is None and not _could_fail(changes):
+        why = (
+            f"with {counted(max(c.cases for c in changes.values()), 'case')} in common, no drop"
+            " could be significant. Add cases, or give --max-drop"
+        )
+        yield Finding(_COMPARABLE, State.CANNOT_TELL, why)
+
+
+def baseline_notes(base: Scores, new: Scores) -> Iterator[str]:
+    if gone := _cases(base) - _cases(new):
+        yield f"This run lacks {counted(len(gone), 'case')} of the baseline: {listed(sorted(gone))}."
+    if added := _cases(new) - _cases(base):
+        yield f"The baseline lacks {counted(len(added), 'case')}: {listed(sorted(added))}."
+    if base.golden_set != new.golden_set:
+        yield "The golden set differs from the baseline's."
+    if (base.judges, base.prompt_versions) != (new.judges, new.prompt_versions):
+        yield "The judges or their prompts differ from the baseline's."
+    if any(new.documents.get(name, mark) != mark for name, mark in base.documents.items()):
+        yield "Some documents have changed since the baseline."
+    if base.reference is not None and base.reference == new.reference:
+        yield "The baseline is this very run."
+
+
+def _changes(
+    base: Scores, new: Scores, changes: Mapping[str, Change], settings: GateSettings
+) -> Iterator[Finding]:
+    """One for the pass rate, and one for each layer, which shows its worst check."""
+    significant = regressions(changes, primary=_PRIMARY)
+
+    def objection(name: str) -> str | None:
+        drop = -changes[name].mean
+        if name in significant and exceeds(drop, settings.margin or 0):
+            return "a significant drop"
+        if settings.max_drop is not None and exceeds(drop, settings.max_drop):
+            return f"more than the {settings.max_drop * 100:g} allowed"
+        return None
+
+    groups: dict[str, list[str]] = {}
+    for name in changes:
+        groups.setdefault(str(new.layers.get(name, name)), []).append(name)
+    for group, names in groups.items():
+        name = min(names, key=lambda name: (not objection(name), changes[name].mean))
+        change, why = changes[name], objection(name)
+        detail = (
+            f"{name} {change.mean * 100:+.1f} points ({change.low * 100:+.1f} to"
+            f" {change.high * 100:+.1f}) on {counted(change.cases, 'case')}"
+        )
+        requirement = f"no regression in {group}"
+        if why:
+            layer = _grown_cause(base, new) if name == _PRIMARY else _blamed(base, new, name)
+            yield Finding(requirement, State.FAILED, f"{detail}, {why}", layer)
+        else:
+            excuse = "within the margin" if name in significant else "not significant"
+            remark = f", {excuse}" if exceeds(0, change.mean) else ""
+            yield Finding(requirement, State.PASSED, detail + remark)
+
+
+def _blamed(base: Scores, new: Scores, check: str) -> str:
+    own, before, after = str(new.layers[check]), base.values(check), new.values(check)
+    worse = {
+        case
+        for case in before.keys() & after.keys()
+        if sum(after[case]) * len(before[case]) < sum(before[case]) * len(after[case])
+    }
+    cause = _grown_cause(_only(base, worse), _only(new, worse), failing=False)
+    return own if cause in (None, own, "unknown") else f"{own}, mostly caused by {cause}"
+
+
+def _grown_cause(base: Scores, new: Scores, *, failing: bool = True) -> str | None:
+    """The cause whose share of the trials rose most. Each case counts once."""
+    rise: dict[str, float] = {}
+    for sign, scores in (-1, base), (1, new):
+        sizes = Counter(trial.case for trial in scores.trials)
+        for trial in scores.trials:
+            if trial.cause and (trial.passed is False or not failing):
+                rise[str(trial.cause)] = rise.get(trial.cause, 0) + sign / sizes[trial.case]
+    cause = max(rise, key=rise.__getitem__, default=None)
+    return cause if cause and rise[cause] > 0 else None
+
+
+def _could_fail(changes: Mapping[str, Change]) -> bool:
+    """Whether a fall from 100% to 0% in every case would be significant."""
+    collapses = {}
+    for name, change in changes.items():
+        cases = list(map(str, range(change.cases)))
+        if collapse := paired(dict.fromkeys(cases, (1.0,)), dict.fromkeys(cases, (0.0,))):
+            collapses[name] = collapse
+    return bool(regressions(collapses, primary=_PRIMARY))
+
+
+def _cases(scores: Scores) -> set[str]:
+    return {trial.case for trial in scores.trials}
+
+
+def _only(scores: Scores, cases: set[str]) -> Scores:
+    return replace(scores, trials=tuple(t for t in scores.trials if t.case in cases))

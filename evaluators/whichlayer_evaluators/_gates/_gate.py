@@ -1,0 +1,80 @@
+"""Deciding whether a run may ship."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from whichlayer_evaluators._cases import Case
+from whichlayer_evaluators._errors import InputError
+from whichlayer_evaluators._gates._applying import apply_rule
+from whichlayer_evaluators._gates._baseline import baseline_findings, baseline_notes
+from whichlayer_evaluators._gates._names import check_names
+from whichlayer_evaluators._gates._records import Finding, Gate, State
+from whichlayer_evaluators._gates._rules import Rule, parse_rule
+from whichlayer_evaluators._gates._soundness import calibration_findings, too_many_errors
+from whichlayer_evaluators._outcome import Bucket
+from whichlayer_evaluators._runs import Run, Scores
+from whichlayer_evaluators._settings import GateSettings
+from whichlayer_evaluators._wording import counted
+
+
+def gate(run: Run | Scores, settings: GateSettings, baseline: Scores | None = None) -> Gate:
+    """A rule that cannot be read, or names what the run lacks, raises InputError."""
+    scores = Scores.of(run) if isinstance(run, Run) else run
+    rules = _rules(settings, baseline)
+    against = baseline.name if baseline else None
+    if not scores.finished or not scores.trials:
+        why = f"'{scores.name}' {'has no cases' if scores.finished else 'is unfinished'}"
+        return Gate(scores.name, against, (Finding("a whole run", State.CANNOT_TELL, why),))
+    check_names(rules, scores.layers, scores.scenarios, {trial.case for trial in scores.trials})
+    findings = [apply_rule(rule, scores, settings) for rule in rules]
+    if baseline is not None:
+        findings += baseline_findings(baseline, scores, settings)
+    if errors := too_many_errors(scores.trials, scores.layers, settings):
+        findings.append(Finding("errors within the allowance", State.CANNOT_TELL, errors))
+    if settings.min_kappa is not None:
+        findings += calibration_findings(run if isinstance(run, Run) else None, settings.min_kappa)
+    notes = [*(baseline_notes(baseline, scores) if baseline else ()), *_notes(scores, rules)]
+    return Gate(scores.name, against, tuple(findings), tuple(notes))
+
+
+def check_gate(
+    settings: GateSettings,
+    baseline: Scores | None,
+    checks: Collection[str],
+    cases: Sequence[Case] | None = None,
+    trials: int | None = None,
+) -> None:
+    """Before a run is paid for, refuse a gate that it could not pass. None is not known yet."""
+    rules = _rules(settings, baseline)
+    scenarios = None if cases is None else {case.scenario for case in cases if case.scenario}
+    ids = None if cases is None else {case.id for case in cases}
+    check_names(rules, checks, scenarios, ids)
+    for rule in rules:
+        if trials is not None and trials < rule.trials:
+            raise InputError(f"the rule '{rule.text}' needs --trials {rule.trials} or more.")
+    if baseline is not None and not baseline.finished:
+        raise InputError(f"the baseline '{baseline.name}' is unfinished.")
+    if baseline and ids is not None and ids.isdisjoint(trial.case for trial in baseline.trials):
+        raise InputError(f"the baseline '{baseline.name}' shares no case with this golden set.")
+
+
+def _rules(settings: GateSettings, baseline: Scores | None) -> list[Rule]:
+    if baseline is None and not settings.rules:
+        raise InputError(
+            "the gate has no rules and no baseline. Give --rule 'pass_rate >= 0.8' or"
+            " --baseline RUN, or put them under [gate] in the settings."
+        )
+    if baseline is None and (settings.margin is not None or settings.max_drop is not None):
+        raise InputError("margin and max_drop limit a drop from a baseline. Give --baseline.")
+    return [parse_rule(text) for text in dict.fromkeys(settings.rules)]
+
+
+def _notes(scores: Scores, rules: Sequence[Rule]) -> Iterator[str]:
+    metrics = {rule.metric for rule in rules}
+    lucky = sum(trial.bucket is Bucket.LUCKY for trial in scores.trials)
+    if lucky and "pass_rate" in metrics and metrics.isdisjoint(("clean_rate", "lucky")):
+        yield (
+            f"pass_rate includes {counted(lucky, 'lucky trial')}: a right answer that failed a"
+            " check. Gate on clean_rate to count those as failures."
+        )
+    if ungraded := sum(trial.passed is None for trial in scores.trials):
+        yield f"Ungraded: {ungraded:,} of {counted(len(scores.trials), 'trial')}."
