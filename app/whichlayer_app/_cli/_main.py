@@ -13,6 +13,7 @@ from whichlayer_app._cli._calibrate import calibrate
 from whichlayer_app._cli._cases import cases_app, init
 from whichlayer_app._cli._demo import demo
 from whichlayer_app._cli._draft import draft
+from whichlayer_app._cli._gate import gate
 from whichlayer_app._cli._reading import explain, report, runs
 from whichlayer_app._cli._running import run, score
 from whichlayer_app._cli._serve import serve
@@ -40,6 +41,7 @@ app.command()(score)
 app.command()(runs)
 app.command()(report)
 app.command()(explain)
+app.command()(gate)
 app.command()(calibrate)
 app.command()(serve)
 app.command("import")(import_traces)

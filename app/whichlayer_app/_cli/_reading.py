@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from whichlayer_app._cli._files import format_of, write_file
 from whichlayer_app._cli._store import open_store
 from whichlayer_app._cli._streams import emit, show, tell
 
@@ -28,7 +29,7 @@ def report(
     format: Annotated[
         str | None,
         typer.Option(
-            metavar="text|json|csv|md", help="By default, that of the output file, or text."
+            metavar="text|json|csv|md|junit", help="By default, that of the output file, or text."
         ),
     ] = None,
     output: Annotated[
@@ -37,29 +38,15 @@ def report(
 ) -> None:
     """Show a run's report."""
     from whichlayer_app._reports import FORMATS, render_text, unfinished
-    from whichlayer_evaluators import InputError
     from whichlayer_evaluators._runs import find_run
 
-    if format is None:
-        ending = output.suffix.lower().removeprefix(".") if output else ""
-        format = "text" if ending in ("", "txt", "log") else ending
-    if format not in FORMATS:
-        raise InputError(
-            f"there is no report format '{format}'. Give --format {'|'.join(FORMATS)}."
-        )
+    format = format_of(format, output, FORMATS)
     with open_store() as store:
         found = find_run(store, run)
         if (output or format != "text") and (warning := unfinished(found)):
             tell(warning)
         if output is not None:
-            try:
-                output.parent.mkdir(parents=True, exist_ok=True)
-                with output.open("w", encoding="utf-8", errors="replace", newline="") as file:
-                    file.writelines(FORMATS[format](found))
-            except OSError as error:
-                raise InputError(
-                    f"cannot write {output}: {error.strerror}. Give another --output."
-                ) from error
+            write_file(output, FORMATS[format](found))
         elif format == "text":
             show(render_text(found))
         else:

@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterator
 
 from whichlayer_app._reports._calibration import calibration_json, render_calibration
+from whichlayer_app._reports._case_results import CaseResult, case_results
 from whichlayer_app._reports._csv import csv_report
 from whichlayer_app._reports._explanation import render_explanation
 from whichlayer_app._reports._figures import money, percent
+from whichlayer_app._reports._gate import GATE_FORMATS, render_gate
 from whichlayer_app._reports._json import json_report
 from whichlayer_app._reports._judging import estimate_lines
+from whichlayer_app._reports._junit import junit_report
 from whichlayer_app._reports._listing import render_runs
 from whichlayer_app._reports._markdown import markdown_report
 from whichlayer_app._reports._page import WIDEST, Page, command, harmless, plain, table
@@ -21,13 +24,17 @@ FORMATS: dict[str, Callable[[Run], Iterator[str]]] = {
     "json": json_report,
     "csv": csv_report,
     "md": markdown_report,
+    "junit": junit_report,
 }
 
 __all__ = [
     "FORMATS",
+    "GATE_FORMATS",
     "WIDEST",
+    "CaseResult",
     "Page",
     "calibration_json",
+    "case_results",
     "command",
     "estimate_lines",
     "harmless",
@@ -36,6 +43,7 @@ __all__ = [
     "plain",
     "render_calibration",
     "render_explanation",
+    "render_gate",
     "render_runs",
     "render_text",
     "render_traces",

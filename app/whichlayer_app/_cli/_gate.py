@@ -1,0 +1,174 @@
+"""The gate command, and the same gate at the end of run and score."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TextIO
+
+import typer
+
+from whichlayer_app._cli._files import format_of, write_file
+from whichlayer_app._cli._store import open_store
+from whichlayer_app._cli._streams import emit, show, tell
+
+if TYPE_CHECKING:
+    from whichlayer_collector._store import Store
+    from whichlayer_evaluators import Case, Run
+    from whichlayer_evaluators._runs import Scores
+    from whichlayer_evaluators._settings import GateSettings, Settings
+
+Gated = Annotated[
+    bool, typer.Option("--gate", help="Exit as `whichlayer gate` would on the new run.")
+]
+Rules = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--rule",
+        metavar="RULE",
+        help="Gate on this, besides the settings' rules: 'recall >= 0.8'. May be repeated.",
+    ),
+]
+Baseline = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--baseline", metavar="RUN", help="Gate on regressions from this run or JSON report."
+    ),
+]
+
+
+def gate(
+    run: Annotated[
+        str, typer.Argument(metavar="RUN", help="A run's name or id, latest, or a JSON report.")
+    ] = "latest",
+    rule: Rules = None,
+    baseline: Baseline = None,
+    margin: Annotated[
+        str | None, typer.Option(metavar="SHARE", help="Let a significant drop this small pass.")
+    ] = None,
+    max_drop: Annotated[
+        str | None, typer.Option(metavar="SHARE", help="Fail a larger drop, significant or not.")
+    ] = None,
+    max_errors: Annotated[
+        str | None,
+        typer.Option(metavar="N|SHARE", help="Trials in which a check may error. By default, 0."),
+    ] = None,
+    max_ungraded: Annotated[
+        str | None,
+        typer.Option(metavar="SHARE", help="Trials that may be ungraded. By default, 5%."),
+    ] = None,
+    min_kappa: Annotated[
+        float | None, typer.Option(metavar="K", help="The calibration that each judge must have.")
+    ] = None,
+    format: Annotated[
+        str | None,
+        typer.Option(metavar="text|md|junit", help="By default, that of the output file, or text."),
+    ] = None,
+    output: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Also write the verdict to this file. May be repeated."),
+    ] = None,
+) -> None:
+    """Decide whether a run may ship. Exits 0 if so, 1 if not, and 2 if it cannot tell."""
+    from whichlayer_app._reports import GATE_FORMATS, render_gate
+    from whichlayer_evaluators import _gates as gates
+    from whichlayer_evaluators._runs import Scores, find_run, is_report, read_scores
+    from whichlayer_evaluators._settings import load_settings
+
+    files = {path: format_of(format, path, GATE_FORMATS) for path in output or ()}
+    printed = "text" if files else format_of(format, None, GATE_FORMATS)
+    settings = _settings(
+        load_settings(),
+        rule,
+        baseline,
+        margin=margin,
+        max_drop=max_drop,
+        max_errors=max_errors,
+        max_ungraded=max_ungraded,
+        min_kappa=min_kappa,
+    )
+    with ExitStack() as stack:
+        stored = not all(map(is_report, filter(None, (run, settings.baseline))))
+        store = stack.enter_context(open_store()) if stored else None
+        found = Scores.from_report(run) if store is None or is_report(run) else find_run(store, run)
+        base = read_scores(store, settings.baseline) if settings.baseline else None
+        verdict = gates.gate(found, settings, base)
+    for path, chosen in files.items():
+        write_file(path, GATE_FORMATS[chosen](verdict))
+    if printed == "text":
+        show(render_gate(verdict))
+    else:
+        emit(GATE_FORMATS[printed](verdict))
+        tell(verdict.why)
+    raise typer.Exit(int(verdict.state))
+
+
+@dataclass(frozen=True)
+class Gating:
+    """A gate that waits for runs that are yet to be made."""
+
+    settings: "GateSettings"
+    baseline: "Scores | None"
+
+    @classmethod
+    def prepare(
+        cls,
+        settings: "Settings",
+        store: "Store",
+        rules: Sequence[str] | None,
+        baseline: Sequence[str] | None,
+        cases: "Sequence[Case] | None" = None,
+        trials: int | None = None,
+        checks: Sequence[str] | None = None,
+    ) -> "Gating":
+        """The baseline is read now, so `latest` is the run before this one."""
+        from whichlayer_evaluators._gates import check_gate
+        from whichlayer_evaluators._runs import read_scores
+        from whichlayer_evaluators._scoring import Scorer
+
+        own = _settings(settings, rules, baseline)
+        base = read_scores(store, own.baseline) if own.baseline else None
+        check_gate(own, base, checks or Scorer(settings).layers, cases, trials)
+        return cls(own, base)
+
+    def finish(self, runs: Sequence["Run"], results: TextIO) -> None:
+        """Show each verdict, and exit. The one that decides the exit code is shown last."""
+        from whichlayer_app._reports import render_gate
+        from whichlayer_evaluators import _gates as gates
+
+        order = [gates.State.PASSED, gates.State.CANNOT_TELL, gates.State.FAILED]
+        verdicts = [gates.gate(run, self.settings, self.baseline) for run in runs]
+        verdicts.sort(key=lambda verdict: order.index(verdict.state))
+        for verdict in verdicts:
+            show("", results)
+            show(render_gate(verdict), results)
+        raise typer.Exit(int(verdicts[-1].state))
+
+
+def _settings(
+    settings: "Settings",
+    rules: Sequence[str] | None,
+    baselines: Sequence[str] | None,
+    **flags: str | float | None,
+) -> "GateSettings":
+    from pydantic import ValidationError
+
+    from whichlayer_evaluators import InputError
+    from whichlayer_evaluators._runs import is_report
+
+    baseline = settings.gate.baseline
+    if baselines and baselines[1:]:
+        raise InputError("--baseline is given twice. Keep one.")
+    if baselines:
+        (baseline,) = baselines
+    elif baseline and is_report(baseline):
+        baseline = str(settings.root / baseline)
+    given = {name: value for name, value in flags.items() if value is not None}
+    merged = {"rules": (*settings.gate.rules, *(rules or ())), "baseline": baseline}
+    try:
+        return settings.gate.model_validate(dict(settings.gate) | given | merged)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        why = fault["msg"].removeprefix("Value error, ").replace("Input ", "it ")
+        why = "it is empty" if fault["type"] == "string_too_short" else why
+        raise InputError(f"--{str(fault['loc'][0]).replace('_', '-')}: {why}.") from None

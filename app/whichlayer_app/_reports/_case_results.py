@@ -1,0 +1,66 @@
+"""Each case of a run as one test, for JUnit and pytest."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from whichlayer_app._reports import _sentences as say
+from whichlayer_app._reports._page import harmless
+from whichlayer_evaluators import Status
+from whichlayer_evaluators._gates import State, case_state
+from whichlayer_evaluators._runs import Example, Run, Trial
+from whichlayer_evaluators._wording import counted, shortened
+
+
+@dataclass(frozen=True, slots=True)
+class CaseResult:
+    id: str
+    scenario: str | None
+    state: State
+    flaky: bool
+    cause: str | None
+    headline: str
+    diagnosis: str
+    seconds: float
+
+
+def case_results(run: Run, share: float = 1, *, clean: bool = False) -> Iterator[CaseResult]:
+    """A case passes when this share of its trials do. With `clean`, a lucky trial does not."""
+    for _, trials in groupby(run.trials(), lambda trial: trial.case):
+        yield _result(run, list(trials), share, "clean_rate" if clean else "pass_rate")
+
+
+def _result(run: Run, trials: Sequence[Trial], share: float, rate: str) -> CaseResult:
+    marks = [trial.rates()[rate] for trial in trials]
+    state = case_state(marks, share)
+    wanted = None if state is State.CANNOT_TELL else False
+    shown = trials[marks.index(wanted)] if wanted in marks else trials[0]
+    flaky = state is State.PASSED and False in marks
+    reason = shown.why_ungraded or shown.reason
+    headline = f"{shown.bucket}{f', caused by {shown.cause}' if shown.cause else ''}"
+    headline += f": {shortened(reason, 500)}" if reason else ""
+    if len(trials) > 1:
+        passed = f"{marks.count(True)} of {counted(len(trials), 'trial')} passed"
+        headline = f"{'flaky, ' if flaky else ''}{passed}; {headline}"
+    lines = [headline, f"question: {shortened(shown.question, 500)}"]
+    if shown.answer is not None:
+        lines.append(f"answer: {shortened(shown.answer, 1000)}")
+    lines += (
+        f"{name} {'failed' if result.status is Status.FAIL else 'errored'}:"
+        f" {shortened(result.reason, 500)}"
+        for name, result in shown.checks.items()
+        if result.status in (Status.FAIL, Status.ERROR)
+    )
+    if state is not State.PASSED:
+        example = Example(shown.case, shown.trial, shown.question, reason)
+        lines.append(say.explain_command(run, example))
+    return CaseResult(
+        id=shown.case,
+        scenario=shown.scenario,
+        state=state,
+        flaky=flaky,
+        cause=shown.cause,
+        headline=harmless(headline),
+        diagnosis=harmless("\n".join(lines)),
+        seconds=sum(trial.seconds or 0 for trial in trials),
+    )
