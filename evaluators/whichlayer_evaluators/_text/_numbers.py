@@ -11,9 +11,21 @@ _SMALL += "fifteen sixteen seventeen eighteen nineteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth "
 _ORDINALS += "thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
+# From two to ten. A digit holds the place of a word that means something else in English.
+_OTHER_LANGUAGES = (
+    "zwei drei vier fünf sechs sieben acht neun zehn",
+    "deux trois quatre cinq six 7 huit neuf dix",
+    "2 tres cuatro cinco seis siete ocho nueve diez",
+)
 _WORDS = {
     **{word: value for value, word in enumerate(_SMALL.split())},
     **{word: 10 * value for value, word in enumerate(_TENS.split(), 2)},
+    **{
+        word: value
+        for words in _OTHER_LANGUAGES
+        for value, word in enumerate(words.split(), 2)
+        if word.isalpha()
+    },
     **{word: value for value, word in enumerate(_ORDINALS.split(), 1)},
 }
 _SCALE_WORDS = {"hundred": 2, "thousand": 3, "lakh": 5, "million": 6, "crore": 7, "billion": 9}

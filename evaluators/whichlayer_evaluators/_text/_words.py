@@ -11,7 +11,7 @@ def word_set(words: str) -> frozenset[str]:
 
 
 NEGATIONS = word_set(
-    """not no never none neither nor without nobody nothing nowhere unable
+    """not no non never none neither nor without nobody nothing nowhere unable
     nicht kein keine keinen keiner keinem nie niemals ohne pas jamais aucun aucune nunca
     ningun ninguna nao niet geen не нет никогда नहीं لا ليس لم لن"""
 )

@@ -14,6 +14,11 @@ _WORKED_OUT = re.compile(
     r"|more|less|fewer|higher|lower|plus|minus|after|comes? to|adds? up|saves?|short)\b|[=+]",
     re.IGNORECASE,
 )
+_SUM = re.compile(r"\b(?:total\w*|sum|altogether|together|combined|in all)\b", re.IGNORECASE)
+_TAKEN_OFF = re.compile(
+    r"\b(?:after|net|minus|less|off|fee|refund|discount|credit|deduct|remain|left|sav)",
+    re.IGNORECASE,
+)
 _HALF_CENT = Decimal("0.005")
 # Among many amounts, some pair adds up to almost anything.
 _MOST_OPERANDS = 12
@@ -45,7 +50,11 @@ def follows(value: Token, claim: Passage, near: Sequence[Passage], rows: Sequenc
     ]
     amounts += [abs(n) for row in near if row.record for _, n in row.record.numbers if value.unit]
     amounts = amounts[:_MOST_OPERANDS]
-    results = [result for a, b in combinations(amounts, 2) for result in (a + b, abs(a - b))]
+    results = [a + b for a, b in combinations(amounts, 2)]
+    if not _SUM.search(claim.text) or _TAKEN_OFF.search(" ".join(p.text for p in (claim, *near))):
+        results += [abs(a - b) for a, b in combinations(amounts, 2)]
+    counts = [v.amount for v in claim.values if v.amount and not v.unit and v is not value]
+    results += [count * amount for count in counts for amount in amounts if value.unit]
     if _WORKED_OUT.search(claim.text) and len(amounts) <= _MOST_OPERANDS // 2:
         results += [sum(amounts, Decimal(0)), *(a + b + c for a, b, c in combinations(amounts, 3))]
         results += [abs(2 * max(three) - sum(three)) for three in combinations(amounts, 3)]

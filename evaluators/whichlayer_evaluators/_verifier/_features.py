@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from whichlayer import Document
-from whichlayer_evaluators._text import Kind, Token, fold, rarity
+from whichlayer_evaluators._text import Kind, Token, fold, rarity, stem
 from whichlayer_evaluators._verifier._arithmetic import follows
 from whichlayer_evaluators._verifier._conflicts import (
     Conflict,
@@ -20,7 +20,7 @@ from whichlayer_evaluators._verifier._conflicts import (
     replaced,
     spelled_out,
 )
-from whichlayer_evaluators._verifier._figures import is_incidental, is_stated, rivals
+from whichlayer_evaluators._verifier._figures import is_incidental, is_stated, rivals, with_measure
 from whichlayer_evaluators._verifier._passages import (
     VALUE_KINDS,
     Passage,
@@ -31,7 +31,12 @@ from whichlayer_evaluators._verifier._passages import (
     read_text,
 )
 from whichlayer_evaluators._verifier._phrases import FILLER
-from whichlayer_evaluators._verifier._polarity import reversal
+from whichlayer_evaluators._verifier._polarity import denied_by_prefix, reversal
+from whichlayer_evaluators._verifier._qualifiers import (
+    has_opposite_bound,
+    other_status,
+    requalified,
+)
 
 _CONJUNCTION = re.compile(r",? (?:and|while|whereas|but) |; ")
 _FILLER_WEIGHT = 0.03
@@ -39,6 +44,7 @@ _RESEMBLANCE = 0.8
 _ONLY_DISCUSSED = 0.5
 _NEAREST = 4
 _SAME_STATEMENT = 0.65
+_SAME_SUBJECT = 0.3
 _AS_CLOSE = 0.85
 
 
@@ -112,6 +118,7 @@ def compare(text: str, evidence: Sequence[Text], question: Text) -> Comparison:
         *_contradictions(claim, near, credit, derived),
         *from_other_rows(claim, rows),
         *in_other_currency(claim, rows),
+        *other_status(claim, rows),
         *(conflict for part in _parts(claim) for conflict in _of_part(part, evidence, rows)),
     ]
     credit |= dict.fromkeys(derived, 1.0)
@@ -128,7 +135,7 @@ def compare(text: str, evidence: Sequence[Text], question: Text) -> Comparison:
         missing=sum(weights[key] for key in weights if not credit[key]),
     )
     absent = [
-        Conflict(term.text, f"'{term.text}' is not in the evidence")
+        Conflict(term.text, f"'{with_measure(term, claim)}' is not in the evidence")
         for term in missing
         if not credit[term.key]
         and _must_be_found(term, claim)
@@ -146,7 +153,7 @@ def compare(text: str, evidence: Sequence[Text], question: Text) -> Comparison:
 def _parts(claim: Passage) -> list[Passage]:
     """Clauses that each pair things with a value, and so could have them exchanged."""
     if len(claim.values) < 2:
-        return []
+        return [claim] if claim.values and claim.values[0].unit else []
     parts = [Passage(text) for text in _CONJUNCTION.split(claim.text)]
     paired = [part for part in parts if part.values and len(part.terms) > 1]
     return paired if len(paired) > 1 else []
@@ -232,10 +239,12 @@ def _contradictions(
             continue
         if not is_figure and credit[term.key] and not is_name(term, claim):
             continue
-        if (not is_figure and term.key in derived) or _stands_in_place(term, claim, near):
+        # A lone figure in the place of the evidence's own was changed, even if some sum gives it.
+        is_worked_out = term.key in derived and (not is_figure or len(claim.values) > 1)
+        if is_worked_out or _stands_in_place(term, claim, near):
             continue
         for match in near[:2]:
-            if match.share >= 0.3 and (other := replaced(term, claim, match.passage)):
+            if match.share >= _SAME_SUBJECT and (other := replaced(term, claim, match.passage)):
                 yield exchanged(term, other)
                 break
         else:
@@ -244,8 +253,13 @@ def _contradictions(
     if best.share >= _SAME_STATEMENT:
         close = [match.passage for match in near if match.share >= best.share * _AS_CLOSE]
         words = [reversal(claim, passage) for passage in close]
-        if words[0] and all(words):
+        if words[0] and all(words) and not has_opposite_bound(claim, best.passage):
             yield Conflict(words[0], f"the evidence says the opposite about '{words[0]}'")
+        altered = [list(requalified(claim, passage)) for passage in close]
+        yield from altered[0] if all(altered) else ()
+    word = denied_by_prefix(claim, best.passage) if best.share >= _SAME_SUBJECT else None
+    if word and not any(stem(fold(word)) in match.passage.keys for match in near):
+        yield Conflict(word, f"the evidence says the opposite about '{word}'")
 
 
 def _displaced(term: Token, claim: Passage, near: Sequence[_Match]) -> Token | None:

@@ -21,6 +21,7 @@ _MEASURES = {
     for name, size in (unit.split(":") for unit in units.split())
 }
 _MEASURE_AFTER = re.compile(r"[ -]{0,3}(?:(?:business|working|calendar) )?([A-Za-z]+)")
+_PLURAL_AFTER = re.compile(r" (?!(?:plus|bucks|pounds|points|less|this|across)\b)[a-z]{3,}s\b")
 _ROUGHLY = re.compile(
     r"(?:about|around|roughly|approximately|nearly|almost|some|~|(?P<over>over|more than)"
     r"|(?P<under>under|less than)) ?$",
@@ -45,7 +46,8 @@ def is_stated(value: Token, claim: Passage, passage: Passage) -> bool:
             if wanted == size:
                 return True
         elif given.key.lstrip("-") == value.key.lstrip("-"):
-            clash = (value.unit and size) or (wanted and given.unit)
+            is_count = value.unit and not given.unit and _counts(given, passage)
+            clash = is_count or (value.unit and size) or (wanted and given.unit)
             if not clash and states(given._replace(key=value.key), value):
                 return True
         elif _is_rounded(value, claim, given):
@@ -58,9 +60,20 @@ def measure(value: Token, passage: Passage) -> tuple[str, Decimal] | None:
     """What the number measures and how much, so that two weeks equal 14 days."""
     after = _MEASURE_AFTER.match(passage.text, value.end)
     unit = _MEASURES.get(stem(after[1].lower())) if after else None
-    if unit is None or value.amount is None:
+    if unit is None or value.amount is None or value.unit:
         return None
     return unit[0], unit[1] * value.amount
+
+
+def with_measure(value: Token, claim: Passage) -> str:
+    """The value as written, with the unit after it if there is one."""
+    after = _MEASURE_AFTER.match(claim.text, value.end) if measure(value, claim) else None
+    return value.text + (after[0] if after else "")
+
+
+def _counts(value: Token, passage: Passage) -> bool:
+    """The 25 of "25 users" is no price. The 25 of "20 to 25 dollars" is."""
+    return not passage.record and bool(_PLURAL_AFTER.match(passage.text, value.end))
 
 
 def is_converted(unit: Token, claim: Passage, passage: Passage) -> bool:
@@ -94,6 +107,9 @@ def _has_identifier(value: Token, passage: Passage) -> bool:
         return True
     if "/" in value.key or "@" in value.key or value.text.startswith(("http", "www")):
         return bool(re.search(rf"(?<![\w.]\w){re.escape(value.key)}(?!\w)", passage.text.lower()))
+    if value.key.isdigit() and len(value.key) > 6:
+        # A telephone number is grouped in many ways, and may lose its country code.
+        return bool(re.search(rf"(?<!\d){'[ ().-]{0,2}'.join(value.key)}(?!\d)", passage.text))
     digits: Sequence[str] = re.findall(r"\d+", value.key)
     if not all(run in passage.text for run in digits):
         return False

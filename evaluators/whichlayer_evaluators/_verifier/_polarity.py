@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from whichlayer_evaluators._text import NEGATIONS, Kind, stem, word_set
+from whichlayer_evaluators._text import NEGATIONS, Kind, fold, stem, word_set
 from whichlayer_evaluators._verifier._passages import Passage
 
 _NO_DENIAL = re.compile(
@@ -79,7 +79,7 @@ def _denied(passage: Passage) -> list[list[str]]:
         stop = end.start() if end else len(passage.text)
         scope = [term.key for term in passage.terms if token.end <= term.start < stop]
         if scope:
-            scopes.append(scope[:_REACH])
+            scopes.append(scope[: 1 if token.key == "non" else _REACH])
     return scopes
 
 
@@ -111,14 +111,24 @@ def _opposite(claim: Passage, passage: Passage) -> str | None:
                 same_after = ours[index + 1 : index + 2] == theirs[at + 1 : at + 2]
                 if passage.record or (same_before and same_after):
                     return claim.tokens[index].text
-    only_theirs = set(theirs) - set(ours)
-    for token, key in zip(claim.tokens, ours, strict=True):
-        if len(key) > 4 and key not in theirs and not only_theirs.isdisjoint(_prefixed(key)):
-            return token.text
+    return None
+
+
+def denied_by_prefix(claim: Passage, passage: Passage) -> str | None:
+    """A word of the claim that the passage has only with "un" put on or taken off."""
+    if bool(claim.negations) != bool(passage.negations):
+        return None
+    only_theirs = passage.keys - claim.keys
+    for term in claim.terms:
+        word = fold(term.text)
+        is_new = len(word) > 3 and term.key not in passage.keys
+        if is_new and not only_theirs.isdisjoint(map(stem, _prefixed(word))):
+            return term.text
     return None
 
 
 def _prefixed(key: str) -> Iterator[str]:
     """The word with a prefix that denies it, or without one."""
     for prefix in ("un", "non", "dis"):
-        yield key.removeprefix(prefix) if key.startswith(prefix) else prefix + key
+        is_on = key.startswith(prefix) and len(key) > len(prefix) + 3
+        yield key.removeprefix(prefix) if is_on else prefix + key

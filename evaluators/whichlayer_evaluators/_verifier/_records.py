@@ -67,7 +67,7 @@ def _field(label: str, value: object) -> str:
     if isinstance(value, int | float):
         number = Decimal(str(value))
         if _MINOR_UNITS.search(label):
-            return f"{label}: {number.scaleb(-2):f} ({number:f})"
+            return f"{label}: {number.scaleb(-2):f} ({number:f} cents)"
         if _SHARE.search(label) and 0 < number < 1:
             return f"{label}: {number:f} ({number.scaleb(2):f}%)"
         return f"{label}: {number:f}"
