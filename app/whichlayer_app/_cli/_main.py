@@ -11,6 +11,7 @@ import typer
 
 from whichlayer_app._cli._calibrate import calibrate
 from whichlayer_app._cli._cases import cases_app, init
+from whichlayer_app._cli._compare import compare
 from whichlayer_app._cli._demo import demo
 from whichlayer_app._cli._draft import draft
 from whichlayer_app._cli._gate import gate
@@ -41,6 +42,7 @@ app.command()(score)
 app.command()(runs)
 app.command()(report)
 app.command()(explain)
+app.command()(compare)
 app.command()(gate)
 app.command()(calibrate)
 app.command()(serve)

@@ -4,6 +4,13 @@ from collections.abc import Callable, Iterator
 
 from whichlayer_app._reports._calibration import calibration_json, render_calibration
 from whichlayer_app._reports._case_results import CaseResult, case_results
+from whichlayer_app._reports._comparison import (
+    comparison_json,
+    comparison_markdown,
+    render_change,
+    render_comparison,
+    render_metrics,
+)
 from whichlayer_app._reports._csv import csv_report
 from whichlayer_app._reports._explanation import render_explanation
 from whichlayer_app._reports._figures import money, percent
@@ -36,14 +43,19 @@ __all__ = [
     "calibration_json",
     "case_results",
     "command",
+    "comparison_json",
+    "comparison_markdown",
     "estimate_lines",
     "harmless",
     "money",
     "percent",
     "plain",
     "render_calibration",
+    "render_change",
+    "render_comparison",
     "render_explanation",
     "render_gate",
+    "render_metrics",
     "render_runs",
     "render_text",
     "render_traces",

@@ -1,6 +1,7 @@
 """From a trial's results to its bucket and cause. All of it is pure."""
 
+from whichlayer_evaluators._diagnosis._bucket import NEAREST_TO_WRONG
 from whichlayer_evaluators._diagnosis._causes import Diagnosis, diagnose
 from whichlayer_evaluators._diagnosis._findings import Findings
 
-__all__ = ["Diagnosis", "Findings", "diagnose"]
+__all__ = ["NEAREST_TO_WRONG", "Diagnosis", "Findings", "diagnose"]

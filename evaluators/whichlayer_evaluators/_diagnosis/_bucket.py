@@ -5,7 +5,7 @@ from whichlayer_evaluators._result import Result, Status
 from whichlayer_evaluators._verifier import handed_off
 
 # A panel's mean may fall between the scores of wrong, 0, and partial, 0.5.
-_NEAREST_TO_WRONG = 0.25
+NEAREST_TO_WRONG = 0.25
 
 
 def bucket_of(found: Findings) -> tuple[Bucket, str]:
@@ -32,7 +32,7 @@ def bucket_of(found: Findings) -> tuple[Bucket, str]:
             return Bucket.UNGRADED, "it handed off, and the case has no should_escalate"
         return Bucket.ESCALATED, "it handed off, rightly"
     correctness = found.results["correctness"]
-    if correctness.status is Status.FAIL and (correctness.score or 0) <= _NEAREST_TO_WRONG:
+    if correctness.status is Status.FAIL and (correctness.score or 0) <= NEAREST_TO_WRONG:
         return Bucket.WRONG, correctness.reason
     if unsupported := found.failed("faithfulness"):
         return Bucket.UNSUPPORTED, unsupported.reason

@@ -3,10 +3,12 @@
 import json
 from collections import Counter
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel, JsonValue, ValidationError
+from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from whichlayer_evaluators._errors import InputError
+from whichlayer_evaluators._outcome import Bucket
 from whichlayer_evaluators._result import Layer
 from whichlayer_evaluators._runs._scores import Scores, TrialScores
 
@@ -24,7 +26,10 @@ class _Judge(BaseModel):
     model: str
 
 
-class _Panel(BaseModel):
+class _Settings(BaseModel):
+    """Those that a comparison computes with."""
+
+    costs: dict[Bucket, Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]] = {}
     judges: tuple[_Judge, ...] = ()
 
 
@@ -50,7 +55,7 @@ def read_report(path: Path) -> Scores:
         )
     try:
         report = _Report.model_validate(data)
-        panel = _Panel.model_validate(report.settings)
+        settings = _Settings.model_validate(report.settings)
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
@@ -64,7 +69,7 @@ def read_report(path: Path) -> Scores:
         golden_set=report.golden_set,
         documents=report.documents,
         layers=layers,
-        judges=tuple(judge.model for judge in panel.judges),
+        judges=tuple(judge.model for judge in settings.judges),
         prompt_versions={
             name: m.prompt_versions for name, m in report.metrics.items() if m.prompt_versions
         },

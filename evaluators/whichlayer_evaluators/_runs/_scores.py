@@ -1,6 +1,5 @@
 """The small view of a run, held in memory, that comparisons and gates work on."""
 
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -155,7 +154,7 @@ def read_scores(store: "Store | None", reference: str) -> Scores:
     try:
         return Scores.of(find_run(store, reference))
     except InputError:
-        if not os.path.isfile(reference):
+        if not Path(reference).is_file():
             raise
     return Scores.from_report(reference)
 

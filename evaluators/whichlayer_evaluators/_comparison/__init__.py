@@ -1,0 +1,27 @@
+"""Runs set side by side, case by case. Pure functions of their scores."""
+
+from whichlayer_evaluators._comparison._break_even import Stakes
+from whichlayer_evaluators._comparison._compare import compare
+from whichlayer_evaluators._comparison._records import (
+    BreakEven,
+    CaseChange,
+    Comparison,
+    MetricChange,
+    Pair,
+    Standing,
+    Verdict,
+)
+from whichlayer_evaluators._comparison._shared import on_shared_checks
+
+__all__ = [
+    "BreakEven",
+    "CaseChange",
+    "Comparison",
+    "MetricChange",
+    "Pair",
+    "Stakes",
+    "Standing",
+    "Verdict",
+    "compare",
+    "on_shared_checks",
+]

@@ -1,0 +1,118 @@
+"""What, other than the agent, could explain a change."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+
+from whichlayer_evaluators._comparison._records import Difference
+from whichlayer_evaluators._comparison._shared import costs_of, unshared_checks
+from whichlayer_evaluators._runs import Scores
+from whichlayer_evaluators._wording import counted, listed
+
+MOST_UNGRADED = 0.05
+_CHECK_SETTINGS = ("thresholds", "limits", "constraints", "rubrics", "relevance", "id_key")
+_JUDGE_SETTINGS = ("model", "weight", "repeats", "temperature")
+
+
+def differences(runs: Sequence[Scores], common: Collection[str]) -> Iterator[Difference]:
+    """`common` holds the cases that every run asked."""
+    for run in runs:
+        if not run.finished:
+            yield Difference("unfinished", f"'{run.name}' stopped before its last trial.")
+    yield from _golden_set(runs, common)
+    yield from _checks(runs)
+    yield from _judges(runs)
+    if _vary(runs, lambda run: run.settings.get("verifier")):
+        each = (f"'{run.name}' has {_spelled(run.settings.get('verifier'))}" for run in runs)
+        yield Difference("verifier", f"{'; '.join(each)}.")
+    texts = defaultdict(set)
+    for run in runs:
+        for name, fingerprint in run.documents.items():
+            texts[name].add(fingerprint)
+    if changed := sorted(name for name, seen in texts.items() if len(seen) > 1):
+        count = counted(len(changed), "document")
+        yield Difference("documents", f"The text of {count} changed: {listed(changed, most=3)}.")
+    if _vary(runs, costs_of):
+        yield Difference("costs", f"Buckets have other costs. Those of '{runs[0].name}' are used.")
+
+
+def too_many_ungraded(run: Scores) -> Difference | None:
+    ungraded = sum(trial.passed is None for trial in run.trials)
+    if ungraded <= MOST_UNGRADED * len(run.trials):
+        return None
+    share = f"{ungraded:,} of {counted(len(run.trials), 'trial')}"
+    return Difference("ungraded", f"In '{run.name}', {share} could not be graded.")
+
+
+def _golden_set(runs: Sequence[Scores], common: Collection[str]) -> Iterator[Difference]:
+    left_out = sorted({trial.case for run in runs for trial in run.trials}.difference(common))
+    said = []
+    if _vary(runs, lambda run: run.golden_set):
+        said.append("The runs had different golden sets, so a case's labels may differ too.")
+    if left_out:
+        said.append(
+            f"Left out, as not every run asked the same question: {counted(len(left_out), 'case')}"
+            f" ({listed(left_out, most=3)})."
+        )
+    if said:
+        yield Difference("golden set", " ".join(said))
+
+
+def _checks(runs: Sequence[Scores]) -> Iterator[Difference]:
+    unshared = unshared_checks(runs)
+    for run in runs:
+        scored = {name for name in unshared if name in run.layers and run.values(name)}
+        lacking = {name: by[run.name] for name, by in unshared.items() if run.name in by}
+        named = [
+            f"{name} (on {counted(len(cases), 'case')})" if name in scored else name
+            for name, cases in lacking.items()
+            if name not in scored or _failed_on(runs, name, cases)
+        ]
+        if named:
+            yield Difference(
+                "checks",
+                f"'{run.name}' did not measure {', '.join(named)}. No run is held to"
+                f" {'that' if len(named) == 1 else 'those'}, so figures may differ from reports.",
+            )
+    first = runs[0].settings
+    if keys := [k for k in _CHECK_SETTINGS if any(r.settings.get(k) != first.get(k) for r in runs)]:
+        yield Difference("checks", f"The settings differ in {listed(keys, most=9)}.")
+
+
+def _failed_on(runs: Sequence[Scores], name: str, cases: Collection[str]) -> bool:
+    checks = (t.checks.get(name) for run in runs for t in run.trials if t.case in cases)
+    return any(check is not None and check.status == "fail" for check in checks)
+
+
+def _judges(runs: Sequence[Scores]) -> Iterator[Difference]:
+    if _vary(runs, lambda run: sorted(run.judges)):
+        each = (f"'{run.name}' had {listed(run.judges) or 'no judge'}" for run in runs)
+        yield Difference("judge", f"{'; '.join(each)}.")
+    elif runs[0].judges and _vary(runs, _panel):
+        yield Difference("judge", "The judges' weights, repeats, temperature or claims differ.")
+    reworded = [
+        name
+        for name in dict.fromkeys(name for run in runs for name in run.prompt_versions)
+        if len({run.prompt_versions[name] for run in runs if name in run.prompt_versions}) > 1
+    ]
+    if reworded:
+        yield Difference("judge", f"The prompt differs for {listed(reworded)}.")
+
+
+def _panel(run: Scores) -> object:
+    judges, judging = run.settings.get("judges"), run.settings.get("judging")
+    each = [
+        repr([judge.get(key) for key in _JUDGE_SETTINGS])
+        for judge in (judges if isinstance(judges, list) else [])
+        if isinstance(judge, dict)
+    ]
+    return sorted(each), judging.get("claims") if isinstance(judging, dict) else None
+
+
+def _vary(runs: Sequence[Scores], part: Callable[[Scores], object]) -> bool:
+    return any(part(run) != part(runs[0]) for run in runs[1:])
+
+
+def _spelled(section: object) -> str:
+    if not isinstance(section, dict):
+        return "no settings"
+    return ", ".join(f"{key} = {value}" for key, value in section.items())
