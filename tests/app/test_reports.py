@@ -53,10 +53,11 @@ def test_json_has_the_promised_keys_and_null_for_what_was_not_scored():
     counts = [correctness[key] for key in ("mean", "passed", "failed", "skipped", "errors")]
     assert counts == [0.5, 2, 2, 0, 0]
     for metric in correctness, found["metrics"]["pass_rate"]:
-        assert (metric["low"], metric["high"]) == pytest.approx((0.0945, 0.9055), abs=1e-4)
+        assert (metric["low"], metric["high"]) == pytest.approx((0.0126, 0.9874), abs=1e-4)
     assert [found["metrics"]["recall"][key] for key in ("mean", "low", "high")] == [None] * 3
     halves = {"1": 0.5, "2": 0.5}
-    assert found["reliability"] == {"icc": 1, "pass_all": halves, "pass_any": halves}
+    promised = {"icc": 1, "pass_all": halves, "pass_any": halves, "flaky": []}
+    assert {key: found["reliability"][key] for key in promised} == promised
     assert found["buckets"] == {"correct": 2, "wrong": 2}
     assert found["causes"] == {"unknown": 2}
     trial = found["trials"][0]

@@ -1,5 +1,7 @@
 """How figures are written. Rounding never turns a near miss into 100%, or a few into 0."""
 
+from collections.abc import Callable
+
 NONE = "-"
 
 
@@ -20,6 +22,11 @@ def score(value: float | None) -> str:
 
 def points(outcome_cost: float | None) -> str:
     return NONE if outcome_cost is None else f"{outcome_cost:,.2f}"
+
+
+def span(low: float | None, high: float | None, figure: Callable[[float], str]) -> str:
+    """An interval, as in "64% to 82%"."""
+    return NONE if low is None or high is None else f"{figure(low)} to {figure(high)}"
 
 
 def duration(seconds: float) -> str:

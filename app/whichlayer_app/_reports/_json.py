@@ -10,12 +10,11 @@ from whichlayer_app._reports._opinions import judge_warnings
 from whichlayer_evaluators import Result
 from whichlayer_evaluators._runs import (
     REPORT_FORMAT,
+    Reliability,
     Run,
-    Spread,
     Summary,
     Trial,
     documents_of,
-    spread_of,
 )
 
 
@@ -29,7 +28,7 @@ def json_report(run: Run) -> Iterator[str]:
 
 
 def _head(run: Run) -> dict[str, Any]:
-    summary, spread = run.summary, spread_of(run.trials())
+    summary = run.summary
     local = {"settings_folder", "target_folder", "layers", "scenarios"}
     return {
         "format": REPORT_FORMAT,
@@ -40,12 +39,8 @@ def _head(run: Run) -> dict[str, Any]:
         **run.details.model_dump(mode="json", exclude=local),
         "only_scenarios": run.details.scenarios,
         "saved_trials": summary.trials,
-        "metrics": _metrics(summary, spread),
-        "reliability": {
-            "icc": spread.icc,
-            "pass_all": {str(k): share for k, share in spread.pass_all.items()},
-            "pass_any": {str(k): share for k, share in spread.pass_any.items()},
-        },
+        "metrics": _metrics(summary),
+        "reliability": _reliability(summary.reliability),
         "buckets": {str(bucket): total.trials for bucket, total in summary.buckets.items()},
         "causes": {str(total.cause): total.trials for total in summary.causes},
         "fix_first": summary.causes,
@@ -65,13 +60,29 @@ def _head(run: Run) -> dict[str, Any]:
     }
 
 
-def _metrics(summary: Summary, spread: Spread) -> dict[str, Any]:
+def _metrics(summary: Summary) -> dict[str, Any]:
     metrics = {name: asdict(rate) for name, rate in summary.rates.items()}
     metrics["outcome_cost"] = asdict(summary.outcome_cost)
     metrics |= {name: asdict(check) for name, check in summary.checks.items()}
-    for name, metric in metrics.items():
-        metric["low"], metric["high"] = spread.intervals.get(name, (None, None))
     return metrics
+
+
+def _reliability(found: Reliability) -> dict[str, Any]:
+    icc = found.icc
+    return {
+        "icc": icc and icc.value,
+        "icc_low": icc and icc.low,
+        "icc_high": icc and icc.high,
+        "icc_rating": icc and icc.rating,
+        "between_variance": icc and icc.between,
+        "within_variance": icc and icc.within,
+        "pass_all": {str(row.k): row.pass_all for row in found.pass_k},
+        "pass_any": {str(row.k): row.pass_any for row in found.pass_k},
+        "cases_with_k_trials": {str(row.k): row.cases for row in found.pass_k},
+        "flaky": found.flaky,
+        "over_trials": found.over_trials,
+        "detectable": found.detectable,
+    }
 
 
 def _trial(trial: Trial) -> dict[str, Any]:
@@ -96,6 +107,7 @@ def _trial(trial: Trial) -> dict[str, Any]:
         "output_tokens": trial.output_tokens,
         "cost": trial.cost,
         "judge_usage": trial.judges,
+        **({"endpoint": trial.exchange} if trial.exchange else {}),
         "checks": {name: _result(result) for name, result in trial.checks.items()},
     }
 

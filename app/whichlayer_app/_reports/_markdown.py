@@ -3,16 +3,18 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from whichlayer_app._reports import _reliability as repeats
 from whichlayer_app._reports import _sentences as say
-from whichlayer_app._reports._figures import percent, points, score
+from whichlayer_app._reports._figures import percent, points, score, span
 from whichlayer_app._reports._page import harmless
-from whichlayer_evaluators._runs import Run, Summary
+from whichlayer_evaluators._runs import Reliability, Run, Summary
 from whichlayer_evaluators._wording import shortened
 
 # Hosts turn these into links, mentions and emoji even when they are escaped.
 _LIVE = r"(?:\w+://|www\.|[\w.+-]*@\w|#\d|:\w+:)[^\s`|\\]*(?<![.,;)'\"])"
 _MARKUP = r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])"
 _SPECIAL = re.compile(f"(?P<live>{_LIVE})|{_MARKUP}")
+_MOST_FLAKY = 30
 
 
 def markdown_report(run: Run) -> Iterator[str]:
@@ -26,7 +28,7 @@ def _blocks(run: Run) -> Iterator[str]:
     if warning := say.unfinished(run):
         yield f"> **{warning}**"
     yield f"**Target:** {_text(say.origin(run))}"
-    yield f"**Pass rate {percent(rate.mean)}** ({say.pass_counts(rate)})"
+    yield f"**Pass rate {percent(rate.mean)}** ({say.pass_counts(rate)}){say.pass_interval(rate)}"
     if others := say.other_rates(summary):
         yield f"{_text(others.capitalize())}."
     yield "## Fix first"
@@ -43,6 +45,7 @@ def _blocks(run: Run) -> Iterator[str]:
     )
     yield from _layers(summary)
     yield from _scenarios(summary)
+    yield from _reliability(summary.reliability)
     yield "## Notes"
     yield "\n".join(f"- **{label}:** {_text(note)}" for label, note in say.notes(run))
 
@@ -75,6 +78,7 @@ def _layers(summary: Summary) -> Iterator[str]:
             check.layer,
             name,
             score(check.mean),
+            span(check.low, check.high, score),
             check.passed,
             check.failed,
             check.skipped,
@@ -85,7 +89,8 @@ def _layers(summary: Summary) -> Iterator[str]:
     ]
     if rows:
         yield "## Layers"
-        yield _table(["Layer", "Check", ">Mean", ">Passed", ">Failed", ">Skipped", ">Errors"], rows)
+        counts = [">Passed", ">Failed", ">Skipped", ">Errors"]
+        yield _table(["Layer", "Check", ">Mean", ">95% interval", *counts], rows)
 
 
 def _scenarios(summary: Summary) -> Iterator[str]:
@@ -93,17 +98,42 @@ def _scenarios(summary: Summary) -> Iterator[str]:
         [
             scenario.name or "(none)",
             percent(scenario.pass_rate.mean),
+            span(scenario.pass_rate.low, scenario.pass_rate.high, percent),
             scenario.pass_rate.graded,
             scenario.pass_rate.ungraded,
             points(scenario.outcome_cost),
+            span(scenario.outcome_cost_low, scenario.outcome_cost_high, points),
             scenario.cause or "",
         ]
         for scenario in summary.scenarios
     ]
     if rows:
         yield "## Scenarios"
-        headers = ["Scenario", ">Pass rate", ">Graded", ">Ungraded", ">Outcome cost", "Cause"]
-        yield _table(headers, rows)
+        passes = [">Pass rate", ">95% interval", ">Graded", ">Ungraded"]
+        yield _table(["Scenario", *passes, ">Outcome cost", ">95% interval", "Cause"], rows)
+
+
+def _reliability(found: Reliability) -> Iterator[str]:
+    if found.detectable is None:
+        return
+    yield "## Reliability"
+    yield f"This golden set detects {repeats.what_it_detects(found.detectable)}."
+    if not found.repeated_cases:
+        yield "No case was graded twice. `--trials 4` gives pass^k, the ICC and the flaky cases."
+        return
+    yield f"ICC(1,1): {repeats.consistency(found)}."
+    if rates := repeats.over_trials(found):
+        yield f"{_text(rates.capitalize())}."
+    yield _table(
+        [">k", ">All pass (pass^k)", ">Any passes (pass@k)", ">Cases"],
+        ([row.k, percent(row.pass_all), percent(row.pass_any), row.cases] for row in found.pass_k),
+    )
+    yield f"Flaky: {repeats.flaky_count(found)}."
+    if shown := found.flaky[:_MOST_FLAKY]:
+        rows = ([shortened(each.case), each.passed, each.graded] for each in shown)
+        yield _table(["Flaky case", ">Passed", ">Graded"], rows)
+    if hidden := found.flaky[_MOST_FLAKY:]:
+        yield f"The JSON report lists the other {len(hidden):,}."
 
 
 def _table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

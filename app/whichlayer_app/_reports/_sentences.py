@@ -4,7 +4,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from whichlayer_app._reports._figures import duration, money, percent, points, score
+from whichlayer_app._reports._figures import duration, money, percent, points, score, span
 from whichlayer_app._reports._judging import judge_usage
 from whichlayer_app._reports._opinions import who_decided
 from whichlayer_evaluators import Bucket
@@ -91,15 +91,21 @@ def pass_counts(rate: Rate) -> str:
     return f"{rate.passed:,} of {rate.graded:,} graded, {rate.ungraded:,} ungraded"
 
 
+def pass_interval(rate: Rate) -> str:
+    """What follows the pass rate and its counts."""
+    return "" if rate.low is None else f", 95% interval {span(rate.low, rate.high, percent)}"
+
+
 def other_rates(summary: Summary) -> str:
     """The rates that have anything to say, and the outcome cost."""
     parts = [
-        f"{name.replace('_', ' ')} {percent(rate.mean)} ({rate.passed:,}/{rate.graded:,})"
+        f"{name.replace('_', ' ')} {percent(rate.mean)} ({rate.passed:,}/{rate.graded:,},"
+        f" {span(rate.low, rate.high, percent)})"
         for name, rate in summary.rates.items()
         if name != "pass_rate" and rate.graded
     ]
-    if summary.outcome_cost.count:
-        parts.append(f"outcome cost {points(summary.outcome_cost.mean)}")
+    if (cost := summary.outcome_cost).count:
+        parts.append(f"outcome cost {points(cost.mean)} ({span(cost.low, cost.high, points)})")
     return ", ".join(parts)
 
 
@@ -147,7 +153,21 @@ def notes(run: Run) -> Iterator[Note]:
             f"{listed(summary.undeclared_tools, most=10)} ran undeclared. Give @wl.tool"
             " read_only=True, or read_only=False to keep a tool from running here.",
         )
-    if summary.trials > summary.missing and not summary.lookups and run.details.kind != "answers":
+    unseen = summary.trials > summary.missing and not summary.lookups
+    endpoint = run.details.settings.endpoint(run.details.target)
+    if endpoint and endpoint.answer is None and run.details.settings.synthesis is None:
+        yield (
+            "Advice",
+            "This target only searches, so its trials are ungraded: read its retrieval checks."
+            " For a pass rate, name a model under [synthesis] to answer from its results.",
+        )
+    elif endpoint and unseen:
+        yield (
+            "Advice",
+            "Only the answers were judged. To learn which layer fails, give the target a documents"
+            " path, or have its agent send spans to this store and set wait_for_spans.",
+        )
+    elif unseen and run.details.kind != "answers":
         yield (
             "Advice",
             "No search or tool call was recorded, so only the answers were judged. To learn which"

@@ -9,8 +9,9 @@ from rich.table import Table
 from rich.text import Text
 
 from whichlayer_app._reports import _sentences as say
-from whichlayer_app._reports._figures import NONE, percent, points, score
+from whichlayer_app._reports._figures import NONE, percent, points, score, span
 from whichlayer_app._reports._page import Page, command, labelled, plain, table
+from whichlayer_app._reports._reliability import brief_reliability
 from whichlayer_evaluators import Bucket
 from whichlayer_evaluators._outcome import PASSING
 from whichlayer_evaluators._runs import CheckTotal, Run, Summary
@@ -29,7 +30,7 @@ def render_text(run: Run) -> Page:
     return Page(
         _heading(run),
         _fix_first(run),
-        Columns([_buckets(summary), *_scenarios(summary)], padding=(1, 5)),
+        Columns([_buckets(summary), *_scenarios(summary)], padding=(1, 4)),
         _checks(rows),
         labelled([*_spotless(spotless), *_rankings(summary), *_notes(run)], _MARGIN),
     )
@@ -50,12 +51,14 @@ def warning_if_unfinished(run: Run) -> Iterator[Text]:
 
 def _heading(run: Run) -> RenderableType:
     rate = run.summary.rates["pass_rate"]
+    counts = f" ({say.pass_counts(rate)}){say.pass_interval(rate)}"
     rows = [
         ("Run", Text.assemble(plain(run.name, "bold"), plain(f": {say.origin(run)}"))),
-        ("Pass rate", Text.assemble((percent(rate.mean), "bold"), f" ({say.pass_counts(rate)})")),
+        ("Pass rate", Text.assemble((percent(rate.mean), "bold"), counts)),
     ]
     if others := say.other_rates(run.summary):
         rows.append(("Pass rate", plain(others)))
+    rows += [(label, plain(line)) for label, line in brief_reliability(run.summary.reliability)]
     return Group(*warning_if_unfinished(run), labelled(rows, _MARGIN))
 
 
@@ -99,13 +102,14 @@ def _buckets(summary: Summary) -> Table:
 def _scenarios(summary: Summary) -> Iterator[Table]:
     if not summary.scenarios:
         return
-    made = table("Scenario", ">Passed", ">Rate", ">Cost", "Cause")
+    made = table("Scenario", ">Passed", ">Rate", ">95% interval", ">Cost", "Cause")
     for scenario in summary.scenarios[:_MOST_SCENARIOS]:
         rate = scenario.pass_rate
         made.add_row(
             plain(shortened(scenario.name or "(none)", 24)),
             f"{rate.passed:,}/{rate.graded:,}",
             percent(rate.mean),
+            span(rate.low, rate.high, percent),
             points(scenario.outcome_cost),
             plain(scenario.cause or ""),
         )
@@ -148,13 +152,16 @@ def _spotless(checks: Mapping[str, CheckTotal]) -> Iterator[tuple[str, Text]]:
 
 
 def _checks(rows: Mapping[str, CheckTotal]) -> Table | None:
-    made = table("Layer", "Check", ">Mean", ">Passed", ">Failed", ">Skipped", ">Errors")
+    made = table(
+        "Layer", "Check", ">Mean", ">95% interval", ">Passed", ">Failed", ">Skipped", ">Errors"
+    )
     layer = None
     for name, check in rows.items():
         made.add_row(
             plain("" if check.layer is layer else check.layer),
             plain(shortened(name, 30)),
             score(check.mean),
+            span(check.low, check.high, score),
             _count(check.passed),
             _count(check.failed, "red"),
             _count(check.skipped),

@@ -14,8 +14,10 @@ from whichlayer_evaluators._runs._evaluate import evaluate, evaluate_async
 from whichlayer_evaluators._runs._git import current_commit
 from whichlayer_evaluators._runs._overrides import overridden, with_judges
 from whichlayer_evaluators._runs._recorded import estimate_again, score_again, score_answers
+from whichlayer_evaluators._runs._reliability import Reliability
 from whichlayer_evaluators._runs._run import Run, all_runs, documents_of, find_run, reference_of
 from whichlayer_evaluators._runs._saved_report import REPORT_FORMAT
+from whichlayer_evaluators._runs._scenarios import in_scenarios
 from whichlayer_evaluators._runs._scores import (
     CAUSES,
     CheckScore,
@@ -24,12 +26,12 @@ from whichlayer_evaluators._runs._scores import (
     is_report,
     read_scores,
 )
-from whichlayer_evaluators._runs._spread import Spread, spread_of
 from whichlayer_evaluators._runs._story import Story, story_of
 from whichlayer_evaluators._runs._summary import Amount, CheckTotal, Example, Rate, Summary
 from whichlayer_evaluators._runs._table import Cell, columns, row
 from whichlayer_evaluators._runs._totals import summarize
 from whichlayer_evaluators._runs._trial import Trial
+from whichlayer_evaluators._runs._writer import choose_name
 
 __all__ = [
     "ASSUMED_DOCUMENTS",
@@ -44,14 +46,15 @@ __all__ = [
     "Estimate",
     "Example",
     "Rate",
+    "Reliability",
     "Run",
     "Scores",
-    "Spread",
     "Story",
     "Summary",
     "Trial",
     "TrialScores",
     "all_runs",
+    "choose_name",
     "columns",
     "current_commit",
     "documents_of",
@@ -63,6 +66,7 @@ __all__ = [
     "evaluate",
     "evaluate_async",
     "find_run",
+    "in_scenarios",
     "is_report",
     "load_agent",
     "overridden",
@@ -75,7 +79,6 @@ __all__ = [
     "score_answers",
     "score_errors",
     "score_traces",
-    "spread_of",
     "story_of",
     "summarize",
     "unfinished_run",

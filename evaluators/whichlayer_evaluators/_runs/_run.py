@@ -58,7 +58,7 @@ class Run:
         """The totals: rates, checks, buckets, causes, scenarios, time, tokens and cost."""
         if self._record.totals is not None:
             return SUMMARY.validate_python(self._record.totals)
-        return summarize(self.trials(), dict(self.details.layers))
+        return summarize(self.trials(), dict(self.details.layers), self.details.settings.costs)
 
     def trials(self, case: str | None = None) -> Iterator[Trial]:
         """Stream the trials, or one case's, in the golden set's order."""

@@ -1,11 +1,15 @@
-"""A run's totals. A mean is None when nothing went into it."""
+"""A run's totals. A mean is None when nothing went into it.
+
+`low` and `high` are a mean's 95% interval, clustered by case.
+"""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from whichlayer_evaluators._judges import JudgeUsage
 from whichlayer_evaluators._outcome import Bucket, Cause
 from whichlayer_evaluators._result import Layer
+from whichlayer_evaluators._runs._reliability import Reliability
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +28,8 @@ class CheckTotal:
 
     layer: Layer
     mean: float | None
+    low: float | None = None
+    high: float | None = None
     passed: int
     failed: int
     skipped: int
@@ -46,6 +52,8 @@ class CheckTotal:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Rate:
     mean: float | None
+    low: float | None = None
+    high: float | None = None
     passed: int
     graded: int
     ungraded: int
@@ -59,6 +67,12 @@ class Amount:
     total: float | None
     mean: float | None
     median: float | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class OutcomeCost(Amount):
+    low: float | None = None
+    high: float | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -83,6 +97,8 @@ class ScenarioTotal:
     trials: int
     pass_rate: Rate
     outcome_cost: float | None
+    outcome_cost_low: float | None = None
+    outcome_cost_high: float | None = None
     cause: Cause | None
     """The layer that cost it most."""
 
@@ -99,7 +115,8 @@ class Ungraded:
 class Summary:
     trials: int
     rates: Mapping[str, Rate]
-    outcome_cost: Amount
+    outcome_cost: OutcomeCost
+    reliability: Reliability = field(default_factory=Reliability)
     checks: Mapping[str, CheckTotal]
     buckets: Mapping[Bucket, BucketTotal]
     """Those that hold a trial."""

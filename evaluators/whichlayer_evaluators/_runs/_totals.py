@@ -1,21 +1,22 @@
 """Adding trials up into a summary, in one pass."""
 
 import math
-import statistics
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import asdict
 
 from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._judges import JudgeUsage, by_judge
-from whichlayer_evaluators._outcome import Bucket, Cause
+from whichlayer_evaluators._outcome import DEFAULT_COSTS, Bucket, Cause
 from whichlayer_evaluators._result import Layer, Result, Status
+from whichlayer_evaluators._runs._numbers import CaseNumbers, Numbers
+from whichlayer_evaluators._runs._reliability import Passes
 from whichlayer_evaluators._runs._summary import (
-    Amount,
     BucketTotal,
     CauseTotal,
     CheckTotal,
     Example,
+    OutcomeCost,
     Rate,
     ScenarioTotal,
     Summary,
@@ -28,12 +29,15 @@ _MOST_REASONS_COUNTED = 1000
 _MOST_REASONS_KEPT = 5
 
 
-def summarize(trials: Iterable[Trial], layers: Mapping[str, Layer]) -> Summary:
-    """Total the trials. `layers` names the checks, in report order."""
-    whole = _Outcomes()
-    scenarios: defaultdict[str | None, _Outcomes] = defaultdict(_Outcomes)
+def summarize(
+    trials: Iterable[Trial], layers: Mapping[str, Layer], costs: Mapping[Bucket, float]
+) -> Summary:
+    """Total the trials. `layers` names the checks in report order, and `costs` is the setting."""
+    worst = max({**DEFAULT_COSTS, **costs}.values())
+    whole, passes = _Outcomes(worst), Passes()
+    scenarios: defaultdict[str | None, _Outcomes] = defaultdict(lambda: _Outcomes(worst))
     checks = {name: _Check(layer) for name, layer in layers.items()}
-    seconds, input_tokens, output_tokens, cost = _Numbers(), _Numbers(), _Numbers(), _Numbers()
+    seconds, input_tokens, output_tokens, cost = Numbers(), Numbers(), Numbers(), Numbers()
     reasons: Counter[str] = Counter()
     examples: dict[str, Example] = {}
     undeclared_tools: set[str] = set()
@@ -41,6 +45,7 @@ def summarize(trials: Iterable[Trial], layers: Mapping[str, Layer]) -> Summary:
     missing = lookups = strays = 0
     for trial in trials:
         whole.add(trial)
+        passes.add(trial)
         scenarios[trial.scenario].add(trial)
         for name, result in trial.checks.items():
             checks[name].add(trial, result)
@@ -61,7 +66,8 @@ def summarize(trials: Iterable[Trial], layers: Mapping[str, Layer]) -> Summary:
     return Summary(
         trials=count,
         rates={name: whole.rate(name) for name in RATES},
-        outcome_cost=whole.costs.amount(),
+        outcome_cost=whole.outcome_cost(),
+        reliability=passes.reliability(),
         checks={name: check.total() for name, check in checks.items()},
         buckets={
             bucket: BucketTotal(trials=whole.buckets[bucket], share=whole.buckets[bucket] / count)
@@ -90,30 +96,10 @@ def _example(trial: Trial, reason: str) -> Example:
     return Example(trial.case, trial.trial, trial.question, reason)
 
 
-class _Numbers:
-    def __init__(self) -> None:
-        self._values = array("d")
-
-    def add(self, value: float | None) -> None:
-        if value is not None and math.isfinite(value):
-            self._values.append(value)
-
-    def amount(self) -> Amount:
-        if not self._values:
-            return Amount(count=0, total=None, mean=None, median=None)
-        return Amount(
-            count=len(self._values),
-            total=math.fsum(self._values),
-            # Exact, so that scores which all equal a threshold have a mean that meets it.
-            mean=statistics.mean(self._values),
-            median=statistics.median(self._values),
-        )
-
-
 class _Check:
     def __init__(self, layer: Layer) -> None:
         self._layer = layer
-        self._scores = _Numbers()
+        self._scores = CaseNumbers()
         self._statuses: Counter[Status] = Counter()
         self._needs: Counter[str] = Counter()
         self._deciders: set[str] = set()
@@ -125,7 +111,7 @@ class _Check:
 
     def add(self, trial: Trial, result: Result) -> None:
         self._statuses[result.status] += 1
-        self._scores.add(result.score)
+        self._scores.add(trial.case, result.score)
         if result.needs:
             self._needs[result.needs] += 1
         if result.decided_by:
@@ -139,7 +125,10 @@ class _Check:
             self._first_error = _example(trial, result.reason)
 
     def total(self) -> CheckTotal:
+        low, high = self._scores.limits()
         return CheckTotal(
+            low=low,
+            high=high,
             layer=self._layer,
             mean=self._scores.amount().mean,
             passed=self._statuses[Status.PASS],
@@ -159,17 +148,23 @@ class _Check:
 class _Outcomes:
     """The buckets and causes of a run, or of one scenario."""
 
-    def __init__(self) -> None:
+    def __init__(self, worst_cost: float) -> None:
         self.buckets: Counter[Bucket] = Counter()
-        self.costs = _Numbers()
+        self._costs = CaseNumbers()
+        self._worst_cost = worst_cost
+        self._heaviest = 0.0
+        self._passes: defaultdict[str, CaseNumbers] = defaultdict(CaseNumbers)
         self._rates: Counter[tuple[str, bool | None]] = Counter()
         self._caused: defaultdict[Cause, list[float]] = defaultdict(list)
         self._costliest: dict[Cause, tuple[float, Example]] = {}
 
     def add(self, trial: Trial) -> None:
         self.buckets[trial.bucket] += 1
-        self.costs.add(trial.outcome_cost)
-        self._rates.update(trial.rates().items())
+        self._costs.add(trial.case, trial.outcome_cost)
+        self._heaviest = max(self._heaviest, trial.weight)
+        for name, passed in trial.rates().items():
+            self._rates[name, passed] += 1
+            self._passes[name].add(trial.case, passed)
         if trial.cause is not None:
             cost = trial.outcome_cost or 0
             self._caused[trial.cause].append(cost)
@@ -179,15 +174,22 @@ class _Outcomes:
     def rate(self, name: str) -> Rate:
         passed = self._rates[name, True]
         graded = passed + self._rates[name, False]
+        low, high = self._passes[name].limits()
         return Rate(
             mean=passed / graded if graded else None,
+            low=low,
+            high=high,
             passed=passed,
             graded=graded,
             ungraded=self._rates[name, None],
         )
 
+    def outcome_cost(self) -> OutcomeCost:
+        low, high = self._costs.limits(self._worst_cost * self._heaviest)
+        return OutcomeCost(**asdict(self._costs.amount()), low=low, high=high)
+
     def causes(self) -> tuple[CauseTotal, ...]:
-        whole = self.costs.amount().total
+        whole = self._costs.amount().total
         totals = (
             CauseTotal(
                 cause=cause,
@@ -214,7 +216,9 @@ def _ranked(scenarios: Mapping[str | None, _Outcomes]) -> tuple[ScenarioTotal, .
             name=name,
             trials=outcomes.buckets.total(),
             pass_rate=outcomes.rate("pass_rate"),
-            outcome_cost=outcomes.costs.amount().mean,
+            outcome_cost=(cost := outcomes.outcome_cost()).mean,
+            outcome_cost_low=cost.low,
+            outcome_cost_high=cost.high,
             cause=next((total.cause for total in outcomes.causes()), None),
         )
         for name, outcomes in scenarios.items()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 from whichlayer_collector import StepKind, Trace
 from whichlayer_evaluators._cases import Case, RecordedAnswer
+from whichlayer_evaluators._endpoints import Exchange
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._judges import JudgeStopped, by_judge, metered
 from whichlayer_evaluators._outcome import Bucket
@@ -91,7 +92,7 @@ class RunWriter:
                 judge.halt()
             self._threads.close()
         if isinstance(error, JudgeStopped):
-            raise JudgeStopped(f"{error} {self._way_on()}") from None
+            raise JudgeStopped(f"{error} {self.way_on()}") from None
 
     def add(
         self,
@@ -101,10 +102,11 @@ class RunWriter:
         *,
         spans: bytes | None = None,
         recorded: RecordedAnswer | None = None,
+        exchange: Exchange | None = None,
         strays: int = 0,
         kept: Mapping[str, Result] | None = None,
     ) -> None:
-        work = partial(self._score, case, number, trace, spans, recorded, strays, kept)
+        work = partial(self._score, case, number, trace, spans, recorded, exchange, strays, kept)
         if self._threads is None:
             work()
         else:
@@ -117,6 +119,7 @@ class RunWriter:
         trace: Trace,
         spans: bytes | None,
         recorded: RecordedAnswer | None,
+        exchange: Exchange | None,
         strays: int,
         kept: Mapping[str, Result] | None,
     ) -> None:
@@ -150,10 +153,13 @@ class RunWriter:
             undeclared_tools=tuple(sorted({tool.name for tool in tools if tool.read_only is None})),
             strays=strays,
             recorded=recorded,
+            exchange=exchange,
         )
         self.save(trial, spans, _fingerprints(trace, self._run.details.settings.id_key))
 
-    def add_missing(self, case: Case, number: int, reason: str) -> None:
+    def add_missing(
+        self, case: Case, number: int, reason: str, exchange: Exchange | None = None
+    ) -> None:
         """Keep a case with nothing to score in sight: ungraded, and an error in every check."""
         trial = Trial(
             case=case.id,
@@ -165,12 +171,15 @@ class RunWriter:
             checks=dict.fromkeys(self._scorer.layers, Result.error(reason)),
             bucket=Bucket.UNGRADED,
             reason=reason,
+            exchange=exchange,
         )
         self.save(trial, None, {})
 
     def finish(self, *, strays: int = 0, undeclared_tools: Iterable[str] = ()) -> Run:
         """Keep the totals, adding what was seen outside the trials."""
-        summary = summarize(self._run.trials(), self._scorer.layers)
+        summary = summarize(
+            self._run.trials(), self._scorer.layers, self._run.details.settings.costs
+        )
         summary = replace(
             summary,
             strays=summary.strays + strays,
@@ -196,7 +205,7 @@ class RunWriter:
             if self._on_trial is not None:
                 self._on_trial(trial)
 
-    def _way_on(self) -> str:
+    def way_on(self) -> str:
         run, details = self._run, self._run.details
         saved = f"{len(self._store.runs.done(run.id)):,} of {details.planned_trials:,} trials"
         if details.resumable:

@@ -35,7 +35,7 @@ def paired(base: ByCase, new: ByCase, bounds: tuple[float, float] = (0, 1)) -> C
     p_lower, p_higher = by_swapping(moved)
     if moved and any(len(old) != len(now) for old, now in unlike):
         # With uneven trials an unchanged agent's differences are lopsided, which fools a swap.
-        dealt_lower, dealt_higher = by_dealing(unlike)
+        dealt_lower, dealt_higher = by_dealing(pairs)
         p_lower, p_higher = max(p_lower, dealt_lower), max(p_higher, dealt_higher)
     count = len(pairs)
     mean = math.fsum(moved) / count

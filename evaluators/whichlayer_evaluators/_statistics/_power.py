@@ -10,6 +10,8 @@ from whichlayer_evaluators._statistics._repeats import within_variance
 _POWER = 0.8
 _Z_SQUARED = (NormalDist().inv_cdf(1 - TAIL) + NormalDist().inv_cdf(_POWER)) ** 2
 _LARGEST_GOAL = 0.2
+_TOO_FEW = 5
+"""So many cases cannot show a change, even if all of them break: 1/32 is above the level."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,12 +45,13 @@ def detectable(passes: ByCase) -> Detectable | None:
     within = within_variance(passes)
     rate = fmean(map(fmean, scored))
     noise = rate * (1 - rate) if within is None else within
-    # However many trials there are, enough cases must move for their signs to mean something.
-    finest = _Z_SQUARED / cases
+    useful = cases - _TOO_FEW
 
     def solved(slope: float) -> float:
-        half = finest * slope / 2
-        return max(finest, half + math.sqrt(half**2 + finest * 2 * noise / trials))
+        if useful <= 0:
+            return math.inf
+        half = _Z_SQUARED / useful * slope / 2
+        return half + math.sqrt(half**2 + _Z_SQUARED / useful * 2 * noise / trials)
 
     change, whole_cases = solved(1 / trials), solved(1)
     smaller = min(change / 2, _LARGEST_GOAL)
@@ -57,8 +60,8 @@ def detectable(passes: ByCase) -> Detectable | None:
         change=change if change <= 1 else None,
         whole_cases=whole_cases if whole_cases <= 1 else None,
         smaller=smaller,
-        cases_needed=_rounded_up(max(all_trials / trials, _Z_SQUARED / smaller)),
-        trials_needed=_rounded_up(all_trials / cases) if smaller >= finest else None,
+        cases_needed=_rounded_up(all_trials / trials) + _TOO_FEW,
+        trials_needed=_rounded_up(all_trials / useful) if useful > 0 else None,
         noise_measured=within is not None,
     )
 
