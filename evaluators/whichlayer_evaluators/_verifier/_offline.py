@@ -12,7 +12,7 @@ from whichlayer_evaluators._verifier._passages import read, read_text
 from whichlayer_evaluators._wording import listed, shortened
 
 DEFAULT_THRESHOLD = 1.3
-"""Fitted by benchmarks/agreement.py."""
+"""A step above what benchmarks/agreement.py fits, since people paraphrase more than models."""
 _CLOSE_PARAPHRASE = 0.75
 _SUPPORTED_FROM = 0.8
 _NEXT_TO_NOTHING = 0.25
