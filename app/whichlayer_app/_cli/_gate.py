@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated, NoReturn, TextIO
 
 import typer
 
@@ -105,7 +105,7 @@ def gate(
 
 @dataclass(frozen=True)
 class Gating:
-    """A gate that waits for runs that are yet to be made."""
+    """A gate that waits for a run that is yet to be made."""
 
     settings: "GateSettings"
     baseline: "Scores | None"
@@ -119,7 +119,6 @@ class Gating:
         baseline: Sequence[str] | None,
         cases: "Sequence[Case] | None" = None,
         trials: int | None = None,
-        checks: Sequence[str] | None = None,
     ) -> "Gating":
         """The baseline is read now, so `latest` is the run before this one."""
         from whichlayer_evaluators._gates import check_gate
@@ -128,21 +127,17 @@ class Gating:
 
         own = _settings(settings, rules, baseline)
         base = read_scores(store, own.baseline) if own.baseline else None
-        check_gate(own, base, checks or Scorer(settings).layers, cases, trials)
+        check_gate(own, base, Scorer(settings).layers, cases, trials)
         return cls(own, base)
 
-    def finish(self, runs: Sequence["Run"], results: TextIO) -> None:
-        """Show each verdict, and exit. The one that decides the exit code is shown last."""
+    def finish(self, run: "Run", results: TextIO) -> NoReturn:
         from whichlayer_app._reports import render_gate
         from whichlayer_evaluators import _gates as gates
 
-        order = [gates.State.PASSED, gates.State.CANNOT_TELL, gates.State.FAILED]
-        verdicts = [gates.gate(run, self.settings, self.baseline) for run in runs]
-        verdicts.sort(key=lambda verdict: order.index(verdict.state))
-        for verdict in verdicts:
-            show("", results)
-            show(render_gate(verdict), results)
-        raise typer.Exit(int(verdicts[-1].state))
+        verdict = gates.gate(run, self.settings, self.baseline)
+        show("", results)
+        show(render_gate(verdict), results)
+        raise typer.Exit(int(verdict.state))
 
 
 def _settings(

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from whichlayer_app._cli import _filters as filters
+from whichlayer_app._cli._gate import Baseline, Gated, Gating, Rules
 from whichlayer_app._cli._scored_traces import STORE, chosen_traces
+from whichlayer_app._cli._several import run_several
 from whichlayer_app._cli._store import open_store
 from whichlayer_app._cli._streams import reserved_output, show, tell
 
@@ -32,11 +34,13 @@ DryRun = Annotated[
 
 
 def run(
-    target: Annotated[
-        str | None,
+    context: typer.Context,
+    targets: Annotated[
+        list[str] | None,
         typer.Argument(
-            metavar="TARGET",
-            help="file.py:function, package.module:function, or a target named in the settings.",
+            metavar="TARGET...",
+            help="file.py:function, package.module:function, or a target named in the settings."
+            " Several run in parallel.",
         ),
     ] = None,
     cases: Annotated[
@@ -67,6 +71,9 @@ def run(
     judge: Judges = None,
     max_cost: MaxCost = None,
     dry_run: DryRun = False,
+    gate: Gated = False,
+    rule: Rules = None,
+    baseline: Baseline = None,
     resume: Annotated[
         bool,
         typer.Option(
@@ -81,6 +88,7 @@ def run(
     from whichlayer_evaluators import InputError
     from whichlayer_evaluators._runs import (
         estimate_run,
+        in_scenarios,
         load_agent,
         overridden,
         run_agent,
@@ -88,14 +96,17 @@ def run(
     )
     from whichlayer_evaluators._settings import load_settings
 
+    target, *more = targets or [None]
+    if resume and more:
+        raise InputError("--resume finishes one run at a time. Name one.")
     if resume:
         others = cases, name, trials, scenario or None, values or None, concurrency, timeout
         if allow_writes or judge or dry_run or any(other is not None for other in others):
             raise InputError(
                 "--resume uses the target, cases and settings that the run recorded."
-                " Leave out the other options, apart from --max-cost."
+                " Leave out the other options, apart from --max-cost and the gate's."
             )
-        _resume(target, max_cost)
+        _resume(target, max_cost, gate, rule, baseline)
         return
     settings = overridden(load_settings(), trials=trials, concurrency=concurrency, timeout=timeout)
     settings = with_judges(settings, judge or None, max_cost)
@@ -103,13 +114,21 @@ def run(
     golden = _golden_set(cases, settings)
     if golden is None:
         raise InputError("no golden set. Give --cases FILE, or `whichlayer init` to start one.")
+    if targets and more:
+        for each in more:
+            _target(each, settings)
+        run_several(context, targets, golden, settings)
     # The store comes first, since loading the agent may change the working folder.
     with reserved_output() as results, open_store() as store:
+        gating = None
+        if gate or rule or baseline:
+            chosen = in_scenarios(golden.cases, scenario or ())
+            gating = Gating.prepare(settings, store, rule, baseline, chosen, settings.trials)
         if dry_run:
             expected = estimate_run(golden, settings, store, target, scenario or ())
             print(*estimate_lines(expected), sep="\n", file=results)
             return
-        agent = load_agent(target, folder)
+        agent = None if settings.endpoint(target) else load_agent(target, folder)
         with RunProgress() as progress:
             made = run_agent(
                 agent,
@@ -126,6 +145,8 @@ def run(
                 on_trial=progress.advance,
             )
         show(render_text(made), results)
+        if gating:
+            gating.finish(made, results)
 
 
 def score(
@@ -154,6 +175,9 @@ def score(
     judge: Judges = None,
     max_cost: MaxCost = None,
     dry_run: DryRun = False,
+    gate: Gated = False,
+    rule: Rules = None,
+    baseline: Baseline = None,
 ) -> None:
     """Score an answers file, traces, or a stored run again, as a new run. No agent is called."""
     from whichlayer_app._cli._progress import RunProgress
@@ -197,21 +221,39 @@ def score(
                 _warn([f"'{old.name}' had a judge, and none is set now. Give --judge MODEL."])
             estimating = partial(runs.estimate_again, old, golden, settings)
             scoring = partial(runs.score_again, old, golden, settings)
+        gating = None
+        if gate or rule or baseline:
+            known = file.golden if answers is not None else None if only_errors else golden
+            gating = Gating.prepare(settings, store, rule, baseline, known.cases if known else None)
         if dry_run:
             print(*estimate_lines(estimating()), sep="\n", file=results)
             return
         with RunProgress() as progress:
             made = scoring(name=name, on_start=progress.start, on_trial=progress.advance)
         show(render_text(made), results)
+        if gating:
+            gating.finish(made, results)
 
 
-def _resume(reference: str | None, max_cost: float | None) -> None:
+def _resume(
+    reference: str | None,
+    max_cost: float | None,
+    gate: bool,
+    rule: list[str] | None,
+    baseline: list[str] | None,
+) -> None:
     from whichlayer_app._cli._progress import RunProgress
     from whichlayer_app._reports import render_text
     from whichlayer_evaluators._runs import current_commit, resume, unfinished_run
+    from whichlayer_evaluators._settings import load_settings
 
     with reserved_output() as results, open_store() as store:
         stopped = unfinished_run(store, reference)
+        gating = None
+        if gate or rule or baseline:
+            then = {"root": stopped.details.settings_folder, "gate": load_settings().gate}
+            settings = stopped.details.settings.model_copy(update=then)
+            gating = Gating.prepare(settings, store, rule, baseline, trials=settings.trials)
         if current_commit(stopped.details.target_folder) != stopped.details.commit:
             _warn([f"the code has changed since '{stopped.name}' began, so it will mix versions"])
         with RunProgress() as progress:
@@ -219,6 +261,8 @@ def _resume(reference: str | None, max_cost: float | None) -> None:
                 stopped, max_cost=max_cost, on_start=progress.start, on_trial=progress.advance
             )
         show(render_text(made), results)
+        if gating:
+            gating.finish(made, results)
 
 
 def _target(given: str | None, settings: "Settings") -> tuple[str, Path]:
@@ -229,7 +273,8 @@ def _target(given: str | None, settings: "Settings") -> tuple[str, Path]:
     if given is None and len(settings.targets) == 1:
         (given,) = settings.targets
     if given in settings.targets:
-        return settings.targets[given], settings.root.resolve()
+        found = settings.targets[given]
+        return found if isinstance(found, str) else given, settings.root.resolve()
     if given is None or (settings.targets and ":" not in given):
         problem = "no target" if given is None else f"the settings have no target '{given}'"
         named = f", or one of {listed(settings.targets)}" if settings.targets else ""

@@ -32,6 +32,9 @@ def case_results(run: Run, share: float = 1, *, clean: bool = False) -> Iterator
 
 def _result(run: Run, trials: Sequence[Trial], share: float, rate: str) -> CaseResult:
     marks = [trial.rates()[rate] for trial in trials]
+    # A check that errored might have failed, so such a trial is not known to be clean.
+    if rate == "clean_rate":
+        marks = [None if m and _has_error(t) else m for m, t in zip(marks, trials, strict=True)]
     state = case_state(marks, share)
     wanted = None if state is State.CANNOT_TELL else False
     shown = trials[marks.index(wanted)] if wanted in marks else trials[0]
@@ -64,3 +67,7 @@ def _result(run: Run, trials: Sequence[Trial], share: float, rate: str) -> CaseR
         diagnosis=harmless("\n".join(lines)),
         seconds=sum(trial.seconds or 0 for trial in trials),
     )
+
+
+def _has_error(trial: Trial) -> bool:
+    return any(result.status is Status.ERROR for result in trial.checks.values())
