@@ -27,7 +27,7 @@ class Scorer:
         self, settings: Settings, extra: Iterable[Check] = (), *, dry_run: bool = False
     ) -> None:
         """In a dry run judges only count calls, and users' checks, which may pay, are left out."""
-        self._settings = settings
+        self.settings = settings
         self.judges = open_judges(settings, dry_run=dry_run)
         self._checks: dict[str, Check] = {}
         layers: dict[str, Layer] = {}
@@ -54,8 +54,8 @@ class Scorer:
         """The checks that have a result in `kept` are not run."""
         kept = kept or {}
         results = {name: kept.get(name) or self._run(name, trace, case) for name in self.layers}
-        diagnosis = diagnose(Findings(trace, case, results, self.layers, self._settings.id_key))
-        cost = (DEFAULT_COSTS | self._settings.costs).get(diagnosis.bucket)
+        diagnosis = diagnose(Findings(trace, case, results, self.layers, self.settings.id_key))
+        cost = (DEFAULT_COSTS | self.settings.costs).get(diagnosis.bucket)
         return Outcome(
             checks=results,
             bucket=diagnosis.bucket,
@@ -76,7 +76,7 @@ class Scorer:
             return Result.error(f"the check raised {type(error).__name__}: {error}")
         if not isinstance(result, Result):
             return Result.error(f"the check returned {type(result).__name__}, not a Result")
-        threshold = self._settings.thresholds.get(name)
+        threshold = self.settings.thresholds.get(name)
         if threshold is None or result.score is None or result.violation:
             return result
         if result.score >= threshold:

@@ -14,7 +14,7 @@ _PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
 _TEXT_ANNOTATION = re.compile(r"<class 'str'>|str( \| None)?|(typing\.)?Optional\[str\]")
 
 
-def read_values(pairs: Iterable[str], agent: Agent) -> dict[str, JsonValue]:
+def read_values(pairs: Iterable[str], agent: Agent | None) -> dict[str, JsonValue]:
     """A value is JSON where it reads as JSON, unless the agent's parameter is declared as text."""
     values: dict[str, JsonValue] = {}
     for pair in pairs:
@@ -24,7 +24,7 @@ def read_values(pairs: Iterable[str], agent: Agent) -> dict[str, JsonValue]:
             raise InputError(f"--set {pair} is not KEY=VALUE. Write it as in --set top_k=5.")
         if name in values:
             raise InputError(f"--set gives '{name}' twice. Keep one.")
-        values[name] = text if _takes_text(agent, name) else _value(text)
+        values[name] = text if agent is not None and _takes_text(agent, name) else _value(text)
     return values
 
 

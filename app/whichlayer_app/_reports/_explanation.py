@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from whichlayer import Document
+from whichlayer_app._reports._exchange import exchange_rows
 from whichlayer_app._reports._figures import duration, money, score
 from whichlayer_app._reports._judging import judge_usage
 from whichlayer_app._reports._opinions import opinion_rows
@@ -40,6 +41,7 @@ def render_explanation(run: Run, case_id: str, trial: int | None = None) -> Page
     story = story_of(run, case_id, trial)
     sections = (
         _question(story.case, story.trace.question if story.trace else None),
+        exchange_rows(story.trial),
         _steps(story),
         _answer(story),
         opinion_rows(story.trial),
@@ -104,7 +106,7 @@ def _steps(story: Story) -> Iterator[Row]:
     if not trace.steps and not trace.reported:
         yield "Steps", plain("none recorded: @wl.retriever and @wl.tool record them", "dim")
     for step in trace.steps[:_MOST_STEPS]:
-        label, line = _step(step, trace)
+        label, line = _step(step, trace, "reply" if story.trial.exchange else "answers file")
         yield label, line
         if step.documents:
             yield label, _hits(step.documents, story)
@@ -116,7 +118,7 @@ def _steps(story: Story) -> Iterator[Row]:
         yield "Missing", plain(f"{shortened(label, 160)} came back, and was cut", "red")
 
 
-def _step(step: Step, trace: Trace) -> tuple[str, Text]:
+def _step(step: Step, trace: Trace, origin: str) -> tuple[str, Text]:
     found = "" if step.documents is None else counted(len(step.documents), "document")
     match step.kind:
         case StepKind.ROUTE if step.chosen is not None:
@@ -125,7 +127,7 @@ def _step(step: Step, trace: Trace) -> tuple[str, Text]:
             queries = (f'"{shortened(query, 300)}"' for query in step.rewrites)
             label, text = "Rewrite", ", ".join(queries) or "no query"
         case StepKind.RETRIEVAL if trace.reported:
-            label, text = "Documents", f"{found} in the answers file"
+            label, text = "Documents", f"{found or 'none'} in the {origin}"
         case StepKind.RETRIEVAL:
             query = "" if step.query is None else f' for "{shortened(step.query, 300)}"'
             label, text = "Search", f"{step.source or step.name}{query}{found and ': ' + found}"

@@ -3,6 +3,7 @@
 from whichlayer_evaluators._judges._client import TYPICAL_REPLY_TOKENS, Judge, open_judges
 from whichlayer_evaluators._judges._client_errors import JudgeError, JudgeStopped
 from whichlayer_evaluators._judges._client_usage import JudgeUsage, by_judge, metered
+from whichlayer_evaluators._judges._client_wire import complaint_in, retry_after
 from whichlayer_evaluators._judges._delimiters import DATA_RULE, delimited
 from whichlayer_evaluators._judges._grading import (
     TOP_RELEVANCE,
@@ -37,6 +38,7 @@ __all__ = [
     "Vote",
     "about",
     "by_judge",
+    "complaint_in",
     "delimited",
     "grade_answer",
     "grade_results",
@@ -47,6 +49,7 @@ __all__ = [
     "own_model_warning",
     "prompt_for",
     "question_blocks",
+    "retry_after",
     "rubric_prompt",
     "worked_examples",
 ]

@@ -1,7 +1,7 @@
 """Asking a model for a reply of a given shape, on any OpenAI-compatible endpoint."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -141,12 +141,17 @@ def _require_whole_prompt(messages: Messages, counted: int | None) -> None:
         )
 
 
-def open_judges(settings: Settings, *, dry_run: bool = False) -> tuple[Judge, ...]:
-    """The judges that the settings name. They share one cache, budget and limit on calls."""
+def open_judges(
+    settings: Settings, *, dry_run: bool = False, beside: Sequence[Judge] = ()
+) -> tuple[Judge, ...]:
+    """The judges that the settings name. They share one cache, budget and limit on calls.
+
+    The budget and limit are those of the judges `beside` them, if there are any.
+    """
     if not settings.judges:
         return ()
     judging = settings.judging
-    limits = CallLimits(judging.concurrency, judging.max_cost)
+    limits = beside[0]._limits if beside else CallLimits(judging.concurrency, judging.max_cost)
     cache = Cache(home()) if judging.cache else None
     judges = []
     for each in settings.judges:

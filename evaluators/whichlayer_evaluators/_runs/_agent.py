@@ -14,6 +14,7 @@ from whichlayer_evaluators._checks import Check
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._runner import Runner, load
 from whichlayer_evaluators._runs._details import Details
+from whichlayer_evaluators._runs._endpoint import endpoint_trials
 from whichlayer_evaluators._runs._git import current_commit
 from whichlayer_evaluators._runs._overrides import with_judges
 from whichlayer_evaluators._runs._run import Run, all_runs, find_run
@@ -47,7 +48,7 @@ def load_agent(target: str, folder: Path) -> Agent:
 
 
 def run_agent(
-    agent: Agent,
+    agent: Agent | None,
     golden: GoldenSet,
     settings: Settings,
     store: "Store",
@@ -64,8 +65,12 @@ def run_agent(
     on_start: OnStart | None = None,
     on_trial: OnTrial | None = None,
 ) -> Run:
-    """Make a run. `target`, read from `target_folder`, is how a resumed run loads the agent."""
-    name = choose_name(store, name, re.split(r"[:.]", target)[-1].strip("<>"))
+    """Make a run. `target`, read from `target_folder`, is how a resumed run loads the agent.
+
+    With no agent, `target` names an HTTP endpoint of the settings.
+    """
+    stem = target if agent is None else re.split(r"[:.]", target)[-1].strip("<>")
+    name = choose_name(store, name, stem)
     scorer = Scorer(settings, checks)
     cases = in_scenarios(golden.cases, scenarios)
     details = Details(
@@ -83,6 +88,10 @@ def run_agent(
         settings_folder=settings.root.resolve(),
         target_folder=(target_folder or Path.cwd()).resolve(),
     )
+    if agent is None:
+        make = endpoint_trials(details, cases, scorer, store)
+        run = create_run(store, name, details, cases, scorer)
+        return make(run, _work(run, cases), on_start, on_trial)
     with _runner(agent, details, loop) as runner:
         runner.check(cases)
         run = create_run(store, name, details, cases, scorer)
@@ -130,6 +139,9 @@ def resume(
             f" {listed(sorted({name for name, _ in changed}))}. Put them back, or start a new run."
         )
     cases = tuple(cases_of(run))
+    if settings.endpoint(details.target):
+        make = endpoint_trials(details, cases, scorer, run._store)
+        return make(run, _work(run, cases), on_start, on_trial)
     with _runner(load_agent(details.target, details.target_folder), details, None) as runner:
         runner.check(cases)
         return _complete(run, runner, scorer, cases, on_start, on_trial)
@@ -149,6 +161,17 @@ def _runner(agent: Agent, details: Details, loop: AbstractEventLoop | None) -> R
     )
 
 
+def _work(run: Run, cases: Sequence[Case]) -> Iterable[tuple[Case, int]]:
+    done = run._store.runs.done(run.id)
+    # Round by round, so that a stopped run has seen as many cases as it could.
+    return (
+        (case, number)
+        for number in range(run.details.settings.trials)
+        for case in cases
+        if (case.id, number) not in done
+    )
+
+
 def _complete(
     run: Run,
     runner: Runner,
@@ -159,14 +182,7 @@ def _complete(
 ) -> Run:
     if on_start is not None:
         on_start(run)
-    done = run._store.runs.done(run.id)
-    # Round by round, so that a stopped run has seen as many cases as it could.
-    work = (
-        (case, number)
-        for number in range(run.details.settings.trials)
-        for case in cases
-        if (case.id, number) not in done
-    )
+    work = _work(run, cases)
     strays = 0
     with RunWriter(run, scorer, on_trial) as writer, closing(runner.attempts(work)) as attempts:
         for attempt in attempts:

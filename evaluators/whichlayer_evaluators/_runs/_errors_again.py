@@ -52,7 +52,14 @@ def score_errors(
                 documents = {}
             else:
                 case, trace, kept = planned
-                writer.add(case, trial.trial, trace, recorded=trial.recorded, kept=kept)
+                writer.add(
+                    case,
+                    trial.trial,
+                    trace,
+                    recorded=trial.recorded,
+                    exchange=trial.exchange,
+                    kept=kept,
+                )
     return writer.finish(strays=old.summary.strays, undeclared_tools=old.summary.undeclared_tools)
 
 

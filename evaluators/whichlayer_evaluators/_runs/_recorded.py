@@ -157,7 +157,7 @@ def _same_request(case: Case, asked: Case | None) -> bool:
 def _score_case_again(old: Run, case: Case, writer: RunWriter, hints: Hints) -> None:
     for trial in list(old.trials(case.id)):
         if (trace := stored_trace(old._store, trial, case, hints)) is not None:
-            writer.add(case, trial.trial, trace, recorded=trial.recorded)
+            writer.add(case, trial.trial, trace, recorded=trial.recorded, exchange=trial.exchange)
         else:
             reason = trial.reason if trial.missing else "its spans are no longer in the store"
-            writer.add_missing(case, trial.trial, reason)
+            writer.add_missing(case, trial.trial, reason, trial.exchange)

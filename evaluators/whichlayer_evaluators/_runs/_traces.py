@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from whichlayer_collector import Step, StepKind, Trace
 from whichlayer_collector._dialects import Hints, assemble
 from whichlayer_evaluators._cases import Case, RecordedAnswer
+from whichlayer_evaluators._endpoints import joined
 from whichlayer_evaluators._runs._trial import Trial
 
 if TYPE_CHECKING:
@@ -31,7 +32,8 @@ def reported_trace(recorded: RecordedAnswer, case: Case) -> Trace:
 def stored_trace(store: "Store", trial: Trial, case: Case, hints: Hints) -> Trace | None:
     """None when nothing was recorded, or the spans are no longer in the store."""
     if trial.recorded is not None:
-        return reported_trace(trial.recorded, case)
+        reported = reported_trace(trial.recorded, case)
+        return joined(reported, trial.exchange, store, hints) if trial.exchange else reported
     if trial.trace_id is None:
         return None
     trace = find_trace(store, trial.trace_id, trial.span_id, hints)

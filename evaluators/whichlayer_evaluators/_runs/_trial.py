@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from whichlayer_evaluators._cases import RecordedAnswer
+from whichlayer_evaluators._endpoints import Exchange
 from whichlayer_evaluators._judges import JudgeUsage, by_judge
 from whichlayer_evaluators._outcome import PASSING, Bucket, Cause
 from whichlayer_evaluators._result import Layer, Result, Status
@@ -45,7 +46,8 @@ class Trial:
     strays: int = 0
     """Steps seen outside every trial since the last one ended. Kept here to outlive a kill."""
     recorded: RecordedAnswer | None = None
-    """The row of an answers file, which stands in for spans."""
+    """The row of an answers file, or an endpoint's reply, which stands in for spans."""
+    exchange: Exchange | None = None
 
     @property
     def missing(self) -> bool:

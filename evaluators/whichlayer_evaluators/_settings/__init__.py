@@ -1,22 +1,30 @@
 """The settings file."""
 
+from whichlayer_evaluators._settings._endpoint import PLACEHOLDER, SECRET, EndpointSettings
 from whichlayer_evaluators._settings._gate import GateSettings
 from whichlayer_evaluators._settings._judge import JudgeSettings, checked_url
 from whichlayer_evaluators._settings._loading import load_settings
 from whichlayer_evaluators._settings._model import Constraint, Limits, Settings
+from whichlayer_evaluators._settings._paths import NoMatch, at_path, described
 from whichlayer_evaluators._settings._rubrics import PromptName, RelevanceExample, Rubric
 from whichlayer_evaluators._settings._starter import write_starter
 
 __all__ = [
+    "PLACEHOLDER",
+    "SECRET",
     "Constraint",
+    "EndpointSettings",
     "GateSettings",
     "JudgeSettings",
     "Limits",
+    "NoMatch",
     "PromptName",
     "RelevanceExample",
     "Rubric",
     "Settings",
+    "at_path",
     "checked_url",
+    "described",
     "load_settings",
     "write_starter",
 ]

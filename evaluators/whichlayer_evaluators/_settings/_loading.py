@@ -14,6 +14,7 @@ from pydantic_core import ErrorDetails
 from whichlayer_evaluators._cases import read_text, unfenced
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._outcome import Bucket
+from whichlayer_evaluators._settings._endpoint import EndpointSettings
 from whichlayer_evaluators._settings._model import Constraint, Limits, Settings
 from whichlayer_evaluators._wording import listed, shortened
 
@@ -133,12 +134,16 @@ def _explained(error: ErrorDetails) -> str:
 def _model_at(section: str, path: list[int | str]) -> type[BaseModel]:
     if len(path) == 1:
         return Settings
+    if section == "targets":
+        return EndpointSettings
     annotation: Any = Settings.model_fields[section].annotation
     model: type[BaseModel] = (*get_args(annotation), annotation)[0]
     return model
 
 
 def _remedy(key: str, model: type[BaseModel]) -> str:
+    if key == "api_key" and model is EndpointSettings:
+        return "Keep the key in an environment variable, and write {{env.NAME}} in a header."
     if key == "api_key":
         return "Keep the key in an environment variable, and name that with api_key_env."
     for place, other in _SECTIONS.items():

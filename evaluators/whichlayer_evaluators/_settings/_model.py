@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 
 from whichlayer_collector._dialects import Hints, Price
 from whichlayer_evaluators._outcome import Bucket
+from whichlayer_evaluators._settings._endpoint import EndpointSettings, SynthesisSettings, Target
 from whichlayer_evaluators._settings._gate import GateSettings
 from whichlayer_evaluators._settings._judge import JudgeSettings, as_panel
 from whichlayer_evaluators._settings._rubrics import (
@@ -101,7 +102,8 @@ class Settings(_Section):
     root: Path = Field(Path(), exclude=True)
     """The folder that relative paths start from: that of the settings file."""
     cases: str | None = None
-    targets: dict[str, str] = {}
+    targets: dict[str, Target] = {}
+    synthesis: SynthesisSettings | None = None
     setup: str | None = None
     trials: int = Field(1, ge=1)
     concurrency: int = Field(4, ge=1)
@@ -126,6 +128,11 @@ class Settings(_Section):
     gate: GateSettings = GateSettings()
     traces: Traces = Traces()
     prices: dict[str, ModelPrice] = {}
+
+    def endpoint(self, target: str) -> EndpointSettings | None:
+        """None where the target is not reached over HTTP."""
+        found = self.targets.get(target)
+        return found if isinstance(found, EndpointSettings) else None
 
     @property
     def hints(self) -> Hints:

@@ -1,0 +1,134 @@
+"""Several targets in one command. Each has a process, since an agent takes over its own."""
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from tempfile import TemporaryFile
+from typing import IO, TYPE_CHECKING, Any, NoReturn
+
+import typer
+
+from whichlayer_app._cli._store import open_store
+from whichlayer_app._cli._streams import emit, emit_bytes, tell
+
+if TYPE_CHECKING:
+    from whichlayer_evaluators._cases import GoldenSet
+    from whichlayer_evaluators._settings import Settings
+
+_MOST_TARGETS = 32
+_COULD_NOT, _INTERRUPTED = 2, 130
+_SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
+
+
+def run_several(
+    context: typer.Context, targets: Sequence[str], golden: "GoldenSet", settings: "Settings"
+) -> NoReturn:
+    """Run `whichlayer run` on each target, with this command's other options."""
+    given = dict(context.params)
+    _check(targets, golden, settings, given)
+    names = _names(targets, given["name"])
+    if (cap := settings.judging.max_cost) is not None:
+        given["max_cost"] = cap / len(targets)
+    commands = {
+        name: [*_options(context, given | {"name": name}), "--", target]
+        for name, target in zip(names, targets, strict=True)
+    }
+    codes = _in_parallel(commands)
+    finished = [name for name, code in codes.items() if code in (0, 1)]
+    if len(finished) > 1 and not given["dry_run"]:
+        dashes = ["--"] if any(name.startswith("-") for name in finished) else []
+        emit([f"To compare them: whichlayer compare {shlex.join([*dashes, *finished])}\n"])
+    if failed := [name for name, code in codes.items() if code == 1]:
+        tell(f"The gate failed for {', '.join(failed)}.")
+    if others := [name for name in codes if name not in finished]:
+        tell(f"error: {', '.join(others)} ended without a result, for the reason given above.")
+        raise typer.Exit(_INTERRUPTED if _INTERRUPTED in codes.values() else _COULD_NOT)
+    raise typer.Exit(1 if failed else 0)
+
+
+def _check(
+    targets: Sequence[str], golden: "GoldenSet", settings: "Settings", given: Mapping[str, Any]
+) -> None:
+    """One target's missing secret is found before another has spent anything."""
+    from whichlayer_app._cli._values import read_values
+    from whichlayer_evaluators import InputError
+    from whichlayer_evaluators._endpoints import Template
+    from whichlayer_evaluators._runs import in_scenarios
+
+    if len(targets) > _MOST_TARGETS:
+        raise InputError(f"one command runs at most {_MOST_TARGETS} targets, not {len(targets)}.")
+    cases = in_scenarios(golden.cases, given["scenario"] or ())
+    for target in targets:
+        if targets.count(target) > 1:
+            raise InputError(f"'{target}' is named twice. To repeat it, give --trials.")
+        if (endpoint := settings.endpoint(target)) and not given["dry_run"]:
+            Template(target, endpoint, read_values(given["values"] or (), None)).check(cases)
+
+
+def _names(targets: Sequence[str], prefix: str | None) -> list[str]:
+    from whichlayer_evaluators._runs import choose_name
+
+    stems = [re.split(r"[:.]", target)[-1] if ":" in target else target for target in targets]
+    if len(set(stems)) < len(stems):
+        stems = [re.sub(r"\.py:|[:/\\]", "-", target) for target in targets]
+    with open_store() as store:
+        return [choose_name(store, prefix and f"{prefix}-{stem}", stem) for stem in stems]
+
+
+def _options(context: typer.Context, given: Mapping[str, Any]) -> Iterator[str]:
+    for parameter in context.command.params:
+        flag, value = parameter.opts[0], given.get(parameter.name or "")
+        if not flag.startswith("--") or value is None or value is False:
+            continue
+        if value is True:
+            yield flag
+        else:
+            values = value if isinstance(value, list | tuple) else [value]
+            yield from (f"{flag}={each}" for each in values)
+
+
+def _in_parallel(commands: Mapping[str, Sequence[str]]) -> dict[str, int]:
+    """Messages come as they are written, and the reports afterwards, in order."""
+    children: dict[str, subprocess.Popen[bytes]] = {}
+    reports: dict[str, IO[bytes]] = {}
+    speaking = threading.Lock()
+
+    def relay(name: str) -> int:
+        for line in children[name].stderr or ():
+            with speaking:
+                tell(f"{name}: {line.decode(errors='replace').rstrip()}")
+        return children[name].wait()
+
+    def pass_on(number: int, _: object) -> None:
+        for child in children.values():
+            child.send_signal(number)
+
+    with ExitStack() as stack:
+        for number in _SIGNALS if os.name == "posix" else ():
+            if signal.getsignal(number) is not signal.SIG_IGN:
+                stack.callback(signal.signal, number, signal.signal(number, pass_on))
+        for name, arguments in commands.items():
+            reports[name] = stack.enter_context(TemporaryFile())
+            child = subprocess.Popen(
+                [sys.executable, "-P", "-m", "whichlayer_app", "run", *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=reports[name],
+                stderr=subprocess.PIPE,
+                # Ctrl-C must reach it once, not from the terminal too: a second drops trials.
+                start_new_session=True,
+            )
+            children[name] = stack.enter_context(child)
+        with ThreadPoolExecutor(len(children)) as threads:
+            codes = dict(zip(children, threads.map(relay, children), strict=True))
+        for report in reports.values():
+            report.seek(0)
+            if text := report.read():
+                emit_bytes([text, b"\n"])
+    return codes

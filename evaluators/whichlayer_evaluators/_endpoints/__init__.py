@@ -1,0 +1,9 @@
+"""Targets that are reached over HTTP. It knows nothing of checks or runs."""
+
+from whichlayer_evaluators._endpoints._asking import Asked, Endpoint
+from whichlayer_evaluators._endpoints._client import EndpointStopped
+from whichlayer_evaluators._endpoints._exchange import Exchange, Listing
+from whichlayer_evaluators._endpoints._joining import joined
+from whichlayer_evaluators._endpoints._template import Template
+
+__all__ = ["Asked", "Endpoint", "EndpointStopped", "Exchange", "Listing", "Template", "joined"]
