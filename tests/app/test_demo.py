@@ -5,7 +5,6 @@ import re
 import shlex
 import subprocess
 import sys
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -17,7 +16,7 @@ with CASES.open(encoding="utf-8", newline="") as file:
     ROWS = {row["id"]: row for row in csv.DictReader(file)}
 
 
-def whichlayer(folder, *arguments):
+def whichlayer(folder, *arguments, code=0):
     ours = ("WHICHLAYER_", "OTEL_")
     done = subprocess.run(
         [Path(sys.executable).with_name("whichlayer"), *arguments],
@@ -27,7 +26,7 @@ def whichlayer(folder, *arguments):
         encoding="utf-8",
         timeout=300,
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == code, done.stderr
     assert "warning" not in done.stderr.lower()
     return done.stdout
 
@@ -138,28 +137,33 @@ def test_the_change_breaks_only_cases_with_a_merchant_id_and_the_rewrite_is_blam
 
 def test_the_printed_figures_are_those_of_the_runs(printed, before, after):
     words = " ".join(printed.split())
-    passed = (rf"{len(passing(trials))}/{len(ROWS)} \(\d+%\)" for trials in (before, after))
-    assert re.search("Passed " + " ".join(passed), words)
-    old, new = (Counter(trial["cause"] for trial in run.values()) for run in (before, after))
-    for cause in filter(None, old | new):
-        assert f"Blamed on {cause} {old[cause]} {new[cause]} " in words
+    old, new = (len(passing(trials)) / len(ROWS) for trials in (before, after))
+    assert f"pass_rate {old:.0%} {new:.0%} {100 * (new - old):.1f} " in words
+    assert re.search(r"is worse than demo-before\. [\d.]+ points down: [\d.]+ from rewrite", words)
     broken = len(passing(before) - passing(after))
     assert f"broke {broken} cases" in words
     assert f"blames {broken} on rewrite, 0 on retrieval." in words
 
 
-def test_it_explains_a_broken_case_and_a_lucky_one(printed, before, after):
-    broken, lucky = re.findall(r"^Case +(\w+):", printed, re.MULTILINE)
+def test_it_explains_a_broken_case_and_names_a_lucky_one(printed, before, after):
+    (broken,) = re.findall(r"^Case +(\w+):", printed, re.MULTILINE)
+    (lucky,) = re.findall(r"(\w+) was right by luck", printed)
     assert after[broken]["cause"] == "rewrite"
     assert before[lucky]["bucket"] == "lucky"
-    assert len(printed.splitlines()) <= 100
+    assert len(printed.splitlines()) <= 80
+
+
+def test_it_ends_with_a_failed_gate_that_names_the_rewrite(printed):
+    ending = " ".join(printed.split("\n\n")[-1].split())
+    assert ending.startswith("Gate failed")
+    assert "rewrite" in ending
 
 
 def test_the_commands_work_as_printed(folder, printed, after):
     commands = [shlex.split(line) for line in re.findall(r"^  whichlayer (.*)", printed, re.M)]
-    assert [command[0] for command in commands] == ["report", "explain", "run", "init"]
+    assert [c[0] for c in commands] == ["report", "explain", "run", "init", "compare", "gate"]
     for command in commands:
-        whichlayer(folder, *command)
+        whichlayer(folder, *command, code=1 if command[0] == "gate" else 0)
     assert diagnoses(trials_of(folder, "support-1")) == diagnoses(after)
 
 

@@ -16,8 +16,10 @@ def demo() -> None:
     from whichlayer_app._cli._progress import RunProgress
     from whichlayer_app._demo import CASES, support
     from whichlayer_evaluators._cases import read_cases
-    from whichlayer_evaluators._runs import Run, run_agent
-    from whichlayer_evaluators._settings import Settings
+    from whichlayer_evaluators._comparison import compare
+    from whichlayer_evaluators._gates import gate
+    from whichlayer_evaluators._runs import Run, Scores, run_agent
+    from whichlayer_evaluators._settings import GateSettings, Settings
 
     golden = read_cases(CASES)
     with open_store() as store:
@@ -39,7 +41,10 @@ def demo() -> None:
 
         before, after = run("demo-before", scrub_ids=False), run("demo-after", scrub_ids=True)
         again = ["whichlayer", "run", _TARGET, "--cases", str(_copy_to_edit(CASES))]
-        show(render_demo(before, after, shlex.join(again)))
+        base, new = Scores.of(before), Scores.of(after)
+        (change,) = compare(base, new).pairs
+        verdict = gate(new, GateSettings(), base)
+        show(render_demo(before, after, change, verdict, shlex.join(again)))
 
 
 def _copy_to_edit(cases: Path) -> Path:

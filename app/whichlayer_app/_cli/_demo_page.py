@@ -6,18 +6,27 @@ from collections.abc import Iterator, Sequence
 
 from rich.console import Group, RenderableType
 from rich.rule import Rule
-from rich.table import Table
 
 from whichlayer_app._demo import support
-from whichlayer_app._reports import Page, command, percent, plain, render_explanation, table
+from whichlayer_app._reports import (
+    Page,
+    command,
+    plain,
+    render_change,
+    render_explanation,
+    render_metrics,
+)
 from whichlayer_evaluators import Bucket, Layer, Status
+from whichlayer_evaluators._comparison import Pair
+from whichlayer_evaluators._gates import Gate
 from whichlayer_evaluators._runs import Run, Trial, reference_of
 from whichlayer_evaluators._wording import counted
 
 
-def render_demo(before: Run, after: Run, run_command: str) -> Page:
-    passed_before = {trial.case for trial in before.trials() if trial.passed}
-    broken = [t for t in after.trials() if t.passed is False and t.case in passed_before]
+def render_demo(before: Run, after: Run, change: Pair, gate: Gate, run_command: str) -> Page:
+    regressed = {case.case for case in change.regressed}
+    broken = [trial for trial in after.trials() if trial.case in regressed]
+    old, new = reference_of(before), reference_of(after)
     lucky = [trial for trial in before.trials() if trial.bucket is Bucket.LUCKY]
     return Page(
         _heading("One agent, before and after a bad change"),
@@ -26,12 +35,18 @@ def render_demo(before: Run, after: Run, run_command: str) -> Page:
             " twice. The second time its rewrite dropped merchant ids from queries, a change meant"
             " to keep them out of the search logs."
         ),
-        _side_by_side(before, after),
-        plain(_blame(broken), "bold"),
         *_costliest("A case that the change broke", after, broken),
-        *_costliest("A right answer, reached by luck", before, lucky),
-        _heading("Try next"),
+        *map(_luck, lucky[:1]),
+        _heading("To try afterwards"),
         _next_steps(before, after, run_command),
+        _heading("The comparison"),
+        command(f"  whichlayer compare {old} {new}"),
+        render_change(change),
+        render_metrics(change, 2),
+        plain(_blame(broken)),
+        _heading("The gate"),
+        command(f"  whichlayer gate {new} --baseline {old}"),
+        plain(gate.why, "bold red" if gate.state else "bold green"),
     )
 
 
@@ -39,21 +54,11 @@ def _heading(title: str) -> Rule:
     return Rule(plain(title, "bold"), align="left", characters="-", style="dim")
 
 
-def _side_by_side(*runs: Run) -> Table:
-    made = table("", *(f">{run.name}" for run in runs))
-    rates = [run.summary.rates["pass_rate"] for run in runs]
-    made.add_row("Passed", *(f"{r.passed}/{r.graded} ({percent(r.mean)})" for r in rates))
-    if any(rate.ungraded for rate in rates):
-        made.add_row("Ungraded", *(str(rate.ungraded) for rate in rates))
-    recalls = [run.summary.checks["recall"] for run in runs]
-    made.add_row("Found all the evidence", *(f"{c.passed}/{c.scored}" for c in recalls))
-    blamed = [Counter({str(c.cause): c.trials for c in run.summary.causes}) for run in runs]
-    for cause in (*Layer, "unknown"):
-        counts = [each[cause] for each in blamed]
-        if any(counts):
-            style = "bold red" if counts[-1] > counts[0] else ""
-            made.add_row(f"Blamed on {cause}", *map(str, counts), style=style)
-    return made
+def _luck(trial: Trial) -> RenderableType:
+    return plain(
+        f"Right answers are checked too. Before the change, {trial.case} was right by luck"
+        f" ({trial.cause}: {trial.reason})."
+    )
 
 
 def _blame(broken: Sequence[Trial]) -> str:

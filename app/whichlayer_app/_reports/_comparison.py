@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import orjson
 from rich.console import Group, RenderableType
@@ -46,7 +46,7 @@ def render_change(pair: Pair) -> Group:
 
 
 def render_metrics(pair: Pair, most: int) -> Group | None:
-    return _grid(say.metrics(pair, most))
+    return _grid(replace(say.metrics(pair, most), rest=""))
 
 
 def _grids(pair: Pair, *, full: bool) -> Iterator[say.Grid]:
