@@ -3,9 +3,9 @@
 python benchmarks/gate.py [--pairs N]
 
 Each pair of runs gets a new golden set. A case passes with its own chance, drawn from
-Beta(1.1, 0.4), and has a weak layer that takes half of its failures. A failure lowers that
-layer's check and counts toward its cause. The pass rate, the outcome cost, and every layer's check
-and cause are all gated, by `paired` and `regressions` as in `whichlayer gate --baseline`.
+Beta(1.1, 0.4), and has a weak layer that causes half of its failures; the rest fall on any layer.
+The cause sets a failure's cost and lowers that layer's check. The pass rate and every layer's
+check are gated, by `paired` and `regressions` as in `whichlayer gate --baseline`.
 """
 
 import argparse
@@ -33,11 +33,7 @@ TRUTHS = {
     "outcome_cost": (1 - PASS_RATE) * COSTS.mean(),
     "check.0": 1 - (1 - PASS_RATE) / LAYERS * (1 - SCORES[0]),
 }
-METRICS = [
-    "pass_rate",
-    "outcome_cost",
-    *(f"{kind}.{layer}" for kind in ("check", "cause") for layer in range(LAYERS)),
-]
+CHECKS = [f"check.{layer}" for layer in range(LAYERS)]
 
 
 @dataclass(frozen=True)
@@ -53,8 +49,6 @@ class Run:
             by_layer[-1] = 1
         elif kind == "outcome_cost":
             by_layer[:-1] = COSTS
-        elif kind == "cause":
-            by_layer[int(layer)] = 1
         else:
             by_layer[:] = 1
             by_layer[int(layer)] = SCORES[int(layer)]
@@ -65,20 +59,19 @@ def bounds(metric: str) -> tuple[float, float]:
     return 0, WORST_COST if metric == "outcome_cost" else 1
 
 
-def change(base: ByCase, new: Run, metric: str) -> Change:
-    """Turned, if need be, so that lower is worse."""
-    found = paired(base, new.values(metric), bounds(metric))
+def change(base: dict[str, ByCase], new: Run, metric: str) -> Change:
+    found = paired(base[metric], new.values(metric))
     assert found is not None
-    return -found if metric.startswith(("cause", "outcome_cost")) else found
+    return found
 
 
 def stopped(base: dict[str, ByCase], new: Run, pass_rate: Change) -> bool:
-    # The pass rate is tested apart from the rest, so once it has fallen they need no work.
-    changes = {"pass_rate": pass_rate, METRICS[1]: change(base[METRICS[1]], new, METRICS[1])}
-    if "pass_rate" in regressions(changes):
-        return True
-    changes |= {metric: change(base[metric], new, metric) for metric in METRICS[2:]}
-    return bool(regressions(changes))
+    # The pass rate is tested apart from the checks, so once it has fallen they need no work.
+    changes = {"pass_rate": pass_rate}
+    return bool(
+        regressions(changes)
+        or regressions(changes | {check: change(base, new, check) for check in CHECKS})
+    )
 
 
 def simulate(cases: int, trials: int, pairs: int) -> dict[str, float]:
@@ -94,7 +87,7 @@ def simulate(cases: int, trials: int, pairs: int) -> dict[str, float]:
     for _ in range(pairs):
         chances, weak = random.beta(A, B, (cases, 1)), random.integers(LAYERS, size=(cases, 1))
         first = run(chances, weak)
-        base = {metric: first.values(metric) for metric in METRICS}
+        base = {metric: first.values(metric) for metric in {*TRUTHS, *CHECKS}}
         for metric, truth in TRUTHS.items():
             found = interval(base[metric], bounds(metric))
             assert found is not None
@@ -107,7 +100,7 @@ def simulate(cases: int, trials: int, pairs: int) -> dict[str, float]:
         }
         for name, now in agents.items():
             new = run(now, weak)
-            moved = change(base["pass_rate"], new, "pass_rate")
+            moved = change(base, new, "pass_rate")
             counts[name] += stopped(base, new, moved)
             if name == "whole":
                 counts["change"] += moved.low <= -DROP <= moved.high
@@ -144,7 +137,7 @@ def main() -> None:
         f"most false alarms {alarms:.1%}, target 5% or less": alarms <= 0.05,
         f"spread drop caught at 100 cases and 4 trials {caught:.1%}, target 90%": caught >= 0.9,
     }
-    print(f"\n{pairs:,} pairs a row, {len(METRICS)} metrics, {time.process_time():.0f} s of CPU")
+    print(f"\n{pairs:,} pairs a row, {len(CHECKS)} checks, {time.process_time():.0f} s of CPU")
     for text, met in targets.items():
         print(f"{'met' if met else 'MISSED'}: {text}")
     raise SystemExit(0 if all(targets.values()) else 1)

@@ -96,7 +96,7 @@ def test_pass_all_and_pass_any_are_shares_of_every_choice_of_k_trials(cases):
 
 @settings(max_examples=10)
 @given(THREE_TRIALS)
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:The inplace keyword")
 def test_the_icc_and_its_interval_are_pingouins(cases):
     assume(any(len(set(case)) > 1 for case in cases))
     rows = [(c, t, passed) for c, case in enumerate(cases) for t, passed in enumerate(case)]
@@ -206,7 +206,7 @@ def test_the_change_said_to_be_detectable_is_caught_about_four_times_in_five(cas
         kept = 1 - getattr(detectable(base), kind) / chances.mean()
         after = chances * (kept if kind == "change" else random.random((cases, 1)) < kept)
         caught.append(paired(base, run(after)).p_lower <= 0.025)
-    assert 0.72 <= fmean(caught) <= 0.95
+    assert 0.75 <= fmean(caught) <= 0.97
 
 
 def test_the_cases_or_trials_said_to_be_needed_reach_the_smaller_change():

@@ -47,13 +47,14 @@ def detectable(passes: ByCase) -> Detectable | None:
     noise = rate * (1 - rate) if within is None else within
     useful = cases - _TOO_FEW
 
-    def solved(slope: float) -> float:
-        if useful <= 0:
+    def solved(slope: float, size: int) -> float:
+        if size <= 0:
             return math.inf
-        half = _Z_SQUARED / useful * slope / 2
-        return half + math.sqrt(half**2 + _Z_SQUARED / useful * 2 * noise / trials)
+        half = _Z_SQUARED / size * slope / 2
+        return half + math.sqrt(half**2 + _Z_SQUARED / size * 2 * noise / trials)
 
-    change, whole_cases = solved(1 / trials), solved(1)
+    change = solved(1 / trials, useful)
+    whole_cases = max(change, solved(1, cases))
     smaller = min(change / 2, _LARGEST_GOAL)
     all_trials = _Z_SQUARED * (2 * noise + smaller) / smaller**2
     return Detectable(
