@@ -33,8 +33,8 @@ class CaseTests:
         option = self._config.getoption
         self._settings = settings = overridden(load_settings(), trials=option("whichlayer_trials"))
         self._target, self._folder = option("whichlayer"), Path.cwd()
-        if self._target in settings.targets:
-            self._target, self._folder = settings.targets[self._target], settings.root
+        if isinstance(named := settings.targets.get(self._target), str):
+            self._target, self._folder = named, settings.root
         self._need = settings.trials if (need := option("whichlayer_need")) is None else need
         if not 1 <= self._need <= settings.trials:
             raise InputError(f"--whichlayer-need runs from 1 to the trials, {settings.trials}.")
@@ -80,9 +80,10 @@ class CaseTests:
         return self._results[item.case.id]
 
     def _evaluate(self, cases: Sequence[Case]) -> None:
+        remote = self._settings.endpoint(self._target)
         with closing(Store.open()) as store:
             run = run_agent(
-                load_agent(self._target, self._folder),
+                None if remote else load_agent(self._target, self._folder),
                 read_cases(cases),
                 self._settings,
                 store,

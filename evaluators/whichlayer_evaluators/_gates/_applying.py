@@ -8,6 +8,7 @@ from whichlayer_evaluators._gates._names import FAILED, RATES
 from whichlayer_evaluators._gates._records import Finding, State
 from whichlayer_evaluators._gates._rules import UNBOUNDED, Rule, exceeds, mean_of
 from whichlayer_evaluators._gates._soundness import too_many_errors, too_ungraded
+from whichlayer_evaluators._outcome import Bucket
 from whichlayer_evaluators._result import Status
 from whichlayer_evaluators._runs import Scores, TrialScores
 from whichlayer_evaluators._settings import GateSettings
@@ -46,7 +47,13 @@ def apply_rule(rule: Rule, scores: Scores, settings: GateSettings) -> Finding:
         return _of_each(rule, scores, trials)
     mean = mean_of(values)
     detail = f"{_figure(rule, mean)} over {counted(len(values), 'trial')}"
+    if left_out := len(trials) - len(values):
+        detail += f", with {left_out:,} left out"
     if rule.holds(mean):
+        crashes = sum(_crashed_before(check, trial) for trial in trials) if check else 0
+        if not all(rule.test([*values, *[fill] * crashes]) for fill in (0, 1)):
+            why = f"it holds only without the {counted(crashes, 'trial')} that crashed"
+            return Finding(rule.text, State.CANNOT_TELL, why)
         return Finding(rule.text, State.PASSED, f"it is {detail}")
     return Finding(rule.text, State.FAILED, f"it is {detail}", _layer(rule, scores, trials))
 
@@ -113,10 +120,18 @@ def _values(rule: Rule, scores: Scores, trials: _Trials) -> list[float]:
 def _is_lost(rule: Rule, check: str | None, trial: TrialScores) -> bool:
     """Whether the trial should have had a value, and has none."""
     if check:
-        return check in trial.checks and trial.checks[check].status is Status.ERROR
+        errored = check in trial.checks and trial.checks[check].status is Status.ERROR
+        return errored or _crashed_before(check, trial)
     applies = {"factuality": trial.should_escalate is False, "uncertainty": trial.should_escalate}
     wanted = rule.metric != "ungraded" and bool(applies.get(rule.metric, True))
     return wanted and trial.passed is None
+
+
+def _crashed_before(check: str, trial: TrialScores) -> bool:
+    """Whether a crash, and not a missing label, left the check with nothing to score."""
+    result = trial.checks.get(check)
+    skipped = result is not None and result.status is Status.SKIP and not result.needs
+    return skipped and trial.bucket is Bucket.CRASHED
 
 
 def _measured(rule: Rule, scores: Scores, trials: _Trials) -> bool:
