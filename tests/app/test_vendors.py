@@ -103,6 +103,15 @@ def test_several_targets_run_at_once_and_one_that_stops_spoils_no_other():
     assert "n-a" in again.stdout and "whichlayer compare" not in again.stdout
 
 
+def test_each_target_is_gated_and_an_undecided_one_can_still_be_compared():
+    with Vendor({"answer": "It is $20.", "results": [FEES]}) as vendor:
+        search = target(vendor.url, 'documents = "results"', name="b")
+        configure(target(vendor.url, name="a") + search)
+        done = whichlayer("run", "a", "b", "--rule", "pass_rate >= 0.5")
+    assert done.returncode == 2 and done.stdout.endswith("whichlayer compare a-1 b-1\n")
+    assert "a-1 failed its gate; b-1 finished, and has no verdict" in done.stderr
+
+
 def test_one_targets_missing_secret_is_refused_before_any_target_is_called():
     keyed = 'answer = "answer"\nheaders = { X-Key = "{{env.UNSET_KEY}}" }'
     with Vendor(RIGHT) as vendor:

@@ -96,7 +96,7 @@ def run(
     )
     from whichlayer_evaluators._settings import load_settings
 
-    target, *more = targets or [None]
+    target, more = (targets[0], targets[1:]) if targets else (None, [])
     if resume and more:
         raise InputError("--resume finishes one run at a time. Name one.")
     if resume:

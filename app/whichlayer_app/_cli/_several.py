@@ -40,17 +40,30 @@ def run_several(
         name: [*_options(context, given | {"name": name}), "--", target]
         for name, target in zip(names, targets, strict=True)
     }
+    earlier = _finished_runs()
     codes = _in_parallel(commands)
-    finished = [name for name, code in codes.items() if code in (0, 1)]
-    if len(finished) > 1 and not given["dry_run"]:
+    # An exit code does not tell: a run may finish, and its gate be unable to decide.
+    new = {name for id, name in _finished_runs().items() if id not in earlier}
+    if len(finished := [name for name in names if name in new]) > 1:
         dashes = ["--"] if any(name.startswith("-") for name in finished) else []
         emit([f"To compare them: whichlayer compare {shlex.join([*dashes, *finished])}\n"])
-    if failed := [name for name, code in codes.items() if code == 1]:
-        tell(f"The gate failed for {', '.join(failed)}.")
-    if others := [name for name in codes if name not in finished]:
-        tell(f"error: {', '.join(others)} ended without a result, for the reason given above.")
-        raise typer.Exit(_INTERRUPTED if _INTERRUPTED in codes.values() else _COULD_NOT)
-    raise typer.Exit(1 if failed else 0)
+    if endings := [f"{name} {_ending(code, name in new)}" for name, code in codes.items() if code]:
+        tell(f"{'; '.join(endings)}. The reasons are above.")
+    if _INTERRUPTED in codes.values():
+        raise typer.Exit(_INTERRUPTED)
+    raise typer.Exit(max(code if code in (0, 1) else _COULD_NOT for code in codes.values()))
+
+
+def _finished_runs() -> dict[str, str]:
+    """Their names, by id."""
+    with open_store() as store:
+        return {run.id: run.name for run in store.runs.all() if run.finished_at is not None}
+
+
+def _ending(code: int, finished: bool) -> str:
+    if not finished:
+        return "did not finish"
+    return "failed its gate" if code == 1 else "finished, and has no verdict"
 
 
 def _check(

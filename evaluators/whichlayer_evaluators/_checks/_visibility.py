@@ -13,12 +13,14 @@ def lookups_unseen(trace: Trace) -> Result | None:
     if trace.lookups or trace.has_lookups:
         return None
     if trace.reported:
-        return Result.skipped("the answers file lists no documents", needs="a documents column")
+        return Result.skipped("no documents came with the answer", needs="a documents column")
     return Result.skipped("no search or tool call is traced", needs=LOOKUP_DECORATORS)
 
 
 def route_unseen(trace: Trace) -> Result | None:
     """As `lookups_unseen`, for checks that need the calls and not only what they returned."""
     if trace.reported:
-        return Result.skipped("an answers file does not show the route", needs="a traced agent")
+        return Result.skipped(
+            "an answer and its documents do not show the route", needs="a traced agent"
+        )
     return lookups_unseen(trace)
