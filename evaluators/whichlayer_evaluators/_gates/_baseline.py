@@ -56,7 +56,7 @@ def baseline_findings(base: Scores, new: Scores, settings: GateSettings) -> Iter
 
 def baseline_notes(base: Scores, new: Scores) -> Iterator[str]:
     if gone := _cases(base) - _cases(new):
-        yield f"This run lacks {counted(len(gone), 'case')} of the baseline: {listed(sorted(gone))}."
+        yield f"This run lacks {counted(len(gone), 'baseline case')}: {listed(sorted(gone))}."
     if added := _cases(new) - _cases(base):
         yield f"The baseline lacks {counted(len(added), 'case')}: {listed(sorted(added))}."
     if base.golden_set != new.golden_set:
