@@ -91,7 +91,8 @@ def _of_each(rule: Rule, scores: Scores, trials: _Trials) -> Finding:
         named = ", ".join(
             f"'{shortened(name, 60)}' ({_tally(rule, failed[name])})" for name in list(failed)[:3]
         )
-        detail = f"missed in {len(failed):,} of {total}: {named}{', …' if len(failed) > 3 else ''}"
+        others = f" and {len(failed) - 3:,} more" if len(failed) > 3 else ""
+        detail = f"missed in {len(failed):,} of {total}: {named}{others}"
         layer = _layer(rule, scores, [trial for name in failed for trial in groups[name]])
         return replace(
             finding, state=State.FAILED, detail=detail, layer=layer, failed=tuple(failed)

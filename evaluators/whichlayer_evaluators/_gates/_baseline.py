@@ -99,6 +99,8 @@ def _changes(
             yield Finding(requirement, State.FAILED, f"{detail}, {why}", layer)
         else:
             excuse = "within the margin" if name in significant else "not significant"
+            if name not in significant and change.high < 0:
+                excuse += f" among {len(changes)} tests"
             remark = f", {excuse}" if exceeds(0, change.mean) else ""
             yield Finding(requirement, State.PASSED, detail + remark)
 
