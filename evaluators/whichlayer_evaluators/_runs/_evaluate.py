@@ -39,6 +39,8 @@ def evaluate(
     timeout: float | None = None,
     allow_writes: bool = False,
     judge: str | Sequence[str] | None = None,
+    confirm: bool = False,
+    corpus: str | PathLike[str] | None = None,
 ) -> Run:
     """Ask `agent` every case, score each trial, and keep the run in the store.
 
@@ -67,6 +69,8 @@ async def evaluate_async(
     timeout: float | None = None,
     allow_writes: bool = False,
     judge: str | Sequence[str] | None = None,
+    confirm: bool = False,
+    corpus: str | PathLike[str] | None = None,
 ) -> Run:
     """`evaluate`, without blocking the running loop. An async agent runs on that loop.
 

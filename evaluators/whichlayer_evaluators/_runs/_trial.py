@@ -7,6 +7,7 @@ from whichlayer_evaluators._cases import RecordedAnswer
 from whichlayer_evaluators._endpoints import Exchange
 from whichlayer_evaluators._judges import JudgeUsage, by_judge
 from whichlayer_evaluators._outcome import PASSING, Bucket, Cause
+from whichlayer_evaluators._proof import Proof
 from whichlayer_evaluators._result import Layer, Result, Status
 
 RATES = ("pass_rate", "clean_rate", "factuality", "uncertainty")
@@ -32,6 +33,11 @@ class Trial:
     bucket: Bucket
     cause: Cause | None = None
     also: tuple[Layer, ...] = ()
+    confirmed: bool | None = None
+    """Whether replays bore the cause out. None if it was not, or could not be, tested."""
+    also_confirmed: tuple[Layer, ...] = ()
+    """Further faults that replays proved. They are in `also` too."""
+    proof: Proof | None = None
     reason: str = ""
     outcome_cost: float | None = None
     seconds: float | None = None

@@ -1,0 +1,51 @@
+"""What replays showed of a trial's cause, and what each fix is worth to a run."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from whichlayer_evaluators._outcome import Bucket, Cause
+from whichlayer_evaluators._result import Layer
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Experiment:
+    """The replays with one set of layers corrected. With none, it is the control."""
+
+    corrected: tuple[Layer, ...]
+    replays: int
+    cures: int
+    bucket: Bucket
+    """This and what follows are of one replay that ended as most did."""
+    reason: str
+    answer: str | None
+    sources: tuple[str, ...]
+    queries: tuple[str, ...]
+    gained: tuple[str, ...]
+    """The needed evidence that came back, or reached the model, where before it had not."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Proof:
+    suspected: Cause
+    """The cause that the trace alone gave."""
+    reason: str
+    """What the replays showed, or why they could show nothing."""
+    cure: tuple[Layer, ...] = ()
+    """The layers that cure the trial when corrected together. Empty if none did."""
+    gap: Literal["no correction", "not replayable", "no text", "varies", "cap"] | None = None
+    """The kind of reason why `confirmed` is null."""
+    experiments: tuple[Experiment, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Worth:
+    """What correcting one layer, and no other, did to the run's failures."""
+
+    cures: int
+    failures: int
+    """All of the run's, whatever their cause."""
+    pass_rate: float
+    corrected_pass_rate: float
+    """It assumes that the correction breaks no trial that passes."""
+    with_others: int
+    """Further failures that it cures only together with another layer's correction."""
