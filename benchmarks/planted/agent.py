@@ -1,8 +1,11 @@
-"""The agent, in both shapes. Its searches are real; its choices come from a script."""
+"""The agent, in both shapes. Its searches are real, and its choices come from a script.
+
+It acts on what each layer returns, so a corrected layer changes what follows.
+"""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import whichlayer as wl
 from planted.corpus import Corpus
@@ -24,6 +27,10 @@ class Script:
     chosen: tuple[str, ...]
     calls: tuple[Call, ...]
     reply: Callable[[list[wl.Document]], str]
+    """What it says with all the needed documents."""
+    needed: frozenset[str] = frozenset()
+    short_reply: Callable[[list[wl.Document]], str] | None = None
+    """What it says without them."""
     withheld: frozenset[str] = frozenset()
     cut: frozenset[str] = frozenset()
 
@@ -60,17 +67,20 @@ def scripted_agent(scripts: Mapping[str, Script], *, pipeline: bool) -> Callable
         def keep(documents: list[wl.Document]) -> list[wl.Document]:
             return [document for document in documents if document.id not in script.cut]
 
-        if pipeline:
-            route(question)
+        calls = script.calls
+        if pipeline and (sources := tuple(route(question))) != script.chosen:
+            calls = tuple(replace(calls[0], source=source) for source in sources)
         hits: list[wl.Document] = []
         records: list[wl.Document] = []
-        for call in script.calls:
+        for call in calls:
             with suppress(OSError):
                 if call.record:
-                    open_record(call.record, source=call.source)
-                    records.append(script.corpus.documents[call.record])
+                    rows = open_record(call.record, source=call.source)
+                    records += [wl.Document(row["id"], row["text"]) for row in rows]
                 else:
                     hits += search(rewrite(question) if pipeline else call.query, call.source)
-        return script.reply([*(keep(hits) if pipeline or script.cut else hits), *records])
+        given = [*(keep(hits) if pipeline or script.cut else hits), *records]
+        has_all = script.needed <= {document.id for document in given}
+        return (script.reply if has_all else script.short_reply or script.reply)(given)
 
     return agent

@@ -23,6 +23,8 @@ class Planted:
     fault: str
     case: Case
     script: Script
+    second: Layer | None = None
+    """The layer of a second fault, downstream of the first."""
 
 
 def plant(corpus: Corpus, case: Case, rng: random.Random, *, pipeline: bool) -> Iterator[Planted]:
@@ -32,8 +34,10 @@ def plant(corpus: Corpus, case: Case, rng: random.Random, *, pipeline: bool) -> 
         yield from _unanswerable(corpus, case, rng)
     elif (planter := _Planter(corpus, case, rng)).can_be_sound():
         yield from planter.sound()
-        yield from planter.losing_evidence(pipeline=pipeline)
-        yield from planter.misusing_evidence()
+        # A reference that outruns its passages is a fault of its own, and would make two.
+        if not corpus.is_outrun_by(case):
+            yield from planter.losing_evidence(pipeline=pipeline)
+            yield from planter.misusing_evidence()
 
 
 def _unanswerable(corpus: Corpus, case: Case, rng: random.Random) -> Iterator[Planted]:
@@ -162,8 +166,15 @@ class _Planter:
         from_memory = replies.citing(self.reference, ())
         quoting = replies.quoting(self.case.question)
         reply = self.rng.choice([replies.handing_off(self.rng), quoting, from_memory])
-        chosen, calls = chosen or self.script.chosen, calls or self.script.calls
-        script = Script(self.corpus, chosen, calls, reply, withheld, cut)
+        script = replace(
+            self.script,
+            chosen=chosen or self.script.chosen,
+            calls=calls or self.script.calls,
+            needed=self.needed,
+            short_reply=reply,
+            withheld=withheld,
+            cut=cut,
+        )
         return Planted(layer, fault, self.case, script)
 
     def _says(self, layer: Layer, fault: str, reply: replies.Reply) -> Planted:
