@@ -54,6 +54,7 @@ def _head(run: Run) -> dict[str, Any]:
         },
         "warnings": judge_warnings(run),
         "judge_usage": summary.judges,
+        "unknown_ids": summary.unknown_ids,
         "strays": summary.strays,
         "undeclared_tools": summary.undeclared_tools,
         "documents": dict(sorted(documents_of(run).items())),

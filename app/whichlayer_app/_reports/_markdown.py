@@ -70,6 +70,14 @@ def _fix_first(run: Run) -> Iterator[str]:
     )
     lines = harmless(say.explain_command(run, causes[0].example)).splitlines()
     yield "\n".join(f"    {line}" for line in lines)
+    yield _table(
+        ["Cause", "Pattern", ">Trials", "Example"],
+        (
+            [total.cause, each.pattern, each.trials, shortened(each.example.case, 60)]
+            for total in causes
+            for each in total.patterns
+        ),
+    )
 
 
 def _layers(summary: Summary) -> Iterator[str]:

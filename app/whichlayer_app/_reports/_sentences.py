@@ -141,6 +141,11 @@ def notes(run: Run) -> Iterator[Note]:
     yield from _skipped(summary)
     if run.details.searching_agents:
         yield "Traces", "Only our SDK counts its spans. With another, a lost search may go unseen."
+    if unknown := summary.unknown_ids:
+        first, more = unknown[0], f" (and {len(unknown) - 1:,} more)" if unknown[1:] else ""
+        near = f" Is it {listed([first.near])}?" if first.near else ""
+        where = f"{listed([first.id])} of case {shortened(first.case, 60)}{more}"
+        yield "Golden set", f"{where} is in no corpus and no trace, so is likely a mistake.{near}"
     if summary.strays:
         yield (
             "Strays",

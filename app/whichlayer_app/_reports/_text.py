@@ -19,6 +19,7 @@ from whichlayer_evaluators._wording import counted, shortened
 
 _MARGIN = 12
 _MOST_SCENARIOS = 9
+_MOST_PATTERNS = 2
 _CHECK_ROWS = 9
 
 
@@ -79,6 +80,12 @@ def _fix_first(run: Run) -> RenderableType:
         labelled([("Fix first", line) for line in lines], _MARGIN),
         command(" " * _MARGIN + say.explain_command(run, example)),
     ]
+    if first.trials > 1:
+        found = (
+            f"{each.trials:,} {each.pattern} (as in {shortened(each.example.case, 24)})"
+            for each in first.patterns[:_MOST_PATTERNS]
+        )
+        parts.append(labelled([("Patterns", plain("; ".join(found)))], _MARGIN))
     if rest:
         others = (
             f"{total.cause} {percent(total.share_of_cost)} ({total.trials:,})" for total in rest

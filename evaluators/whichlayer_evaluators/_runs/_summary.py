@@ -82,6 +82,15 @@ class BucketTotal:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Pattern:
+    """Failures of one cause that went the same way, such as "never found 'fees'"."""
+
+    pattern: str
+    trials: int
+    example: Example
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class CauseTotal:
     cause: Cause
     trials: int
@@ -89,6 +98,8 @@ class CauseTotal:
     share_of_cost: float | None
     example: Example
     """The first of its costliest trials."""
+    patterns: tuple[Pattern, ...] = ()
+    """The commonest first."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -109,6 +120,16 @@ class Ungraded:
 
     trials: int
     example: Example
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class UnknownId:
+    """A relevant id that is in no corpus and no trace, with the first case that names it."""
+
+    id: str
+    case: str
+    near: str | None
+    """The id of a document that differs from it only in case or punctuation."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -137,3 +158,4 @@ class Summary:
     lookups: int
     strays: int
     undeclared_tools: tuple[str, ...]
+    unknown_ids: tuple[UnknownId, ...] = ()

@@ -10,6 +10,7 @@ from whichlayer_evaluators._judges import JudgeUsage, by_judge
 from whichlayer_evaluators._outcome import DEFAULT_COSTS, Bucket, Cause
 from whichlayer_evaluators._result import Layer, Result, Status
 from whichlayer_evaluators._runs._numbers import CaseNumbers, Numbers
+from whichlayer_evaluators._runs._patterns import Patterns
 from whichlayer_evaluators._runs._reliability import Passes
 from whichlayer_evaluators._runs._summary import (
     BucketTotal,
@@ -156,6 +157,7 @@ class _Outcomes:
         self._passes: defaultdict[str, CaseNumbers] = defaultdict(CaseNumbers)
         self._rates: Counter[tuple[str, bool | None]] = Counter()
         self._caused: defaultdict[Cause, list[float]] = defaultdict(list)
+        self._patterns: defaultdict[Cause, Patterns] = defaultdict(Patterns)
         self._costliest: dict[Cause, tuple[float, Example]] = {}
 
     def add(self, trial: Trial) -> None:
@@ -168,6 +170,7 @@ class _Outcomes:
         if trial.cause is not None:
             cost = trial.outcome_cost or 0
             self._caused[trial.cause].append(cost)
+            self._patterns[trial.cause].add(trial)
             if trial.cause not in self._costliest or cost > self._costliest[trial.cause][0]:
                 self._costliest[trial.cause] = cost, _example(trial, trial.reason)
 
@@ -197,6 +200,7 @@ class _Outcomes:
                 outcome_cost=(cost := math.fsum(self._caused[cause])),
                 share_of_cost=cost / whole if whole else None,
                 example=self._costliest[cause][1],
+                patterns=self._patterns[cause].commonest(),
             )
             for cause in _CAUSES
             if cause in self._caused

@@ -21,6 +21,7 @@ from whichlayer_evaluators._runs._side_by_side import SideBySide
 from whichlayer_evaluators._runs._totals import summarize
 from whichlayer_evaluators._runs._traces import doubted
 from whichlayer_evaluators._runs._trial import Trial
+from whichlayer_evaluators._runs._unknown_ids import unknown_ids
 from whichlayer_evaluators._scoring import Scorer
 
 if TYPE_CHECKING:
@@ -183,6 +184,7 @@ class RunWriter:
         summary = replace(
             summary,
             strays=summary.strays + strays,
+            unknown_ids=unknown_ids(self._run, cases_of(self._run)),
             undeclared_tools=tuple(sorted({*summary.undeclared_tools, *undeclared_tools})),
         )
         self._store.runs.finish(self._run.id, SUMMARY.dump_python(summary, mode="json"))

@@ -102,6 +102,8 @@ class Settings(_Section):
     root: Path = Field(Path(), exclude=True)
     """The folder that relative paths start from: that of the settings file."""
     cases: str | None = None
+    corpus: str | None = None
+    """A file or folder of the documents that the agent searches."""
     targets: dict[str, Target] = {}
     synthesis: SynthesisSettings | None = None
     setup: str | None = None
