@@ -57,6 +57,12 @@ def gate(
         str | None,
         typer.Option(metavar="SHARE", help="Trials that may be ungraded. By default, 5%."),
     ] = None,
+    max_missing: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SHARE", help="Baseline cases that the run may lack. By default, 10%."
+        ),
+    ] = None,
     min_kappa: Annotated[
         float | None, typer.Option(metavar="K", help="The calibration that each judge must have.")
     ] = None,
@@ -85,6 +91,7 @@ def gate(
         max_drop=max_drop,
         max_errors=max_errors,
         max_ungraded=max_ungraded,
+        max_missing=max_missing,
         min_kappa=min_kappa,
     )
     with ExitStack() as stack:

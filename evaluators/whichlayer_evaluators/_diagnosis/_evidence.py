@@ -103,7 +103,7 @@ def _never_chosen(found: Findings) -> Blame | None:
         return _lost_by_rewriter(found) or found.blame("tools")
     if evidence_arrived(found) is False:
         if not trace.lookups:
-            return Blame(Layer.ROUTING, "it made no search and called no tool")
+            return Blame(Layer.ROUTING, "it made no search and called no tool that is traced")
         if unconsulted := _named_sources(found) - consulted_sources(trace):
             return Blame(Layer.ROUTING, f"never looked in {listed(sorted(unconsulted))}")
     return None

@@ -7,12 +7,16 @@ from dataclasses import replace
 from whichlayer_evaluators._gates._records import Finding, State
 from whichlayer_evaluators._gates._rules import exceeds
 from whichlayer_evaluators._gates._soundness import too_many_errors, too_ungraded
+from whichlayer_evaluators._outcome import Bucket
 from whichlayer_evaluators._runs import Scores
 from whichlayer_evaluators._settings import GateSettings
 from whichlayer_evaluators._statistics import Change, paired, regressions
 from whichlayer_evaluators._wording import counted, listed
 
 _PRIMARY = "pass_rate"
+_ENOUGH_TO_MISS = 10
+_SEVERAL = 3
+_MOST_NEW_CRASHES = 0.05
 _COMPARABLE = "comparable with the baseline"
 
 
@@ -22,6 +26,10 @@ def baseline_findings(base: Scores, new: Scores, settings: GateSettings) -> Iter
         why = "shares no case with this run" if base.finished else "is unfinished"
         yield Finding(_COMPARABLE, State.CANNOT_TELL, f"'{base.name}' {why}")
         return
+    gone, had = len(_cases(base) - shared), len(_cases(base))
+    if exceeds(gone / had, settings.max_missing):
+        why = f"this run lacks {gone:,} of its {had:,} cases. If that is meant, give --max-missing"
+        yield Finding(_COMPARABLE, State.CANNOT_TELL, why)
     base, whole, new = _only(base, shared), new, _only(new, shared)
     measured = [check for check in base.layers if base.values(check)]
     changes = {
@@ -32,6 +40,12 @@ def baseline_findings(base: Scores, new: Scores, settings: GateSettings) -> Iter
     if lost := [check for check in measured if check not in changes]:
         why = f"the baseline measured {listed(lost)}, and this run does not"
         yield Finding(_COMPARABLE, State.CANNOT_TELL, why)
+    for check in [name for name in measured if name in changes]:
+        before, now = len(base.values(check)), changes[check].cases
+        if before >= _ENOUGH_TO_MISS and now < before / 2:
+            why = f"the baseline measured {check} on {before:,} cases, and this run on {now:,}"
+            yield Finding(_COMPARABLE, State.CANNOT_TELL, why)
+    yield from _new_crashes(base, new)
     if errors := too_many_errors(base.trials, changes, settings):
         yield Finding(_COMPARABLE, State.CANNOT_TELL, f"in the baseline, {errors}")
     ungraded = too_ungraded(whole.trials, settings) or too_ungraded(new.trials, settings)
@@ -67,6 +81,14 @@ def baseline_notes(base: Scores, new: Scores) -> Iterator[str]:
         yield "Some documents have changed since the baseline."
     if base.reference is not None and base.reference == new.reference:
         yield "The baseline is this very run."
+
+
+def _new_crashes(base: Scores, new: Scores) -> Iterator[Finding]:
+    """Several crashes where there were none are no bad luck, though too few to be significant."""
+    before, now = (sum(t.bucket is Bucket.CRASHED for t in run.trials) for run in (base, new))
+    if not before and now >= _SEVERAL and exceeds(now / len(new.trials), _MOST_NEW_CRASHES):
+        why = f"{now:,} of {len(new.trials):,} trials crashed, and none in the baseline"
+        yield Finding("no new crashes", State.FAILED, why, _grown_cause(base, new))
 
 
 def _changes(

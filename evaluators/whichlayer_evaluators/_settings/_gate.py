@@ -45,6 +45,7 @@ class GateSettings(BaseModel):
     """A larger drop fails, significant or not."""
     max_errors: Annotated[int | str, PlainValidator(_count_or_share)] = 0
     """The trials in which a check may error: a number of them, or a share such as "2%"."""
+    max_missing: _Share = 0.1
     max_ungraded: _Share = 0.05
     min_kappa: float | None = Field(None, ge=0, le=1)
 
