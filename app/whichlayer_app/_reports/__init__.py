@@ -13,7 +13,7 @@ from whichlayer_app._reports._comparison import (
 )
 from whichlayer_app._reports._csv import csv_report
 from whichlayer_app._reports._explanation import render_explanation
-from whichlayer_app._reports._figures import money, percent
+from whichlayer_app._reports._figures import duration, money, percent, points, score, span
 from whichlayer_app._reports._gate import GATE_FORMATS, render_gate
 from whichlayer_app._reports._json import json_report
 from whichlayer_app._reports._judging import estimate_lines
@@ -45,11 +45,13 @@ __all__ = [
     "command",
     "comparison_json",
     "comparison_markdown",
+    "duration",
     "estimate_lines",
     "harmless",
     "money",
     "percent",
     "plain",
+    "points",
     "render_calibration",
     "render_change",
     "render_comparison",
@@ -60,6 +62,8 @@ __all__ = [
     "render_text",
     "render_traces",
     "resume_command",
+    "score",
+    "span",
     "table",
     "traces_json",
     "unfinished",

@@ -1,26 +1,26 @@
 """The application: its routes, its guard and its errors."""
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from whichlayer_app._server._guard import Guard
+from whichlayer_app._server._pages import Pages, bare_app, is_for_a_page
 from whichlayer_app._server._routes import add_collector_routes
 from whichlayer_collector._receiver import Receiver, Refusal, refusal_reply
 from whichlayer_collector._store import Store
 
 
-def build_app(store: Store, receiver: Receiver, token: str | None) -> FastAPI:
-    app = FastAPI(
-        # Its documentation pages load scripts from other sites.
-        openapi_url=None,
-        # A collector that traced its own requests could feed itself for ever.
-        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
-        redirect_slashes=False,
-    )
-    add_collector_routes(app, store, receiver)
-    app.add_middleware(Guard, token=token)
-    app.exception_handler(HTTPException)(_explain)
-    return app
+def build_app(store: Store, receiver: Receiver, token: str | None) -> ASGIApp:
+    collector = bare_app()
+    add_collector_routes(collector, store, receiver)
+    collector.exception_handler(HTTPException)(_explain)
+    pages = Pages(store)
+
+    async def either(scope: Scope, receive: Receive, send: Send) -> None:
+        await (pages if is_for_a_page(scope) else collector)(scope, receive, send)
+
+    return Guard(either, token)
 
 
 async def _explain(request: Request, error: HTTPException) -> Response:

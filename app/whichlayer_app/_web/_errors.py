@@ -1,0 +1,42 @@
+"""Errors, as pages."""
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from whichlayer_app._web._render import page
+from whichlayer_collector._store import StoreError
+from whichlayer_evaluators import InputError
+
+_TITLES = {404: "Not found", 500: "Something went wrong", 503: "The store cannot be read"}
+_LONGEST_MESSAGE = 4000
+
+
+def add_error_pages(app: FastAPI) -> None:
+    for kind in HTTPException, RequestValidationError, InputError, StoreError, Exception:
+        app.add_exception_handler(kind, _explain)
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    match error:
+        case HTTPException(status_code=404, detail="Not Found"):
+            status, message = 404, "There is no page at this address."
+        case HTTPException():
+            status, message = error.status_code, str(error.detail)
+        case RequestValidationError():
+            faults = (f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors())
+            status, message = 400, " ".join(["The request is not valid.", *faults])
+        case InputError():
+            status, message = 400, str(error)
+        case StoreError():
+            status, message = 503, str(error)
+        case _:
+            status, message = (
+                500,
+                "This is a fault in whichlayer. The server's log has the details.",
+            )
+    title = _TITLES.get(status, "That did not work")
+    reply = page(request, "error.html", status, title=title, message=message[:_LONGEST_MESSAGE])
+    if isinstance(error, HTTPException):
+        reply.headers.update(error.headers or {})
+    return reply

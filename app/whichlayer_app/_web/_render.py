@@ -1,0 +1,79 @@
+"""Templates, and what every page may use in them."""
+
+from datetime import UTC, datetime
+from typing import Any, Protocol
+from urllib.parse import quote, urlencode
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from whichlayer_app._reports import duration, money, percent, points, score, span
+from whichlayer_app._web._timeline import timeline_of
+from whichlayer_evaluators._wording import counted
+
+
+class _HasId(Protocol):
+    @property
+    def id(self) -> int | str: ...
+
+
+def url(path: str, /, **query: object) -> str:
+    """Leaves out what is None or empty. A list repeats its name."""
+    given = {name: value for name, value in query.items() if value is not None and value != ""}
+    encoded = urlencode(given, doseq=True, errors="replace")
+    return f"{path}?{encoded}" if encoded else path
+
+
+def run_url(run: _HasId | int | str, /, **filters: object) -> str:
+    """Takes a run, its record or its id."""
+    return url(f"/runs/{quote(str(getattr(run, 'id', run)), safe='')}", **filters)
+
+
+def trial_url(run: _HasId | int | str, case: str, trial: int | None = None) -> str:
+    return url(f"{run_url(run)}/trial", case=case, trial=trial)
+
+
+def trace_url(id: str) -> str:
+    return f"/traces/{quote(id, safe='')}"
+
+
+def moment(when: datetime | int) -> str:
+    """A time, or nanoseconds since 1970, in the server's zone."""
+    if isinstance(when, int):
+        when = datetime.fromtimestamp(when / 1e9, UTC)
+    return f"{when.astimezone():%Y-%m-%d %H:%M %Z}"
+
+
+def thousands(number: float) -> str:
+    return f"{number:,}"
+
+
+templates = Environment(
+    loader=PackageLoader("whichlayer_app._web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+for _filter in counted, duration, moment, money, percent, points, score, thousands:
+    templates.filters[_filter.__name__] = _filter
+for _function in counted, percent, points, run_url, score, span, timeline_of, trace_url, trial_url:
+    templates.globals[_function.__name__] = _function
+templates.globals.update(url=url, section=None, logged_in=False)
+
+
+def rendered(template: str, /, **values: Any) -> str:
+    # Half of a surrogate pair can come in JSON, and has no UTF-8.
+    return templates.get_template(template).render(values).encode(errors="replace").decode()
+
+
+def page(request: Request, template: str, /, status_code: int = 200, **values: Any) -> HTMLResponse:
+    """`section` names the tab that is marked in the navigation."""
+    logged_in = request.scope.get("logged_in", False)
+    return HTMLResponse(rendered(template, logged_in=logged_in, **values), status_code)
+
+
+def redirect(to: str) -> RedirectResponse:
+    """The answer to a form, so that reloading does not post it again."""
+    return RedirectResponse(to, 303)

@@ -1,0 +1,81 @@
+"""A trace's steps, laid out as nested rows on one axis of time."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from whichlayer_collector._trace import Ending, Step, Trace
+
+_STEPS_A_PAGE = 100
+_DEEPEST = 8
+_HITS_A_STEP = 50
+_HITS_A_PAGE = 500
+_FEWEST_HITS = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    number: int
+    step: Step
+    depth: int
+    start: float
+    share: float
+    """With `start`, its place on the axis, which runs from 0 to 1."""
+
+    @property
+    def arguments(self) -> str:
+        return json.dumps(self.step.arguments, ensure_ascii=False, default=str)
+
+
+@dataclass(frozen=True, slots=True)
+class Timeline:
+    rows: list[Row]
+    seconds: float
+    most_hits: int
+    """How many of one step's documents are shown."""
+    first_error: int | None
+    """The number of the first step that failed, on any page."""
+    page_size: int = _STEPS_A_PAGE
+
+
+def timeline_of(trace: Trace, first: int = 1) -> Timeline:
+    """One page of rows, from the step with the number `first`."""
+    nested = list(_nested(trace.steps))
+    timed = [step for step in trace.steps if step.start_ns]
+    starts = [step.start_ns for step in timed]
+    ends = [step.end_ns for step in timed]
+    if trace.start_ns:
+        starts.append(trace.start_ns)
+        ends.append(trace.start_ns + round((trace.seconds or 0) * 1e9))
+    zero = min(starts, default=0)
+    length = max(starts + ends, default=0) - zero
+    rows = []
+    for number, (step, depth) in enumerate(nested[first - 1 : first - 1 + _STEPS_A_PAGE], first):
+        start = share = 0.0
+        if step.start_ns and length:
+            start = (step.start_ns - zero) / length
+            share = max(step.end_ns - step.start_ns, 1) / length
+        rows.append(Row(number, step, min(depth, _DEEPEST), start, share))
+    searches = sum(bool(row.step.documents) for row in rows)
+    most_hits = min(_HITS_A_STEP, max(_FEWEST_HITS, _HITS_A_PAGE // max(searches, 1)))
+    failed = (n for n, (step, _) in enumerate(nested, 1) if step.ending is Ending.ERROR)
+    return Timeline(rows, length / 1e9, most_hits, next(failed, None))
+
+
+def _nested(steps: Sequence[Step]) -> Iterator[tuple[Step, int]]:
+    """Each step once, with its depth, after its parent. Senders' ids may repeat or form a ring."""
+    known = {step.span_id for step in steps if step.span_id}
+    below: defaultdict[str | None, list[int]] = defaultdict(list)
+    for index, step in enumerate(steps):
+        below[step.parent_id if step.parent_id in known else None].append(index)
+    seen = set()
+    for root in [*below[None], *range(len(steps))]:
+        stack = [(root, 0)]
+        while stack:
+            index, depth = stack.pop()
+            if index not in seen:
+                seen.add(index)
+                yield steps[index], depth
+                children = below.pop(steps[index].span_id, [])
+                stack += [(child, depth + 1) for child in reversed(children)]
