@@ -6,6 +6,9 @@ from typing import Literal
 from whichlayer_evaluators._outcome import Bucket, Cause
 from whichlayer_evaluators._result import Layer
 
+Gap = Literal["no correction", "not replayable", "no text", "varies", "cap"]
+"""The kind of reason why `confirmed` is null."""
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Experiment:
@@ -15,7 +18,7 @@ class Experiment:
     replays: int
     cures: int
     bucket: Bucket
-    """This and what follows are of one replay that ended as most did."""
+    """This and what follows are of the replay that got furthest."""
     reason: str
     answer: str | None
     sources: tuple[str, ...]
@@ -32,8 +35,10 @@ class Proof:
     """What the replays showed, or why they could show nothing."""
     cure: tuple[Layer, ...] = ()
     """The layers that cure the trial when corrected together. Empty if none did."""
-    gap: Literal["no correction", "not replayable", "no text", "varies", "cap"] | None = None
-    """The kind of reason why `confirmed` is null."""
+    gap: Gap | None = None
+    replays: int = 0
+    cost: float = 0.0
+    """What the replays are known to have cost, agent and judges together."""
     experiments: tuple[Experiment, ...] = ()
 
 
@@ -44,8 +49,10 @@ class Worth:
     cures: int
     failures: int
     """All of the run's, whatever their cause."""
+    untried: int
+    """Those of them that were not put to the test."""
     pass_rate: float
-    corrected_pass_rate: float
+    corrected_pass_rate: float | None
     """It assumes that the correction breaks no trial that passes."""
     with_others: int
     """Further failures that it cures only together with another layer's correction."""

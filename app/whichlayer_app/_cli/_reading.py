@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
+from whichlayer_app._cli._confirming import Confirm, Corpus
 from whichlayer_app._cli._files import format_of, write_file
 from whichlayer_app._cli._store import open_store
-from whichlayer_app._cli._streams import emit, show, tell
+from whichlayer_app._cli._streams import emit, reserved_output, show, tell
 
 _RUN = typer.Argument(metavar="RUN", help="A run's name or id, or latest.")
 
@@ -60,10 +61,23 @@ def explain(
         int | None,
         typer.Option(metavar="N", help="Which trial, from 0. By default, the first that failed."),
     ] = None,
+    confirm: Confirm = False,
+    corpus: Corpus = None,
 ) -> None:
     """Tell one trial's story, from the question to the cause."""
     from whichlayer_app._reports import render_explanation
-    from whichlayer_evaluators._runs import find_run
+    from whichlayer_evaluators import InputError
+    from whichlayer_evaluators._runs import current_commit, find_run, story_of
 
-    with open_store() as store:
-        show(render_explanation(find_run(store, run), case, trial))
+    if corpus is not None and not confirm:
+        raise InputError("--corpus supplies the documents that --confirm adds. Give both.")
+    with reserved_output() as results, open_store() as store:
+        found = find_run(store, run)
+        if confirm:
+            from whichlayer_evaluators._confirm import confirm_trial
+
+            story = story_of(found, case, trial)
+            found = confirm_trial(found, story.case, story.trial, corpus)
+            if current_commit(found.details.target_folder) != found.details.commit:
+                tell(f"warning: the code has changed since '{found.name}', and was replayed as is")
+        show(render_explanation(found, case, trial), results)

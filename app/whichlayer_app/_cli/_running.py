@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from whichlayer_app._cli import _filters as filters
+from whichlayer_app._cli._confirming import Confirm, Corpus, confirmed
 from whichlayer_app._cli._gate import Baseline, Gated, Gating, Rules
 from whichlayer_app._cli._scored_traces import STORE, chosen_traces
 from whichlayer_app._cli._several import run_several
@@ -68,6 +69,8 @@ def run(
     allow_writes: Annotated[
         bool, typer.Option("--allow-writes", help="Let tools that are declared to write run.")
     ] = False,
+    confirm: Confirm = False,
+    corpus: Corpus = None,
     judge: Judges = None,
     max_cost: MaxCost = None,
     dry_run: DryRun = False,
@@ -92,6 +95,7 @@ def run(
         load_agent,
         overridden,
         run_agent,
+        with_corpus,
         with_judges,
     )
     from whichlayer_evaluators._settings import load_settings
@@ -100,16 +104,16 @@ def run(
     if resume and more:
         raise InputError("--resume finishes one run at a time. Name one.")
     if resume:
-        others = cases, name, trials, scenario or None, values or None, concurrency, timeout
+        others = cases, name, trials, scenario or None, values or None, concurrency, timeout, corpus
         if allow_writes or judge or dry_run or any(other is not None for other in others):
             raise InputError(
                 "--resume uses the target, cases and settings that the run recorded."
-                " Leave out the other options, apart from --max-cost and the gate's."
+                " Leave out the other options, apart from --confirm, --max-cost and the gate's."
             )
-        _resume(target, max_cost, gate, rule, baseline)
+        _resume(target, max_cost, confirm, gate, rule, baseline)
         return
     settings = overridden(load_settings(), trials=trials, concurrency=concurrency, timeout=timeout)
-    settings = with_judges(settings, judge or None, max_cost)
+    settings = with_corpus(with_judges(settings, judge or None, max_cost), corpus, confirm)
     target, folder = _target(target, settings)
     golden = _golden_set(cases, settings)
     if golden is None:
@@ -144,6 +148,8 @@ def run(
                 on_start=progress.start,
                 on_trial=progress.advance,
             )
+        if confirm:
+            made = confirmed(made, agent)
         show(render_text(made), results)
         if gating:
             gating.finish(made, results)
@@ -238,13 +244,14 @@ def score(
 def _resume(
     reference: str | None,
     max_cost: float | None,
+    confirm: bool,
     gate: bool,
     rule: list[str] | None,
     baseline: list[str] | None,
 ) -> None:
     from whichlayer_app._cli._progress import RunProgress
     from whichlayer_app._reports import render_text
-    from whichlayer_evaluators._runs import current_commit, resume, unfinished_run
+    from whichlayer_evaluators._runs import current_commit, load_agent, resume, unfinished_run
     from whichlayer_evaluators._settings import load_settings
 
     with reserved_output() as results, open_store() as store:
@@ -260,6 +267,10 @@ def _resume(
             made = resume(
                 stopped, max_cost=max_cost, on_start=progress.start, on_trial=progress.advance
             )
+        if confirm:
+            target, folder = made.details.target, made.details.target_folder
+            remote = made.details.settings.endpoint(target)
+            made = confirmed(made, None if remote else load_agent(target, folder))
         show(render_text(made), results)
         if gating:
             gating.finish(made, results)

@@ -14,6 +14,7 @@ from whichlayer_app._reports._figures import duration, money, score
 from whichlayer_app._reports._judging import judge_usage
 from whichlayer_app._reports._opinions import opinion_rows
 from whichlayer_app._reports._page import Page, labelled, plain
+from whichlayer_app._reports._proofs import proof_rows
 from whichlayer_app._reports._sentences import is_ranking, ranking_scores
 from whichlayer_app._reports._text import bucket_style, warning_if_unfinished
 from whichlayer_collector import Ending, Step, StepKind, Trace
@@ -47,6 +48,7 @@ def render_explanation(run: Run, case_id: str, trial: int | None = None) -> Page
         opinion_rows(story.trial),
         _findings(story.trial),
         _cause(story.trial),
+        proof_rows(story),
     )
     return Page(
         Group(*warning_if_unfinished(run), labelled(_heading(run, story), _MARGIN)),

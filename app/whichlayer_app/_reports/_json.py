@@ -44,6 +44,7 @@ def _head(run: Run) -> dict[str, Any]:
         "buckets": {str(bucket): total.trials for bucket, total in summary.buckets.items()},
         "causes": {str(total.cause): total.trials for total in summary.causes},
         "fix_first": summary.causes,
+        "confirmation": summary.confirmation,
         "scenarios": summary.scenarios,
         "ungraded": summary.ungraded,
         "usage": {
@@ -100,7 +101,9 @@ def _trial(trial: Trial) -> dict[str, Any]:
         "bucket": trial.bucket,
         "cause": trial.cause,
         "also": trial.also,
-        "confirmed": None,
+        "confirmed": trial.confirmed,
+        "also_confirmed": trial.also_confirmed,
+        **({"proof": trial.proof} if trial.proof else {}),
         "reason": trial.reason,
         "outcome_cost": trial.outcome_cost,
         "seconds": trial.seconds,

@@ -7,6 +7,7 @@ from whichlayer_app._reports import _reliability as repeats
 from whichlayer_app._reports import _sentences as say
 from whichlayer_app._reports._figures import percent, points, score, span
 from whichlayer_app._reports._page import harmless
+from whichlayer_app._reports._proofs import worths
 from whichlayer_evaluators._runs import Reliability, Run, Summary
 from whichlayer_evaluators._wording import shortened
 
@@ -68,6 +69,9 @@ def _fix_first(run: Run) -> Iterator[str]:
             for total in causes
         ),
     )
+    if measured := [f"- {worth.capitalize()}." for worth in worths(run.summary)]:
+        yield "\n".join(measured)
+        yield "To see the first example:"
     lines = harmless(say.explain_command(run, causes[0].example)).splitlines()
     yield "\n".join(f"    {line}" for line in lines)
     yield _table(

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from whichlayer_app._reports._figures import duration, money, percent, points, score, span
 from whichlayer_app._reports._judging import judge_usage
 from whichlayer_app._reports._opinions import who_decided
+from whichlayer_app._reports._proofs import confirmation_notes
 from whichlayer_evaluators import Bucket
 from whichlayer_evaluators._runs import (
     Amount,
@@ -130,6 +131,7 @@ def notes(run: Run) -> Iterator[Note]:
     yield "Usage", ("agent: " if summary.judges else "") + "; ".join(_spending(summary))
     yield from (("Judge", judge_usage(usage)) for usage in summary.judges)
     yield from who_decided(run)
+    yield from confirmation_notes(summary)
     if unreviewed := run.details.unreviewed_cases:
         of_all = f"{unreviewed:,} of {counted(run.details.cases, 'case')}"
         yield "Cases", f"{of_all} unreviewed: these figures rest on labels that nobody has checked."

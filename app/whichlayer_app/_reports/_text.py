@@ -11,6 +11,7 @@ from rich.text import Text
 from whichlayer_app._reports import _sentences as say
 from whichlayer_app._reports._figures import NONE, percent, points, score, span
 from whichlayer_app._reports._page import Page, command, labelled, plain, table
+from whichlayer_app._reports._proofs import worths
 from whichlayer_app._reports._reliability import brief_reliability
 from whichlayer_evaluators import Bucket
 from whichlayer_evaluators._outcome import PASSING
@@ -80,6 +81,8 @@ def _fix_first(run: Run) -> RenderableType:
         labelled([("Fix first", line) for line in lines], _MARGIN),
         command(" " * _MARGIN + say.explain_command(run, example)),
     ]
+    if measured := [("Worth", plain(worth)) for worth in worths(run.summary)]:
+        parts.append(labelled(measured, _MARGIN))
     if first.trials > 1:
         found = (
             f"{each.trials:,} {each.pattern} (as in {shortened(each.example.case, 24)})"

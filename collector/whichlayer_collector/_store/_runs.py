@@ -2,16 +2,17 @@
 
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Row, Select, func, select, tuple_
 
 from whichlayer_collector._otlp import parse_request, split_by_trace
 from whichlayer_collector._store import _tables as tables
 from whichlayer_collector._store._database import Database, StoreError, upsert
+from whichlayer_collector._store._listings import listed, write_listing
 from whichlayer_collector._store._spans import write_spans
 from whichlayer_collector._store._tables import cases, runs, trials
 from whichlayer_collector._store._values import digest
@@ -43,6 +44,9 @@ class TrialRecord:
     cause: str | None
     scenario: str | None
     data: Json
+    marks: tuple[str, ...] = field(default=(), compare=False)
+    """With `text`, what `RunStore.search` finds it by. Neither is read back."""
+    text: str = field(default="", compare=False)
 
 
 class RunStore:
@@ -84,6 +88,12 @@ class RunStore:
         """Newest first."""
         return [_run_record(row) for row in self._rows(select(runs).order_by(runs.c.key.desc()))]
 
+    def newest(self, skip: int, most: int) -> tuple[int, list[RunRecord]]:
+        """How many runs there are, and one page of them."""
+        [(count,)] = self._rows(select(func.count()).select_from(runs))
+        page = select(runs).order_by(runs.c.key.desc()).offset(min(skip, count)).limit(most)
+        return count, [_run_record(row) for row in self._rows(page)]
+
     def cases(self, run_id: str) -> Iterator[Json]:
         query = select(cases.c.position, cases.c.data).where(cases.c.run_key == _key(run_id))
         return (row.data for row in self._pages(query, "position"))
@@ -122,6 +132,8 @@ class RunStore:
                 ),
                 dict(outcome, run_key=case.run_key, position=case.position, trial=trial.trial),
             )
+            place = {"run_key": case.run_key, "position": case.position, "trial": trial.trial}
+            write_listing(connection, place, trial.marks, trial.text)
             if documents:
                 _write_documents(connection, case.run_key, documents)
 
@@ -153,6 +165,13 @@ class RunStore:
                 row.case_id, row.trial, row.trace_id, row.bucket, row.cause, row.scenario, row.data
             )
 
+    def search(
+        self, run_id: str, marks: Iterable[str], words: Iterable[str], skip: int, most: int
+    ) -> tuple[int, list[Json]]:
+        """How many trials have every mark and word, and the data of one page of them."""
+        with self._database.reading() as connection:
+            return listed(connection, _key(run_id), marks, words, skip, most)
+
     def documents(self, run_id: str) -> dict[str, str]:
         """The fingerprint of each document that the run saw, by the document's id."""
         query = select(tables.documents).where(tables.documents.c.run_key == _key(run_id))
@@ -163,6 +182,11 @@ class RunStore:
         with self._database.writing() as connection:
             if not connection.execute(change.where(runs.c.id == run_id)).rowcount:
                 raise StoreError(f"the store has no run {run_id}")
+
+    def revise(self, run_id: str, totals: Json) -> None:
+        """Replace a run's totals, and leave the time at which it finished."""
+        with self._database.writing() as connection:
+            connection.execute(runs.update().values(totals=totals).where(runs.c.id == run_id))
 
     def _rows(self, query: Select[Any]) -> list[Row[Any]]:
         with self._database.reading() as connection:

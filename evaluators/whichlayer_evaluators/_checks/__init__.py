@@ -2,8 +2,13 @@
 
 from whichlayer_evaluators._checks._catalogue import built_in_checks
 from whichlayer_evaluators._checks._judged import Check
-from whichlayer_evaluators._checks._needs import Need, comparable_needs, needed_evidence
-from whichlayer_evaluators._checks._query_terms import dropped, is_search, key_terms
+from whichlayer_evaluators._checks._needs import (
+    Need,
+    comparable_needs,
+    document_names,
+    needed_evidence,
+)
+from whichlayer_evaluators._checks._query_terms import dropped, is_search, key_terms, search_queries
 from whichlayer_evaluators._checks._relevance import ANSWERS_OVER, graded_results
 from whichlayer_evaluators._checks._routing import consulted_sources, unvisited_sources
 from whichlayer_evaluators._checks._tools import is_same_tool, unrecovered_calls
@@ -15,12 +20,14 @@ __all__ = [
     "built_in_checks",
     "comparable_needs",
     "consulted_sources",
+    "document_names",
     "dropped",
     "graded_results",
     "is_same_tool",
     "is_search",
     "key_terms",
     "needed_evidence",
+    "search_queries",
     "unrecovered_calls",
     "unvisited_sources",
 ]

@@ -30,7 +30,7 @@ class Need:
 
     def met_by(self, document: Document) -> bool:
         if self.passage is None:
-            return not self.ids.isdisjoint(_names(document, self.id_key))
+            return not self.ids.isdisjoint(document_names(document, self.id_key))
         return document.text is not None and _same_passage(self.passage, document.text)
 
     def among(self, documents: Iterable[Document]) -> bool:
@@ -72,7 +72,7 @@ def why_undecidable(need: Need, trace: Trace) -> str | None:
                 "or label the case with relevant_passages"
             )
         elif step.kind is StepKind.RETRIEVAL and not all(
-            _names(document, need.id_key) for document in step.documents
+            document_names(document, need.id_key) for document in step.documents
         ):
             return (
                 f"'{step.name}' returns documents with no id: give them ids, set id_key, "
@@ -88,7 +88,7 @@ def identity(document: Document, id_key: str | None = None) -> str:
     return f"{document.source}:{name}" if name is not None else f"text:{document.text}"
 
 
-def _names(document: Document, id_key: str | None) -> set[str]:
+def document_names(document: Document, id_key: str | None) -> set[str]:
     keys = (*_URL_KEYS, *(_ID_KEYS if document.id is None else ()), *filter(None, [id_key]))
     values = [document.id, document.parent_id, *map(document.metadata.get, keys)]
     names = {_plain(str(value)) for value in values if value is not None}

@@ -2,6 +2,7 @@
 
 from whichlayer_evaluators._diagnosis._bucket import NEAREST_TO_WRONG
 from whichlayer_evaluators._diagnosis._causes import Diagnosis, diagnose
+from whichlayer_evaluators._diagnosis._evidence import evidence_arrived
 from whichlayer_evaluators._diagnosis._findings import Findings
 
-__all__ = ["NEAREST_TO_WRONG", "Diagnosis", "Findings", "diagnose"]
+__all__ = ["NEAREST_TO_WRONG", "Diagnosis", "Findings", "diagnose", "evidence_arrived"]

@@ -12,9 +12,10 @@ from whichlayer_evaluators._runs._estimate import (
 )
 from whichlayer_evaluators._runs._evaluate import evaluate, evaluate_async
 from whichlayer_evaluators._runs._git import current_commit
-from whichlayer_evaluators._runs._overrides import overridden, with_judges
+from whichlayer_evaluators._runs._overrides import overridden, with_corpus, with_judges
 from whichlayer_evaluators._runs._recorded import estimate_again, score_again, score_answers
 from whichlayer_evaluators._runs._reliability import Reliability
+from whichlayer_evaluators._runs._remembered import Remembered
 from whichlayer_evaluators._runs._run import Run, all_runs, documents_of, find_run, reference_of
 from whichlayer_evaluators._runs._saved_report import REPORT_FORMAT
 from whichlayer_evaluators._runs._scenarios import in_scenarios
@@ -30,8 +31,9 @@ from whichlayer_evaluators._runs._story import Story, story_of
 from whichlayer_evaluators._runs._summary import Amount, CheckTotal, Example, Rate, Summary
 from whichlayer_evaluators._runs._table import Cell, columns, row
 from whichlayer_evaluators._runs._totals import summarize
+from whichlayer_evaluators._runs._traces import stored_trace
 from whichlayer_evaluators._runs._trial import Trial
-from whichlayer_evaluators._runs._writer import choose_name
+from whichlayer_evaluators._runs._writer import cases_of, choose_name, revise_totals, save_trial
 
 __all__ = [
     "ASSUMED_DOCUMENTS",
@@ -47,6 +49,7 @@ __all__ = [
     "Example",
     "Rate",
     "Reliability",
+    "Remembered",
     "Run",
     "Scores",
     "Story",
@@ -54,6 +57,7 @@ __all__ = [
     "Trial",
     "TrialScores",
     "all_runs",
+    "cases_of",
     "choose_name",
     "columns",
     "current_commit",
@@ -73,14 +77,18 @@ __all__ = [
     "read_scores",
     "reference_of",
     "resume",
+    "revise_totals",
     "row",
     "run_agent",
+    "save_trial",
     "score_again",
     "score_answers",
     "score_errors",
     "score_traces",
+    "stored_trace",
     "story_of",
     "summarize",
     "unfinished_run",
+    "with_corpus",
     "with_judges",
 ]

@@ -15,7 +15,7 @@ from whichlayer_evaluators._cases import Case, GoldenSet, read_cases
 from whichlayer_evaluators._checks import Check
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._runs._agent import Agent, run_agent
-from whichlayer_evaluators._runs._overrides import overridden, with_judges
+from whichlayer_evaluators._runs._overrides import overridden, with_corpus, with_judges
 from whichlayer_evaluators._runs._run import Run
 from whichlayer_evaluators._runs._trial import Trial
 from whichlayer_evaluators._runs._writer import OnTrial
@@ -49,12 +49,16 @@ def evaluate(
     is a model's name, or a list of them; an empty list turns the settings' judges off. What is
     left as None comes from the settings file. Bad input raises InputError before any call.
 
+    With `confirm`, each failure is replayed with one layer corrected, to prove its cause. `corpus`
+    is a file or folder that holds the text of the documents that the cases need.
+
     This blocks, and works inside a running event loop. An async agent runs on a loop of its own;
     to run it on yours, await `evaluate_async`.
     """
     settings = overridden(load_settings(), trials=trials, concurrency=concurrency, timeout=timeout)
     settings = with_judges(settings, judge)
-    return _evaluate(agent, _read(cases), settings, checks, name, values, allow_writes)
+    golden = _read(cases)
+    return _evaluate(agent, golden, settings, checks, name, values, allow_writes, confirm, corpus)
 
 
 async def evaluate_async(
@@ -88,7 +92,17 @@ async def evaluate_async(
     def work() -> Run:
         golden = _read(cases)
         return _evaluate(
-            agent, golden, settings, checks, name, values, allow_writes, loop, stop_if_cancelled
+            agent,
+            golden,
+            settings,
+            checks,
+            name,
+            values,
+            allow_writes,
+            confirm,
+            corpus,
+            loop,
+            stop_if_cancelled,
         )
 
     try:
@@ -112,6 +126,8 @@ def _evaluate(
     name: str | None,
     values: Mapping[str, JsonValue] | None,
     allow_writes: bool,
+    confirm: bool,
+    corpus: str | PathLike[str] | None,
     loop: asyncio.AbstractEventLoop | None = None,
     on_trial: OnTrial | None = None,
 ) -> Run:
@@ -120,6 +136,7 @@ def _evaluate(
     if not callable(agent):
         raise InputError(f"the agent is a {type(agent).__name__}. Pass the function itself.")
     _require_json(values or {})
+    settings, checks = with_corpus(settings, corpus, confirm), tuple(checks)
     named = agent if hasattr(agent, "__qualname__") else type(agent)
     store = Store.open()
     try:
@@ -137,6 +154,10 @@ def _evaluate(
             loop=loop,
             on_trial=on_trial,
         )
+        if confirm:
+            from whichlayer_evaluators._confirm import confirm_run
+
+            run = confirm_run(run, agent, checks=checks, loop=loop, on_trial=on_trial)
     except BaseException:
         store.close()
         raise

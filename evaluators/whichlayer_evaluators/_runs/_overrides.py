@@ -1,9 +1,12 @@
 """Settings given for one run, in place of the file's."""
 
 from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
 
 from pydantic import ValidationError
 
+from whichlayer_evaluators._cases import read_corpus
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._settings import Settings
 
@@ -17,6 +20,15 @@ def overridden(settings: Settings, **given: float | None) -> Settings:
         fault = error.errors()[0]
         rule = fault["msg"].removeprefix("Input ")
         raise InputError(f"{fault['loc'][0]} is {fault['input']!r}, and {rule}.") from None
+
+
+def with_corpus(settings: Settings, corpus: str | PathLike[str] | None, confirm: bool) -> Settings:
+    """The settings with this corpus. One that cannot be read is refused before any call."""
+    if corpus is not None:
+        settings = settings.model_copy(update={"corpus": str(Path(corpus).expanduser().resolve())})
+    if settings.corpus and (confirm or corpus is not None):
+        read_corpus(settings.root / settings.corpus)
+    return settings
 
 
 def with_judges(

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from whichlayer_evaluators._judges import JudgeUsage
 from whichlayer_evaluators._outcome import Bucket, Cause
+from whichlayer_evaluators._proof import Gap, Worth
 from whichlayer_evaluators._result import Layer
 from whichlayer_evaluators._runs._reliability import Reliability
 
@@ -98,6 +99,7 @@ class CauseTotal:
     share_of_cost: float | None
     example: Example
     """The first of its costliest trials."""
+    worth: Worth | None = None
     patterns: tuple[Pattern, ...] = ()
     """The commonest first."""
 
@@ -133,6 +135,25 @@ class UnknownId:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Untested:
+    """Trials whose cause replays could not test, for one kind of reason."""
+
+    gap: Gap
+    trials: int
+    example: Example
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Confirmation:
+    confirmed: int
+    uncured: int
+    replaced: int
+    untested: tuple[Untested, ...]
+    replays: int
+    cost: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Summary:
     trials: int
     rates: Mapping[str, Rate]
@@ -159,3 +180,4 @@ class Summary:
     strays: int
     undeclared_tools: tuple[str, ...]
     unknown_ids: tuple[UnknownId, ...] = ()
+    confirmation: Confirmation | None = None

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._judges import JudgeUsage, by_judge
@@ -11,6 +11,7 @@ from whichlayer_evaluators._outcome import DEFAULT_COSTS, Bucket, Cause
 from whichlayer_evaluators._result import Layer, Result, Status
 from whichlayer_evaluators._runs._numbers import CaseNumbers, Numbers
 from whichlayer_evaluators._runs._patterns import Patterns
+from whichlayer_evaluators._runs._proofs import Proofs
 from whichlayer_evaluators._runs._reliability import Passes
 from whichlayer_evaluators._runs._summary import (
     BucketTotal,
@@ -35,7 +36,7 @@ def summarize(
 ) -> Summary:
     """Total the trials. `layers` names the checks in report order, and `costs` is the setting."""
     worst = max({**DEFAULT_COSTS, **costs}.values())
-    whole, passes = _Outcomes(worst), Passes()
+    whole, passes, proofs = _Outcomes(worst), Passes(), Proofs()
     scenarios: defaultdict[str | None, _Outcomes] = defaultdict(lambda: _Outcomes(worst))
     checks = {name: _Check(layer) for name, layer in layers.items()}
     seconds, input_tokens, output_tokens, cost = Numbers(), Numbers(), Numbers(), Numbers()
@@ -47,6 +48,7 @@ def summarize(
     for trial in trials:
         whole.add(trial)
         passes.add(trial)
+        proofs.add(trial)
         scenarios[trial.scenario].add(trial)
         for name, result in trial.checks.items():
             checks[name].add(trial, result)
@@ -64,9 +66,10 @@ def summarize(
         lookups += trial.lookups
         strays += trial.strays
     count = whole.buckets.total()
+    rates = {name: whole.rate(name) for name in RATES}
     return Summary(
         trials=count,
-        rates={name: whole.rate(name) for name in RATES},
+        rates=rates,
         outcome_cost=whole.outcome_cost(),
         reliability=passes.reliability(),
         checks={name: check.total() for name, check in checks.items()},
@@ -75,7 +78,11 @@ def summarize(
             for bucket in Bucket
             if whole.buckets[bucket]
         },
-        causes=whole.causes(),
+        causes=tuple(
+            replace(total, worth=proofs.worth(total.cause, rates["pass_rate"]))
+            for total in whole.causes()
+        ),
+        confirmation=proofs.total(),
         scenarios=_ranked(scenarios),
         ungraded=tuple(
             Ungraded(trials=times, example=examples[reason])

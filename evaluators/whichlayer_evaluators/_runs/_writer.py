@@ -65,6 +65,35 @@ def cases_of(run: Run) -> Iterator[Case]:
     return map(Case.model_validate, run._store.runs.cases(run.id))
 
 
+def save_trial(
+    run: Run, trial: Trial, spans: bytes | None = None, documents: Mapping[str, str] | None = None
+) -> None:
+    """It replaces an earlier record of the same trial."""
+    from whichlayer_collector._store import TrialRecord
+
+    record = TrialRecord(
+        case_id=trial.case,
+        trial=trial.trial,
+        trace_id=trial.trace_id,
+        bucket=str(trial.bucket),
+        cause=trial.cause and str(trial.cause),
+        scenario=trial.scenario,
+        data=TRIAL.dump_python(trial, mode="json"),
+    )
+    run._store.runs.add_trial(run.id, record, spans, documents or {})
+
+
+def revise_totals(run: Run) -> Run:
+    """Total the causes again, after some were confirmed or replaced. No score can have changed."""
+    if run.finished:
+        new = summarize(run.trials(), dict(run.details.layers), run.details.settings.costs)
+        summary = replace(
+            run.summary, causes=new.causes, scenarios=new.scenarios, confirmation=new.confirmation
+        )
+        run._store.runs.revise(run.id, SUMMARY.dump_python(summary, mode="json"))
+    return find_run(run._store, run.id)
+
+
 class RunWriter:
     """A context manager. With a judge, trials are scored in threads, and leaving waits for them."""
 
@@ -191,19 +220,8 @@ class RunWriter:
         return find_run(self._store, self._run.id)
 
     def save(self, trial: Trial, spans: bytes | None, documents: dict[str, str]) -> None:
-        from whichlayer_collector._store import TrialRecord
-
-        record = TrialRecord(
-            case_id=trial.case,
-            trial=trial.trial,
-            trace_id=trial.trace_id,
-            bucket=str(trial.bucket),
-            cause=trial.cause and str(trial.cause),
-            scenario=trial.scenario,
-            data=TRIAL.dump_python(trial, mode="json"),
-        )
         with self._saving:
-            self._store.runs.add_trial(self._run.id, record, spans, documents)
+            save_trial(self._run, trial, spans, documents)
             if self._on_trial is not None:
                 self._on_trial(trial)
 

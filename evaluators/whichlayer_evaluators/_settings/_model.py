@@ -110,6 +110,8 @@ class Settings(_Section):
     trials: int = Field(1, ge=1)
     concurrency: int = Field(4, ge=1)
     timeout: float = Field(120, gt=0)
+    max_replays: int = Field(5000, ge=0)
+    """The most that confirming one run's causes may make."""
     checks: tuple[str, ...] = ()
     """The user's own checks, each as `file.py:name` or `package.module:name`."""
     cutoffs: tuple[Annotated[int, Field(ge=1)], ...] = (10,)

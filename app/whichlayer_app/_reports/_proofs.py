@@ -1,0 +1,86 @@
+"""What replays proved, in words: for a run, and for one trial."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from whichlayer_app._reports._figures import money, percent
+from whichlayer_app._reports._page import plain
+from whichlayer_evaluators import Layer
+from whichlayer_evaluators._checks import search_queries
+from whichlayer_evaluators._proof import Experiment
+from whichlayer_evaluators._runs import Story, Summary
+from whichlayer_evaluators._wording import counted, listed, shortened
+
+
+def worths(summary: Summary) -> Iterator[str]:
+    """A sentence for each fix that was measured, in the order of the causes."""
+    for total in summary.causes:
+        if (worth := total.worth) is None:
+            continue
+        layer = f"the {total.cause}"
+        said = f"correcting {layer} alone cures {worth.cures:,} of "
+        said += counted(worth.failures, "failure")
+        if worth.untried:
+            said += f" ({worth.untried:,} not replayed)"
+        if worth.cures and worth.corrected_pass_rate is not None:
+            said += f": pass rate {percent(worth.pass_rate)} to "
+            said += percent(worth.corrected_pass_rate)
+        if worth.with_others:
+            said += f"; {worth.with_others:,} more with a second layer corrected"
+        yield said
+
+
+def confirmation_notes(summary: Summary) -> Iterator[tuple[str, str]]:
+    if (total := summary.confirmation) is None:
+        return
+    parts = [f"{counted(total.confirmed, 'cause')} confirmed"]
+    if total.replaced:
+        parts.append(f"{total.replaced:,} replaced")
+    if total.uncured:
+        parts.append(f"{total.uncured:,} not cured by their own correction")
+    spent = f", {money(total.cost)}" if total.cost else ""
+    yield "Confirmed", f"{', '.join(parts)} ({counted(total.replays, 'replay')}{spent}, not scored)"
+    for group in total.untested:
+        case = f"{'case' if group.trials == 1 else 'first in case'} {group.example.case}"
+        reason = shortened(group.example.reason, 200)
+        yield "Unconfirmed", f"{group.trials:,}: {reason} ({shortened(case, 80)})"
+
+
+def proof_rows(story: Story) -> Iterator[tuple[str, Text]]:
+    trial = story.trial
+    if (proof := trial.proof) is None:
+        return
+    for experiment in proof.experiments:
+        yield from _experiment(experiment, story)
+    verdict = {True: ("yes", "green"), False: ("no", "red"), None: ("not tested", "yellow")}
+    word, colour = verdict[trial.confirmed]
+    reason = plain(f": {shortened(proof.reason, 600)}")
+    yield "Confirmed", Text.assemble(plain(word, f"bold {colour}"), reason)
+    if trial.cause != proof.suspected:
+        yield "Confirmed", plain(f"{trial.cause} replaces {proof.suspected}, the trace's guess")
+    if trial.also_confirmed:
+        yield "Confirmed", plain(f"also at fault: {', '.join(trial.also_confirmed)}")
+
+
+def _experiment(made: Experiment, story: Story) -> Iterator[tuple[str, Text]]:
+    tally = f"{made.cures:,} of {counted(made.replays, 'replay')}"
+    if not made.corrected:
+        yield "Control", plain(f"nothing corrected: {tally} passed")
+        return
+    yield "Replay", plain(f"{' and '.join(made.corrected)} corrected: {tally} cured", "bold")
+    if story.trace is not None and Layer.ROUTING in made.corrected:
+        yield "Replay", plain(f"  sources before: {', '.join(sorted(story.trace.sources))}")
+        yield "Replay", plain(f"  sources after:  {', '.join(made.sources)}")
+    if story.trace is not None and Layer.REWRITE in made.corrected:
+        yield "Replay", plain(f"  query before: {_quoted(search_queries(story.trace))}")
+        yield "Replay", plain(f"  query after:  {_quoted(list(made.queries))}")
+    if made.gained:
+        arrived = "came back" if Layer.CONTEXT not in made.corrected else "reached the model"
+        yield "Replay", plain(f"  {arrived}: {listed(made.gained)}", "green")
+    if made.answer is not None and (made.gained or made.cures):
+        yield "Replay", plain(f"  answer ({made.bucket}): {shortened(made.answer, 600)}")
+
+
+def _quoted(queries: list[str]) -> str:
+    return ", ".join(f'"{shortened(query, 300)}"' for query in queries[:3]) or "none"

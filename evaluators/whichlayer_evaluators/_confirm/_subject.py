@@ -1,0 +1,166 @@
+"""One failed trial under test: its corrections, its replays so far, and what comes of them."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from whichlayer import Document
+from whichlayer_collector import StepKind
+from whichlayer_evaluators._checks import dropped, needed_evidence
+from whichlayer_evaluators._confirm._decision import (
+    Obstacle,
+    Stack,
+    Verdict,
+    Wanted,
+    best,
+    decide,
+)
+from whichlayer_evaluators._confirm._readings import Reading, as_asked, read
+from whichlayer_evaluators._confirm._texts import Texts
+from whichlayer_evaluators._diagnosis import Findings, diagnose
+from whichlayer_evaluators._judges import metered
+from whichlayer_evaluators._proof import Experiment, Proof
+from whichlayer_evaluators._replay import Correction, Part, Replay, Request
+from whichlayer_evaluators._result import Layer
+from whichlayer_evaluators._runs import Trial
+from whichlayer_evaluators._scoring import Scorer
+from whichlayer_evaluators._wording import listed
+
+_PARTS: dict[Layer, tuple[Part, str]] = {
+    Layer.ROUTING: ("sources", "no @wl.router took the expected sources"),
+    Layer.REWRITE: ("query", "no rewriter or search took the question as its query"),
+    Layer.RETRIEVAL: ("documents", "no retriever or read-only tool could take the documents"),
+    Layer.TOOL: ("documents", "no retriever or read-only tool could take the documents"),
+    Layer.CONTEXT: ("keep", "the evidence is cut outside any @wl.reranker"),
+}
+
+
+class Subject:
+    def __init__(self, trial: Trial, found: Findings, texts: Texts) -> None:
+        self._trial, self._found, self._texts = trial, found, texts
+        self._case = found.case
+        self._needs = needed_evidence(found.case, found.id_key)
+        self._reading = read(found)
+        self._replays: dict[Stack, list[Reading] | Obstacle] = {}
+        self._stack: Stack = ()
+        self._made = 0
+        self._cost = 0.0
+
+    def next_step(self) -> Request | Verdict:
+        while isinstance(step := decide(self._reading, self._replays), Wanted):
+            self._stack = step.stack
+            if step.stack and (obstacle := self._obstacle(step.stack[-1])):
+                self._replays[step.stack] = obstacle
+            else:
+                correction = self._correction(step.stack) if step.stack else None
+                return Request(self._case, self._trial, correction)
+        return step
+
+    def record(self, replay: Replay, scorer: Scorer) -> None:
+        """Take in the replay that `next_step` asked for."""
+        stack, trace = self._stack, replay.trace
+        self._made += 1
+        if trace is None:
+            self._replays[stack] = Obstacle("not replayable", replay.refusal or "")
+            return
+        with metered() as used:
+            results = scorer.score(trace, self._case).checks
+        self._cost += (trace.cost or 0) + sum(usage.cost or 0 for usage in used)
+        found = replace(self._found, trace=trace, results=results, layers=scorer.layers)
+        reading = read(found, self._found)
+        if stack and _PARTS[stack[-1]][0] not in replay.applied:
+            # What came of this replay is not the correction's doing.
+            self._replays[stack] = Obstacle("no correction", _PARTS[stack[-1]][1])
+        elif isinstance(made := self._replays.setdefault(stack, []), list):
+            made.append(reading)
+
+    def stopped(self, reason: str) -> Verdict:
+        return Verdict(self._reading.cause or "unknown", None, reason, gap="cap")
+
+    def concluded(self, verdict: Verdict) -> Trial:
+        """The trial with its proof. Its checks and bucket stay as they were."""
+        suspected = diagnose(self._found)
+        proof = Proof(
+            suspected=suspected.cause or "unknown",
+            reason=verdict.reason,
+            cure=verdict.cure,
+            gap=verdict.gap,
+            replays=self._made,
+            cost=self._cost,
+            experiments=tuple(
+                self._experiment(stack, made)
+                for stack, made in self._replays.items()
+                if isinstance(made, list)
+            ),
+        )
+        also = {*suspected.also, *verdict.others} - {verdict.cause}
+        return replace(
+            self._trial,
+            cause=verdict.cause,
+            reason=suspected.reason if verdict.cause == suspected.cause else self._why(verdict),
+            also=tuple(layer for layer in Layer if layer in also),
+            confirmed=verdict.confirmed,
+            also_confirmed=verdict.others,
+            proof=proof,
+        )
+
+    def _why(self, verdict: Verdict) -> str:
+        """The reason for a cause that the trace did not give."""
+        missed = self._found.failed("recall", "reference_coverage", "relevance")
+        lost = missed.reason if missed else "the required facts never came back"
+        if verdict.cause is Layer.REWRITE and self._reading.queries:
+            queries = listed(self._reading.queries, most=2)
+            return f"{lost} for {queries}, and the question as asked does better"
+        if verdict.cause is Layer.RETRIEVAL:
+            return f"{lost}, even for the question as asked"
+        return verdict.reason
+
+    def _experiment(self, stack: Stack, made: list[Reading]) -> Experiment:
+        shown = best(made)
+        gained = (shown.found - self._reading.found) | (shown.given - self._reading.given)
+        labels = [need.label for need in self._needs] or self._case.must_include
+        return Experiment(
+            corrected=stack,
+            replays=len(made),
+            cures=sum(one.cured for one in made),
+            bucket=shown.bucket,
+            reason=shown.reason,
+            answer=shown.answer,
+            sources=shown.sources,
+            queries=shown.queries,
+            gained=tuple(label for label in labels if label in gained),
+        )
+
+    def _obstacle(self, layer: Layer) -> Obstacle | None:
+        """What is known to stand in the way without a replay."""
+        if layer is Layer.ROUTING:
+            if not self._found.trace.steps_of(StepKind.ROUTE):
+                return Obstacle("no correction", "the agent has no @wl.router to correct")
+            if not self._case.expected_sources:
+                return Obstacle("no correction", "the case has no expected_sources to route to")
+        elif _PARTS[layer][0] == "documents":
+            if not self._needs:
+                return Obstacle("no correction", "the case has no relevant_docs to add")
+            if unknown := self._documents[1]:
+                where = "is in no corpus and no stored trace; --corpus FILE supplies it"
+                return Obstacle("no text", f"the text of {listed(unknown)} {where}")
+        return None
+
+    @cached_property
+    def _documents(self) -> tuple[list[Document], list[str]]:
+        return self._texts.needed(self._case)
+
+    def _correction(self, stack: Stack) -> Correction:
+        parts = {_PARTS[layer][0] for layer in stack}
+        return Correction(
+            sources=self._case.expected_sources if "sources" in parts else None,
+            query=as_asked(self._case) if "query" in parts else None,
+            documents=tuple(self._documents[0]) if "documents" in parts else (),
+            keep=self._is_needed if "keep" in parts else None,
+        )
+
+    def _is_needed(self, document: Document) -> bool:
+        if self._needs:
+            return any(need.met_by(document) for need in self._needs)
+        # With no label to go by, nothing may be cut.
+        facts = self._case.must_include
+        return not facts or len(dropped(facts, [document.text or ""])) < len(facts)
