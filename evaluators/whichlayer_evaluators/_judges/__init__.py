@@ -17,7 +17,12 @@ from whichlayer_evaluators._judges._grading import (
     worked_examples,
 )
 from whichlayer_evaluators._judges._panel import Panel, PanelError, Vote, about, own_model_warning
-from whichlayer_evaluators._judges._prompts import Prompt, prompt_for, rubric_prompt
+from whichlayer_evaluators._judges._prompts import (
+    Prompt,
+    instructions_for,
+    prompt_for,
+    rubric_prompt,
+)
 from whichlayer_evaluators._judges._support import Query, judge_claims
 
 __all__ = [
@@ -42,6 +47,7 @@ __all__ = [
     "delimited",
     "grade_answer",
     "grade_results",
+    "instructions_for",
     "judge_claims",
     "label_blocks",
     "metered",

@@ -78,6 +78,13 @@ class Prompt:
     """Ends in a hash of the text, so an edit shows even where its label was left alone."""
 
 
+def instructions_for(name: PromptName, settings: Settings) -> str:
+    """The part of a prompt that users may replace."""
+    if own := settings.prompts.get(name):
+        return own.text or _read(name, own.file or "", settings)
+    return _INSTRUCTIONS[name]
+
+
 def prompt_for(name: PromptName, settings: Settings, addition: str = "") -> Prompt:
     return _prompt(name, name, None, settings, addition)
 
@@ -91,10 +98,8 @@ def rubric_prompt(rubric: Rubric, settings: Settings) -> Prompt:
 def _prompt(
     name: PromptName, title: str, label: str | None, settings: Settings, addition: str
 ) -> Prompt:
-    instructions, own_label = _INSTRUCTIONS[name], None
-    if own := settings.prompts.get(name):
-        instructions = own.text or _read(name, own.file or "", settings)
-        own_label = own.version or "custom"
+    instructions, own = instructions_for(name, settings), settings.prompts.get(name)
+    own_label = (own.version or "custom") if own else None
     system = "\n\n".join(filter(None, [instructions.strip(), addition, DATA_RULE, _REPLIES[name]]))
     digest = hashlib.sha256(system.encode()).hexdigest()[:8]
     return Prompt(system, "/".join(filter(None, [title, label, own_label, digest])))

@@ -6,7 +6,7 @@ from whichlayer_evaluators._settings._judge import JudgeSettings, checked_url
 from whichlayer_evaluators._settings._loading import load_settings
 from whichlayer_evaluators._settings._model import Constraint, Limits, Settings
 from whichlayer_evaluators._settings._paths import NoMatch, at_path, described
-from whichlayer_evaluators._settings._rubrics import PromptName, RelevanceExample, Rubric
+from whichlayer_evaluators._settings._rubrics import OwnPrompt, PromptName, RelevanceExample, Rubric
 from whichlayer_evaluators._settings._starter import write_starter
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "JudgeSettings",
     "Limits",
     "NoMatch",
+    "OwnPrompt",
     "PromptName",
     "RelevanceExample",
     "Rubric",

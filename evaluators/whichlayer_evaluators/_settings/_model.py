@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 
 from whichlayer_collector._dialects import Hints, Price
 from whichlayer_evaluators._outcome import Bucket
+from whichlayer_evaluators._settings._adjustable import Adjustable
 from whichlayer_evaluators._settings._endpoint import EndpointSettings, SynthesisSettings, Target
 from whichlayer_evaluators._settings._gate import GateSettings
 from whichlayer_evaluators._settings._judge import JudgeSettings, as_panel
@@ -105,6 +106,8 @@ class Settings(_Section):
     corpus: str | None = None
     """A file or folder of the documents that the agent searches."""
     targets: dict[str, Target] = {}
+    adjustable: dict[str, Adjustable] = {}
+    """The agent's arguments that a page may set, and to what."""
     synthesis: SynthesisSettings | None = None
     setup: str | None = None
     trials: int = Field(1, ge=1)
