@@ -147,6 +147,18 @@ class TrialRow(_Row, table=True):
     data: dict[str, Any] = _column(JSON)
 
 
+class ListingRow(_Row, table=True):
+    """What a trial is found by. Apart from its data, so that a search reads narrow rows."""
+
+    __tablename__ = "listings"
+
+    run_key: int = _column(Key, primary_key=True)
+    position: int = Field(primary_key=True)
+    trial: int = _column(BigInteger, primary_key=True)
+    marks: str = _column(AnyText)
+    folded: str = _column(AnyText)
+
+
 class DocumentRow(_Row, table=True):
     """The fingerprint of a document that a run saw."""
 
@@ -175,6 +187,18 @@ class LabelRow(_Row, table=True):
     created_at: datetime = _column(UtcTime)
 
 
+class QueueRow(_Row, table=True):
+    """A trace that waits for a person's review."""
+
+    __tablename__ = "review_queue"
+    __table_args__ = (Index(None, "why", "created_at", "trace_id"),)
+
+    trace_id: str = _column(String(32), primary_key=True)
+    why: str = _column(String(16), primary_key=True)
+    conversation: str | None = _column(AnyText, nullable=True)
+    created_at: datetime = _column(UtcTime)
+
+
 class CalibrationRow(_Row, table=True):
     __tablename__ = "calibrations"
     __table_args__ = ({"sqlite_autoincrement": True},)
@@ -197,7 +221,9 @@ summaries = metadata.tables["summaries"]
 runs = metadata.tables["runs"]
 cases = metadata.tables["cases"]
 trials = metadata.tables["trials"]
+listings = metadata.tables["listings"]
 documents = metadata.tables["documents"]
 tags = metadata.tables["tags"]
 labels = metadata.tables["labels"]
+review_queue = metadata.tables["review_queue"]
 calibrations = metadata.tables["calibrations"]

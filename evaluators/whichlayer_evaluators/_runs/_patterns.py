@@ -56,7 +56,7 @@ class Patterns:
         self._examples: dict[str, Example] = {}
 
     def add(self, trial: Trial) -> None:
-        for pattern in dict.fromkeys(_patterns_of(trial)):
+        for pattern in dict.fromkeys(patterns_of(trial)):
             if pattern in self._trials or len(self._trials) < _MOST_COUNTED:
                 self._trials[pattern] += 1
                 example = Example(trial.case, trial.trial, trial.question, trial.reason)
@@ -69,7 +69,7 @@ class Patterns:
         )
 
 
-def _patterns_of(trial: Trial) -> Iterator[str]:
+def patterns_of(trial: Trial) -> Iterator[str]:
     failed = {name: r for name, r in trial.checks.items() if r.status is Status.FAIL}
     if trial.cause is Layer.REWRITE and "rewrite" in failed:
         yield from (_dropped(term, trial.question) for term in failed["rewrite"].evidence[:1])

@@ -1,4 +1,4 @@
-"""The tables of spans, of runs, of labels and of calibrations."""
+"""The tables of spans, of runs, of labels, of the review queue and of calibrations."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -13,6 +13,7 @@ def upgrade() -> None:
     _create_span_tables()
     _create_run_tables()
     _create_labels()
+    _create_review_queue()
     _create_calibrations()
 
 
@@ -121,6 +122,15 @@ def _create_run_tables() -> None:
     for column in ("bucket", "cause", "scenario"):
         op.create_index(f"ix_trials_{column}", "trials", ["run_key", column, "position", "trial"])
     op.create_table(
+        "listings",
+        sa.Column("run_key", _KEY, nullable=False),
+        sa.Column("position", sa.Integer, nullable=False),
+        sa.Column("trial", sa.BigInteger, nullable=False),
+        sa.Column("marks", sa.Text, nullable=False),
+        sa.Column("folded", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("run_key", "position", "trial", name="pk_listings"),
+    )
+    op.create_table(
         "documents",
         sa.Column("run_key", _KEY, nullable=False),
         sa.Column("id_digest", sa.String(32), nullable=False),
@@ -148,6 +158,20 @@ def _create_labels() -> None:
     )
     op.create_index("ix_labels_trace_id", "labels", ["trace_id"])
     op.create_index("ix_labels_run_id", "labels", ["run_id"])
+
+
+def _create_review_queue() -> None:
+    op.create_table(
+        "review_queue",
+        sa.Column("trace_id", sa.String(32), nullable=False),
+        sa.Column("why", sa.String(16), nullable=False),
+        sa.Column("conversation", sa.Text),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("trace_id", "why", name="pk_review_queue"),
+    )
+    op.create_index(
+        "ix_review_queue_why_created_at_trace_id", "review_queue", ["why", "created_at", "trace_id"]
+    )
 
 
 def _create_calibrations() -> None:

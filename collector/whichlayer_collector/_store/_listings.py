@@ -1,0 +1,53 @@
+"""Finding a run's trials by their marks and words, a page at a time."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from whichlayer_collector._store._database import upsert
+from whichlayer_collector._store._search import folded
+from whichlayer_collector._store._tables import listings, trials
+from whichlayer_collector._store._values import digest
+
+_PLACE = ("run_key", "position", "trial")
+
+
+def write_listing(
+    connection: Connection, place: Mapping[str, int], marks: Iterable[str], text: str
+) -> None:
+    found_by = {"marks": " ".join(map(_short, marks)), "folded": folded(text)}
+    insert = upsert(connection, listings)
+    connection.execute(
+        insert.on_conflict_do_update(
+            index_elements=_PLACE, set_={column: insert.excluded[column] for column in found_by}
+        ),
+        {**place, **found_by},
+    )
+
+
+def listed(
+    connection: Connection,
+    run_key: ColumnElement[int],
+    marks: Iterable[str],
+    words: Iterable[str],
+    skip: int,
+    most: int,
+) -> tuple[int, list[Mapping[str, Any]]]:
+    places = select(*(listings.c[name] for name in _PLACE)).where(
+        listings.c.run_key == run_key,
+        *(listings.c.marks.contains(_short(mark)) for mark in marks),
+        *(listings.c.folded.contains(folded(word), autoescape=True) for word in words),
+    )
+    count = connection.execute(places.with_only_columns(func.count())).scalar_one()
+    if skip >= count:
+        return count, []
+    page = places.order_by(listings.c.position, listings.c.trial)
+    on_page = page.offset(skip).limit(min(most, count - skip)).subquery()
+    query = select(trials.c.data).where(*(trials.c[name] == on_page.c[name] for name in _PLACE))
+    return count, list(connection.scalars(query.order_by(on_page.c.position, on_page.c.trial)))
+
+
+def _short(mark: str) -> str:
+    """Of one length, so that no mark is part of another."""
+    return digest(mark)[:10]
