@@ -43,7 +43,7 @@ def read_search(
     name: str | None,
     id: str | None,
 ) -> "Search":
-    from whichlayer_collector._store import Search
+    from whichlayer_collector._store import Search, words_of
     from whichlayer_collector._trace import Ending
     from whichlayer_evaluators import InputError
 
@@ -63,7 +63,7 @@ def read_search(
     return Search(
         since_ns=None if since is None else read_time("--since", since),
         until_ns=None if until is None else read_time("--until", until),
-        words=_words(text or ""),
+        words=words_of(text or ""),
         tags=tuple((key, value) for key, _, value in pairs),
         ending=ending,
         name=name,
@@ -86,8 +86,3 @@ def read_time(option: str, text: str) -> int:
             f"{option} '{text}' is not a time. Give an age, such as 90m, 12h, 30d or 2w, "
             "or a date, such as 2025-03-01 or 2025-03-01T14:30Z."
         ) from None
-
-
-def _words(text: str) -> tuple[str, ...]:
-    """Double quotes hold a phrase together."""
-    return tuple(phrase or word for phrase, word in re.findall(r'"([^"]+)"|(\S+)', text))

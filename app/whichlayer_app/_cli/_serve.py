@@ -16,9 +16,9 @@ def serve(
         int, typer.Option(min=1, max=1024, help="The largest request, once unpacked.")
     ] = 64,
 ) -> None:
-    """Receive traces from any OpenTelemetry exporter, over OTLP/HTTP.
+    """Receive traces from any OpenTelemetry exporter, over OTLP/HTTP, and serve the pages.
 
-    With WHICHLAYER_TOKEN set, every route but /healthz needs it as a bearer token.
+    With WHICHLAYER_TOKEN set, every route but /healthz needs it: as a bearer token, or at the login.
     """
     from whichlayer_app import _server
     from whichlayer_collector._receiver import Receiver
@@ -35,7 +35,8 @@ def serve(
         raise typer.Exit(2) from None
     greeting = (
         f"Listening on {_server.url_of(listener)} for OTLP traces at /v1/traces"
-        f"{', with a bearer token' if token else ''}. Ctrl-C stops it."
+        f"{', with a bearer token' if token else ''}. "
+        "Open that address in a browser for the pages. Ctrl-C stops it."
     )
     with listener, open_store() as store, Receiver(store, max_request_mib * 2**20) as receiver:
         app = _server.build_app(store, receiver, token)

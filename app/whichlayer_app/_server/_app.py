@@ -7,6 +7,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from whichlayer_app._server._guard import Guard
 from whichlayer_app._server._pages import Pages, bare_app, is_for_a_page
 from whichlayer_app._server._routes import add_collector_routes
+from whichlayer_app._server._sessions import Sessions
 from whichlayer_collector._receiver import Receiver, Refusal, refusal_reply
 from whichlayer_collector._store import Store
 
@@ -15,12 +16,13 @@ def build_app(store: Store, receiver: Receiver, token: str | None) -> ASGIApp:
     collector = bare_app()
     add_collector_routes(collector, store, receiver)
     collector.exception_handler(HTTPException)(_explain)
-    pages = Pages(store)
+    sessions = None if token is None else Sessions(token)
+    pages = Pages(store, sessions)
 
     async def either(scope: Scope, receive: Receive, send: Send) -> None:
         await (pages if is_for_a_page(scope) else collector)(scope, receive, send)
 
-    return Guard(either, token)
+    return Guard(either, sessions)
 
 
 async def _explain(request: Request, error: HTTPException) -> Response:

@@ -2,13 +2,15 @@
 
 import asyncio
 
-from fastapi import FastAPI
+from fastapi import FastAPI, HTTPException
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
+from whichlayer_app._server._sessions import Sessions
 from whichlayer_collector._store import Store
 
+_FORM_MIB = 4
 _FOR_PROGRAMS = ("/v1/", "/api/", "/healthz", "/metrics")
 _OTLP_TYPES = ("application/x-protobuf", "application/protobuf", "application/json")
 
@@ -32,7 +34,8 @@ def bare_app() -> FastAPI:
 
 
 class Pages:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, sessions: Sessions | None) -> None:
+        self._sessions = sessions
         self._store = store
         self._app: FastAPI | None = None
         self._loading = asyncio.Lock()
@@ -42,11 +45,28 @@ class Pages:
             async with self._loading:
                 # Off the event loop, which has spans to receive meanwhile.
                 self._app = self._app or await run_in_threadpool(self._load)
-        await self._app(scope, receive, send)
+        await self._app(scope, _bounded(receive), send)
 
     def _load(self) -> FastAPI:
+        from whichlayer_app._server._login import add_login
         from whichlayer_app._web import add_pages
 
         app = bare_app()
         add_pages(app, self._store)
+        add_login(app, self._sessions)
         return app
+
+
+def _bounded(receive: Receive) -> Receive:
+    """Counts what arrives, since a body need not state its length."""
+    size = 0
+
+    async def counted() -> Message:
+        nonlocal size
+        message = await receive()
+        size += len(message.get("body", b""))
+        if size > _FORM_MIB * 2**20:
+            raise HTTPException(413, f"The form is larger than {_FORM_MIB} MiB.")
+        return message
+
+    return counted

@@ -7,9 +7,11 @@ from fastapi.staticfiles import StaticFiles
 
 from whichlayer_app._web import _traces
 from whichlayer_app._web._errors import add_error_pages
+from whichlayer_app._web._render import page, redirect
+from whichlayer_app._web._request import Posted
 from whichlayer_collector._store import Store
 
-__all__ = ["add_pages"]
+__all__ = ["Posted", "add_pages", "page", "redirect"]
 
 
 def add_pages(app: FastAPI, store: Store) -> None:

@@ -33,7 +33,7 @@ def _explain(request: Request, error: Exception) -> Response:
         case _:
             status, message = (
                 500,
-                "This is a fault in whichlayer. The server's log has the details.",
+                "This is a fault in whichlayer. The server's log says more.",
             )
     title = _TITLES.get(status, "That did not work")
     reply = page(request, "error.html", status, title=title, message=message[:_LONGEST_MESSAGE])

@@ -3,14 +3,16 @@
 from whichlayer_collector._store._calibrations import CalibrationRecord
 from whichlayer_collector._store._database import StoreError
 from whichlayer_collector._store._labels import Label
+from whichlayer_collector._store._queue import WHYS, Why
 from whichlayer_collector._store._runs import RunRecord, RunStore, TrialRecord
-from whichlayer_collector._store._search import Search
+from whichlayer_collector._store._search import Search, words_of
 from whichlayer_collector._store._spans import Added
 from whichlayer_collector._store._store import Store
 from whichlayer_collector._store._summaries import Summary
 from whichlayer_collector._store._values import to_json
 
 __all__ = [
+    "WHYS",
     "Added",
     "CalibrationRecord",
     "Label",
@@ -21,5 +23,7 @@ __all__ = [
     "StoreError",
     "Summary",
     "TrialRecord",
+    "Why",
     "to_json",
+    "words_of",
 ]

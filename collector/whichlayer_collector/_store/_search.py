@@ -1,5 +1,6 @@
 """Which traces a list should show."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 from typing import Any
@@ -32,6 +33,11 @@ class Search:
 
 
 EVERYTHING = Search()
+
+
+def words_of(text: str) -> tuple[str, ...]:
+    """Double quotes hold a phrase together."""
+    return tuple(phrase or word for phrase, word in re.findall(r'"([^"]+)"|(\S+)', text))
 
 
 def folded(text: str) -> str:
