@@ -68,7 +68,7 @@ def prune(
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, and delete nothing.")] = False,
 ) -> None:
-    """Delete old traces, but none that a run or a label uses."""
+    """Delete old traces, but none that a run, a label or the review queue uses."""
     from whichlayer_evaluators import InputError
     from whichlayer_evaluators._wording import counted
 
@@ -81,5 +81,5 @@ def prune(
     said += f" {counted(pruned.traces, 'trace')} with {counted(pruned.spans, 'span')}."
     if pruned.spared:
         said += f" {'Would spare' if dry_run else 'Spared'} {pruned.spared:,}"
-        said += " that a run or a label uses."
+        said += " that a run, a label or the review queue uses."
     emit([said, "\n"])

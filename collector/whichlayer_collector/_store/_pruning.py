@@ -1,16 +1,17 @@
-"""Deleting old traces, but none that a run or a label uses."""
+"""Deleting old traces, but none that a run, a label or the review queue uses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, exists, false, select, tuple_
+from sqlalchemy import Connection, exists, false, or_, select, tuple_
 
 from whichlayer_collector._store._database import Database
 from whichlayer_collector._store._search import Search, matching
 from whichlayer_collector._store._tables import (
     fragments,
     labels,
+    review_queue,
     spans,
     summaries,
     tags,
@@ -20,8 +21,11 @@ from whichlayer_collector._store._tables import (
 
 # Small enough that a writer of spans never waits long behind one transaction.
 _BATCH = 500
-_USED = exists().where(trials.c.trace_id == traces.c.trace_id) | exists().where(
-    labels.c.trace_id == traces.c.trace_id
+_USED = or_(
+    *(
+        exists().where(user.c.trace_id == traces.c.trace_id)
+        for user in (trials, labels, review_queue)
+    )
 )
 
 
@@ -30,7 +34,7 @@ class Pruned:
     traces: int = 0
     spans: int = 0
     spared: int = 0
-    """Traces that would have gone, but that a run or a label uses."""
+    """Traces that would have gone, but that a run, a label or the review queue uses."""
 
 
 def prune(database: Database, before_ns: int | None, keep: int, dry_run: bool) -> Pruned:
@@ -55,7 +59,9 @@ def prune(database: Database, before_ns: int | None, keep: int, dry_run: bool) -
         with database.reading() if dry_run else database.writing() as connection:
             if not dry_run and connection.dialect.name == "postgresql":
                 # Else a trace could go between a writer's finding it and adding to it.
-                connection.exec_driver_sql("LOCK TABLE traces, trials, labels IN EXCLUSIVE MODE")
+                connection.exec_driver_sql(
+                    "LOCK TABLE traces, trials, labels, review_queue IN EXCLUSIVE MODE"
+                )
             found = connection.execute(
                 select(traces.c.key, traces.c.span_count, _USED.label("used")).where(
                     traces.c.key.in_([row.trace_key for row in rows]), traces.c.stale == false()

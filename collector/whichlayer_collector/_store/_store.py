@@ -18,6 +18,7 @@ from whichlayer_collector._store._database import Database, StoreError
 from whichlayer_collector._store._exporting import all_trace_ids, read_requests
 from whichlayer_collector._store._labels import LabelStore
 from whichlayer_collector._store._pruning import Pruned, prune
+from whichlayer_collector._store._queue import QueueStore
 from whichlayer_collector._store._runs import RunStore
 from whichlayer_collector._store._schema import bring_up_to_date
 from whichlayer_collector._store._span_files import take_in_files
@@ -35,6 +36,7 @@ class Store:
         self._database = database
         self.runs = RunStore(database)
         self.labels = LabelStore(database)
+        self.queue = QueueStore(database)
         self.calibrations = CalibrationStore(database)
         self.summaries = SummaryStore(database)
 
