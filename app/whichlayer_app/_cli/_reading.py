@@ -30,7 +30,8 @@ def report(
     format: Annotated[
         str | None,
         typer.Option(
-            metavar="text|json|csv|md|junit", help="By default, that of the output file, or text."
+            metavar="text|json|csv|md|html|junit",
+            help="By default, that of the output file, or text.",
         ),
     ] = None,
     output: Annotated[

@@ -11,17 +11,33 @@ from whichlayer_app._reports._comparison import (
     render_comparison,
     render_metrics,
 )
+from whichlayer_app._reports._comparison_words import details as change_details
+from whichlayer_app._reports._comparison_words import figures as change_figures
+from whichlayer_app._reports._comparison_words import headline as change_headline
 from whichlayer_app._reports._csv import csv_report
+from whichlayer_app._reports._exchange import exchange_rows
 from whichlayer_app._reports._explanation import render_explanation
 from whichlayer_app._reports._figures import duration, money, percent, points, score, span
 from whichlayer_app._reports._gate import GATE_FORMATS, render_gate
+from whichlayer_app._reports._html import html_report
 from whichlayer_app._reports._json import json_report
 from whichlayer_app._reports._judging import estimate_lines
 from whichlayer_app._reports._junit import junit_report
 from whichlayer_app._reports._listing import render_runs
 from whichlayer_app._reports._markdown import markdown_report
 from whichlayer_app._reports._page import WIDEST, Page, command, harmless, plain, table
-from whichlayer_app._reports._sentences import resume_command, unfinished
+from whichlayer_app._reports._proofs import proof_rows, worths
+from whichlayer_app._reports._reliability import brief_reliability
+from whichlayer_app._reports._sentences import (
+    best_first,
+    is_ranking,
+    no_cause,
+    notes,
+    origin,
+    resume_command,
+    unfinished,
+    was_measured,
+)
 from whichlayer_app._reports._text import render_text
 from whichlayer_app._reports._traces import render_traces, traces_json
 from whichlayer_evaluators._runs import Run
@@ -31,6 +47,7 @@ FORMATS: dict[str, Callable[[Run], Iterator[str]]] = {
     "json": json_report,
     "csv": csv_report,
     "md": markdown_report,
+    "html": html_report,
     "junit": junit_report,
 }
 
@@ -40,18 +57,29 @@ __all__ = [
     "WIDEST",
     "CaseResult",
     "Page",
+    "best_first",
+    "brief_reliability",
     "calibration_json",
     "case_results",
+    "change_details",
+    "change_figures",
+    "change_headline",
     "command",
     "comparison_json",
     "comparison_markdown",
     "duration",
     "estimate_lines",
+    "exchange_rows",
     "harmless",
+    "is_ranking",
     "money",
+    "no_cause",
+    "notes",
+    "origin",
     "percent",
     "plain",
     "points",
+    "proof_rows",
     "render_calibration",
     "render_change",
     "render_comparison",
@@ -67,4 +95,6 @@ __all__ = [
     "table",
     "traces_json",
     "unfinished",
+    "was_measured",
+    "worths",
 ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rich.console import RenderableType
+from rich.text import Text
 
 from whichlayer_app._reports._figures import duration
 from whichlayer_app._reports._page import plain
@@ -12,7 +12,7 @@ from whichlayer_evaluators._wording import counted, shortened
 _MOST_RESULTS = 50
 
 
-def exchange_rows(trial: Trial) -> Iterator[tuple[str, RenderableType]]:
+def exchange_rows(trial: Trial) -> Iterator[tuple[str, Text]]:
     if (exchange := trial.exchange) is None:
         return
     status = "no reply" if exchange.status is None else f"HTTP {exchange.status}"

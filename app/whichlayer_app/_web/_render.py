@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from whichlayer_app._reports import duration, money, percent, points, score, span
 from whichlayer_app._web._timeline import timeline_of
-from whichlayer_evaluators._wording import counted
+from whichlayer_evaluators._wording import counted, shortened
 
 
 class _HasId(Protocol):
@@ -60,7 +60,7 @@ for _filter in counted, duration, moment, money, percent, points, score, thousan
     templates.filters[_filter.__name__] = _filter
 for _function in counted, percent, points, run_url, score, span, timeline_of, trace_url, trial_url:
     templates.globals[_function.__name__] = _function
-templates.globals.update(url=url, section=None, logged_in=False)
+templates.globals.update(url=url, shortened=shortened, section=None, logged_in=False)
 
 
 def rendered(template: str, /, **values: Any) -> str:

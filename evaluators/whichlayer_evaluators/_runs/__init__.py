@@ -1,6 +1,13 @@
 """Making runs, keeping them, and totalling them."""
 
 from whichlayer_evaluators._runs._agent import Agent, load_agent, resume, run_agent, unfinished_run
+from whichlayer_evaluators._runs._browsing import (
+    FILTERS,
+    find_trials,
+    marks_of,
+    newest_runs,
+    text_of,
+)
 from whichlayer_evaluators._runs._collected import estimate_traces, score_traces
 from whichlayer_evaluators._runs._errors_again import estimate_errors, score_errors
 from whichlayer_evaluators._runs._estimate import (
@@ -27,8 +34,16 @@ from whichlayer_evaluators._runs._scores import (
     is_report,
     read_scores,
 )
+from whichlayer_evaluators._runs._stages import stages_of
 from whichlayer_evaluators._runs._story import Story, story_of
-from whichlayer_evaluators._runs._summary import Amount, CheckTotal, Example, Rate, Summary
+from whichlayer_evaluators._runs._summary import (
+    Amount,
+    CheckTotal,
+    Example,
+    OutcomeCost,
+    Rate,
+    Summary,
+)
 from whichlayer_evaluators._runs._table import Cell, columns, row
 from whichlayer_evaluators._runs._totals import summarize
 from whichlayer_evaluators._runs._traces import stored_trace
@@ -39,6 +54,7 @@ __all__ = [
     "ASSUMED_DOCUMENTS",
     "ASSUMED_WORDS",
     "CAUSES",
+    "FILTERS",
     "REPORT_FORMAT",
     "Agent",
     "Amount",
@@ -47,6 +63,7 @@ __all__ = [
     "CheckTotal",
     "Estimate",
     "Example",
+    "OutcomeCost",
     "Rate",
     "Reliability",
     "Remembered",
@@ -70,9 +87,12 @@ __all__ = [
     "evaluate",
     "evaluate_async",
     "find_run",
+    "find_trials",
     "in_scenarios",
     "is_report",
     "load_agent",
+    "marks_of",
+    "newest_runs",
     "overridden",
     "read_scores",
     "reference_of",
@@ -85,9 +105,11 @@ __all__ = [
     "score_answers",
     "score_errors",
     "score_traces",
+    "stages_of",
     "stored_trace",
     "story_of",
     "summarize",
+    "text_of",
     "unfinished_run",
     "with_corpus",
     "with_judges",

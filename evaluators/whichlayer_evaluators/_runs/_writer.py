@@ -14,7 +14,9 @@ from whichlayer_evaluators._endpoints import Exchange
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._judges import JudgeStopped, by_judge, metered
 from whichlayer_evaluators._outcome import Bucket
+from whichlayer_evaluators._replay import served_and_live, vetted
 from whichlayer_evaluators._result import Result
+from whichlayer_evaluators._runs._browsing import marks_of, text_of
 from whichlayer_evaluators._runs._details import Details
 from whichlayer_evaluators._runs._run import SUMMARY, TRIAL, Run, find_run
 from whichlayer_evaluators._runs._side_by_side import SideBySide
@@ -79,6 +81,8 @@ def save_trial(
         cause=trial.cause and str(trial.cause),
         scenario=trial.scenario,
         data=TRIAL.dump_python(trial, mode="json"),
+        marks=marks_of(trial),
+        text=text_of(trial),
     )
     run._store.runs.add_trial(run.id, record, spans, documents or {})
 
@@ -154,6 +158,10 @@ class RunWriter:
         kept: Mapping[str, Result] | None,
     ) -> None:
         trace = doubted(trace, case, self._run.details.searching_agents)
+        details, served, live = self._run.details, 0, 0
+        if details.replay_of is not None:
+            trace = vetted(trace, details.settings, strict=details.strict)
+            served, live = served_and_live(trace)
         with metered() as used:
             outcome = self._scorer.score(trace, case, kept)
         tools = trace.steps_of(StepKind.TOOL)
@@ -181,6 +189,8 @@ class RunWriter:
             judges=by_judge(used),
             lookups=len(trace.lookups),
             undeclared_tools=tuple(sorted({tool.name for tool in tools if tool.read_only is None})),
+            served=served,
+            live=live,
             strays=strays,
             recorded=recorded,
             exchange=exchange,

@@ -1,0 +1,97 @@
+"""Where each run stands in the charts of pass rate and outcome cost."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from whichlayer_app._reports import percent, points, span
+from whichlayer_evaluators._runs import OutcomeCost, Rate, Run
+from whichlayer_evaluators._wording import shortened
+
+_TOP, _BOTTOM = 20, 146
+"""In pixels. Across, places are in percent, so that a chart stretches and its text does not."""
+_LEFT, _RIGHT = 12, 96
+_MOST_LABELLED = 4
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Point:
+    run: Run
+    x: float
+    y: float
+    low: float
+    high: float
+    figure: str
+    caption: str
+    label: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Chart:
+    title: str
+    meaning: str
+    ticks: list[tuple[float, str]]
+    points: list[Point]
+
+    @property
+    def joins(self) -> list[tuple[Point, Point]]:
+        """Each point with the next of its golden set: a line between two sets would mislead."""
+        by_set: dict[str, list[Point]] = {}
+        for point in self.points:
+            by_set.setdefault(point.run.details.golden_set, []).append(point)
+        return [pair for series in by_set.values() for pair in pairwise(series)]
+
+
+def charts(newest_first: Sequence[Run]) -> list[Chart]:
+    runs = [run for run in reversed(newest_first) if run.finished]
+    rates = [(run, rate) for run in runs if (rate := run.summary.rates["pass_rate"]).graded]
+    costs = [(run, run.summary.outcome_cost) for run, _ in rates]
+    if not rates:
+        return []
+    top = _rounded_up(max(cost.high or cost.mean or 0 for _, cost in costs))
+    return [
+        Chart("Pass rate", "Higher is better", _ticks(1, percent), _points(rates, 1, percent)),
+        Chart(
+            "Outcome cost",
+            "Harm a trial; lower is better",
+            _ticks(top, "{:g}".format),
+            _points(costs, top, points),
+        ),
+    ]
+
+
+def _rounded_up(value: float) -> float:
+    unit = 10.0 ** math.floor(math.log10(value)) if value > 0 else 1
+    return next(step * unit for step in (1, 2, 4, 6, 8, 10, 20) if step * unit >= value)
+
+
+def _height(share: float) -> float:
+    return round(_BOTTOM - share * (_BOTTOM - _TOP), 1)
+
+
+def _ticks(top: float, written: Callable[[float], str]) -> list[tuple[float, str]]:
+    return [(_height(share), written(share * top)) for share in (0, 0.5, 1)]
+
+
+def _points(
+    figures: Sequence[tuple[Run, Rate | OutcomeCost]], top: float, written: Callable[[float], str]
+) -> list[Point]:
+    count, every = len(figures), math.ceil(len(figures) / _MOST_LABELLED)
+    placed = []
+    for at, (run, figure) in enumerate(figures):
+        mean = figure.mean or 0
+        label = shortened(run.name, 20 if count < 3 else 11)
+        placed.append(
+            Point(
+                run=run,
+                x=round(_LEFT + (_RIGHT - _LEFT) * (at + 0.5) / count, 2),
+                y=_height(mean / top),
+                low=_height((mean if figure.low is None else figure.low) / top),
+                high=_height((mean if figure.high is None else figure.high) / top),
+                figure=written(mean),
+                caption=f"{run.name}: {written(mean)} ({span(figure.low, figure.high, written)})",
+                label=None if (count - 1 - at) % every else label,
+            )
+        )
+    return placed

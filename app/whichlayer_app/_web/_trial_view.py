@@ -1,0 +1,98 @@
+"""One trial's story, laid out for its template."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from whichlayer import Document
+from whichlayer_app._reports import exchange_rows, proof_rows
+from whichlayer_app._web._meanings import BUCKET_MEANINGS, CAUSE_MEANINGS
+from whichlayer_collector import Step, Trace
+from whichlayer_evaluators import Result, Status
+from whichlayer_evaluators._checks import search_queries
+from whichlayer_evaluators._result import Verdict
+from whichlayer_evaluators._runs import Story
+from whichlayer_evaluators._text import find
+
+Pieces = list[tuple[str, bool]]
+"""A text in order, each piece with whether it is marked."""
+
+STORY_VALUES: dict[str, Any] = {
+    "cause_meanings": CAUSE_MEANINGS,
+    "bucket_meanings": BUCKET_MEANINGS,
+    "exchange_rows": exchange_rows,
+    "proof_rows": proof_rows,
+}
+
+_MOST_HITS = 10
+_MOST_LISTS = 20
+_WORST_FIRST = (Status.FAIL, Status.ERROR, Status.PASS, Status.SKIP)
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    rank: int
+    document: Document
+    needed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    """The first few documents of a step, and every needed one however far down."""
+
+    step: Step
+    hits: list[Hit]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Told:
+    story: Story
+    dropped: tuple[str, ...]
+    question: Pieces
+    history: list[tuple[str, Pieces]]
+    queries: list[str]
+    rankings: list[Ranking]
+    more_rankings: int
+    sentences: list[tuple[Verdict, Pieces]]
+    checks: list[tuple[str, Result]]
+
+
+def tell(story: Story) -> Told:
+    trial, trace = story.trial, story.trace or Trace()
+    rewrite, faithfulness = trial.checks.get("rewrite"), trial.checks.get("faithfulness")
+    dropped = rewrite.evidence if rewrite and rewrite.status is Status.FAIL else ()
+    listing = [step for step in trace.steps if step.documents is not None]
+    return Told(
+        story=story,
+        dropped=dropped,
+        question=marked(story.case.question, dropped),
+        history=[(turn.role, marked(turn.content, dropped)) for turn in story.case.history],
+        queries=search_queries(trace),
+        rankings=[
+            Ranking(step, list(_hits(step.documents or (), story)))
+            for step in listing[:_MOST_LISTS]
+        ],
+        more_rankings=len(listing[_MOST_LISTS:]),
+        sentences=[
+            (verdict, marked(verdict.claim, verdict.unsupported_words))
+            for verdict in (faithfulness.verdicts if faithfulness else ())
+        ],
+        checks=sorted(trial.checks.items(), key=lambda item: _WORST_FIRST.index(item[1].status)),
+    )
+
+
+def marked(text: str, terms: Iterable[str]) -> Pieces:
+    """Terms are found as the checks find them, so "M-48" does not mark "M-4821"."""
+    pieces, done = [], 0
+    for start, end in sorted(place for term in terms for place in find(text, term)):
+        if end > done:
+            start = max(start, done)
+            pieces += [(text[done:start], False), (text[start:end], True)]
+            done = end
+    return [piece for piece in [*pieces, (text[done:], False)] if piece[0]]
+
+
+def _hits(documents: Sequence[Document], story: Story) -> Iterator[Hit]:
+    for rank, document in enumerate(documents, 1):
+        if (needed := story.is_needed(document)) or rank <= _MOST_HITS:
+            yield Hit(rank, document, needed)
