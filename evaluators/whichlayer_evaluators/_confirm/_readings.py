@@ -74,6 +74,9 @@ def as_asked(case: Case) -> str:
 
 
 def _cures(replay: Reading, found: Findings, original: Findings) -> bool:
+    # Evidence that never reached the model cannot be what mended the answer.
+    if found.failed("context") and replay.given <= _evidence(original, original.trace.context):
+        return False
     if replay.bucket in PASSING and diagnose(original).bucket not in PASSING:
         return True
     if replay.bucket not in PASSING and replay.bucket is not Bucket.UNGRADED:

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import cached_property
 
 from whichlayer import Document
-from whichlayer_collector import StepKind
 from whichlayer_evaluators._checks import dropped, needed_evidence
 from whichlayer_evaluators._confirm._decision import (
     Obstacle,
@@ -25,11 +24,15 @@ from whichlayer_evaluators._runs import Trial
 from whichlayer_evaluators._scoring import Scorer
 from whichlayer_evaluators._wording import listed
 
+_NO_PLACE = (
+    "no retriever or read-only tool could take the documents; one that never returned any needs"
+    " a return annotation, such as list[wl.Document]"
+)
 _PARTS: dict[Layer, tuple[Part, str]] = {
-    Layer.ROUTING: ("sources", "no @wl.router took the expected sources"),
+    Layer.ROUTING: ("sources", "no @wl.router or `source` argument took the expected sources"),
     Layer.REWRITE: ("query", "no rewriter or search took the question as its query"),
-    Layer.RETRIEVAL: ("documents", "no retriever or read-only tool could take the documents"),
-    Layer.TOOL: ("documents", "no retriever or read-only tool could take the documents"),
+    Layer.RETRIEVAL: ("documents", _NO_PLACE),
+    Layer.TOOL: ("documents", _NO_PLACE),
     Layer.CONTEXT: ("keep", "the evidence is cut outside any @wl.reranker"),
 }
 
@@ -50,9 +53,13 @@ class Subject:
             self._stack = step.stack
             if step.stack and (obstacle := self._obstacle(step.stack[-1])):
                 self._replays[step.stack] = obstacle
+            elif step.stack:
+                return Request(self._case, self._trial, self._correction(step.stack))
             else:
-                correction = self._correction(step.stack) if step.stack else None
-                return Request(self._case, self._trial, correction)
+                # A corrected query is searched afresh, so the control must be too. Otherwise a
+                # search that failed once would look like a bad query.
+                live = Layer.REWRITE in self._reading.suspects
+                return Request(self._case, self._trial, live=live)
         return step
 
     def record(self, replay: Replay, scorer: Scorer) -> None:
@@ -92,7 +99,8 @@ class Subject:
                 if isinstance(made, list)
             ),
         )
-        also = {*suspected.also, *verdict.others} - {verdict.cause}
+        failed = (layer for name, layer in self._found.layers.items() if self._found.failed(name))
+        also = {*suspected.also, *failed, *verdict.others} - {verdict.cause}
         return replace(
             self._trial,
             cause=verdict.cause,
@@ -133,8 +141,6 @@ class Subject:
     def _obstacle(self, layer: Layer) -> Obstacle | None:
         """What is known to stand in the way without a replay."""
         if layer is Layer.ROUTING:
-            if not self._found.trace.steps_of(StepKind.ROUTE):
-                return Obstacle("no correction", "the agent has no @wl.router to correct")
             if not self._case.expected_sources:
                 return Obstacle("no correction", "the case has no expected_sources to route to")
         elif _PARTS[layer][0] == "documents":
