@@ -53,3 +53,16 @@ def test_the_demo_runs_in_an_empty_folder(installed, tmp_path):
     printed = output_of(installed["scripts"] / "whichlayer", "demo", cwd=tmp_path)
     assert "whichlayer explain" in printed
     assert [path.name for path in tmp_path.iterdir()] == [".whichlayer"]
+
+
+def test_the_wheel_holds_every_template_and_static_file(installed, repository):
+    def files(root):
+        web = root / "whichlayer_app" / "_web"
+        return {
+            path.relative_to(web)
+            for pattern in ("templates/*", "static/*")
+            for path in web.glob(pattern)
+        }
+
+    assert Path("static/style.css") in files(installed["purelib"])
+    assert files(installed["purelib"]) == files(repository / "app")

@@ -56,6 +56,8 @@ def new_run(store, *ids, name="nightly"):
 def test_the_migrations_make_the_tables_that_the_models_describe(store, store_url):
     with engine(store_url).connect() as connection:
         options = {"version_table": _schema.VERSION_TABLE, "compare_type": True}
+        # SQLite keeps its index of text in tables of its own.
+        options["include_name"] = lambda name, *_: not str(name).startswith("trigrams")
         context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, metadata) == []
 

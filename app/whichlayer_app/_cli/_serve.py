@@ -18,7 +18,7 @@ def serve(
 ) -> None:
     """Receive traces from any OpenTelemetry exporter, over OTLP/HTTP, and serve the pages.
 
-    With WHICHLAYER_TOKEN set, every route but /healthz needs it: as a bearer token, or at the login.
+    With WHICHLAYER_TOKEN set, every route but /healthz needs it, as a bearer token or by login.
     """
     from whichlayer_app import _server
     from whichlayer_collector._receiver import Receiver

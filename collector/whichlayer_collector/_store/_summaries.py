@@ -21,6 +21,7 @@ from whichlayer_collector._store._search import (
 )
 from whichlayer_collector._store._spans import lock_traces, read_spans
 from whichlayer_collector._store._tables import summaries, tags, traces
+from whichlayer_collector._store._trigrams import narrowed
 from whichlayer_collector._trace import Trace
 
 # Small enough that a writer of spans never waits long behind one transaction.
@@ -102,6 +103,7 @@ class SummaryStore:
         """
         query = matching(search, after).with_only_columns(*(summaries.c[n] for n in _FIELDS))
         with self._database.reading() as connection:
+            query = narrowed(connection, query, search.words)
             return [Summary(**row._asdict()) for row in connection.execute(query.limit(limit))]
 
     def all(self, search: Search = EVERYTHING) -> Iterator[Summary]:
