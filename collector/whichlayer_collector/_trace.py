@@ -82,6 +82,10 @@ class Step:
     """A tool's result is running text, which may quote documents without their ids."""
     truncated: bool = False
     """Some text was cut to fit. Ids never are."""
+    intercepted: bool = False
+    """It went through our SDK, which a replay can step into."""
+    replayed: str | None = None
+    """In a replay, whether the call was "served" from a recording, ran "live" or was "withheld"."""
 
     @property
     def seconds(self) -> float:
@@ -117,6 +121,8 @@ class Trace:
     span_count: int = 0
     gap: str | None = None
     """Why steps may be missing, such as "2 of 9 spans never arrived". None when whole."""
+    refusal: str | None = None
+    """Why a replay could not go on. It says nothing about the agent."""
     content_hidden: bool = False
     """Text was withheld on purpose, so its absence says nothing about the agent."""
     reported: bool = False

@@ -20,6 +20,7 @@ from whichlayer_evaluators._verifier import OfflineVerifier, with_local_model
 from whichlayer_evaluators._wording import listed
 
 _RESERVED = {"pass_rate", "clean_rate", "factuality", "uncertainty", "outcome_cost", *Bucket}
+_OF_RULES = ("routing", "tools", "constraints")
 
 
 class Scorer:
@@ -53,6 +54,20 @@ class Scorer:
     def score(self, trace: Trace, case: Case, kept: Mapping[str, Result] | None = None) -> Outcome:
         """The checks that have a result in `kept` are not run."""
         kept = kept or {}
+        if trace.refusal is not None:
+            # Trying a forbidden tool is the agent's fault, even where the replay ended on it.
+            ruled = {n: self._run(n, trace, case) for n in _OF_RULES if n in self.layers}
+            broken = {name: result for name, result in ruled.items() if result.violation}
+            kept = dict.fromkeys(self.layers, Result.error(trace.refusal)) | broken
+            if not broken:
+                return Outcome(
+                    checks=kept,
+                    bucket=Bucket.UNGRADED,
+                    cause=None,
+                    also=(),
+                    reason=trace.refusal,
+                    cost=None,
+                )
         results = {name: kept.get(name) or self._run(name, trace, case) for name in self.layers}
         diagnosis = diagnose(Findings(trace, case, results, self.layers, self.settings.id_key))
         cost = (DEFAULT_COSTS | self.settings.costs).get(diagnosis.bucket)

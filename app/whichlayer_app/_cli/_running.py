@@ -69,6 +69,12 @@ def run(
     allow_writes: Annotated[
         bool, typer.Option("--allow-writes", help="Let tools that are declared to write run.")
     ] = False,
+    replay: Annotated[
+        str | None, typer.Option(metavar="RUN", help="Serve searches and tools from this run.")
+    ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="With --replay, let no search or tool run live.")
+    ] = False,
     confirm: Confirm = False,
     corpus: Corpus = None,
     judge: Judges = None,
@@ -101,11 +107,15 @@ def run(
     from whichlayer_evaluators._settings import load_settings
 
     target, more = (targets[0], targets[1:]) if targets else (None, [])
+    if strict and replay is None:
+        raise InputError("--strict forbids live calls in a replay. Give --replay RUN too.")
+    if replay is not None and allow_writes:
+        _warn(["a replay runs no tool that writes, so --allow-writes does nothing"])
     if resume and more:
         raise InputError("--resume finishes one run at a time. Name one.")
     if resume:
         others = cases, name, trials, scenario or None, values or None, concurrency, timeout, corpus
-        if allow_writes or judge or dry_run or any(other is not None for other in others):
+        if allow_writes or replay or judge or dry_run or any(other is not None for other in others):
             raise InputError(
                 "--resume uses the target, cases and settings that the run recorded."
                 " Leave out the other options, apart from --confirm, --max-cost and the gate's."
@@ -145,6 +155,8 @@ def run(
                 values=read_values(values or (), agent),
                 scenarios=scenario or (),
                 allow_writes=allow_writes,
+                replay=replay,
+                strict=strict,
                 on_start=progress.start,
                 on_trial=progress.advance,
             )

@@ -34,6 +34,12 @@ def run_several(
     given = dict(context.params)
     _check(targets, golden, settings, given)
     names = _names(targets, given["name"])
+    if given["replay"] is not None:
+        from whichlayer_evaluators._runs import find_run
+
+        # Else `latest` would come to mean the run of the target that starts first.
+        with open_store() as store:
+            given["replay"] = find_run(store, given["replay"]).id
     if (cap := settings.judging.max_cost) is not None:
         given["max_cost"] = cap / len(targets)
     commands = {

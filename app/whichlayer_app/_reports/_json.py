@@ -56,6 +56,13 @@ def _head(run: Run) -> dict[str, Any]:
         "warnings": judge_warnings(run),
         "judge_usage": summary.judges,
         "unknown_ids": summary.unknown_ids,
+        "replay": run.details.replay_of
+        and {
+            "of": run.details.replay_of,
+            "strict": run.details.strict,
+            "served": summary.served,
+            "live": summary.live,
+        },
         "strays": summary.strays,
         "undeclared_tools": summary.undeclared_tools,
         "documents": dict(sorted(documents_of(run).items())),

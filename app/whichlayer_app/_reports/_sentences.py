@@ -148,13 +148,20 @@ def notes(run: Run) -> Iterator[Note]:
         near = f" Is it {listed([first.near])}?" if first.near else ""
         where = f"{listed([first.id])} of case {shortened(first.case, 60)}{more}"
         yield "Golden set", f"{where} is in no corpus and no trace, so is likely a mistake.{near}"
+    if run.details.replay_of is not None:
+        unserved = " Stray steps are never served." if summary.strays else ""
+        yield (
+            "Replay",
+            f"{counted(summary.served, 'call')} served from run {run.details.replay_of}, and"
+            f" {summary.live:,} made live for want of an exact recording.{unserved}",
+        )
     if summary.strays:
         yield (
             "Strays",
             f"{counted(summary.strays, 'step')} ran outside every trial, so no check saw them."
             " Wrap work that goes to a thread pool in wl.bind(fn).",
         )
-    if summary.undeclared_tools and run.details.kind != "traces":
+    if summary.undeclared_tools and run.details.kind != "traces" and not run.details.replay_of:
         yield (
             "Tools",
             f"{listed(summary.undeclared_tools, most=10)} ran undeclared. Give @wl.tool"

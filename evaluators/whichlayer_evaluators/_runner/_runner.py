@@ -11,7 +11,7 @@ from typing import Self
 
 from pydantic import JsonValue
 
-from whichlayer._runtime import Capture, state
+from whichlayer._runtime import Capture, Player, state
 from whichlayer_collector._dialects import NO_HINTS, Hints
 from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._checks import is_same_tool
@@ -25,6 +25,7 @@ from whichlayer_evaluators._runner._setup import entered, manager_of
 from whichlayer_evaluators._runner._trial import Attempt, Trial
 from whichlayer_evaluators._runner._watchdog import Watchdog
 from whichlayer_evaluators._runner._workers import Workers
+from whichlayer_evaluators._tapes import Tape
 from whichlayer_evaluators._wording import counted, listed
 
 _log = logging.getLogger("whichlayer")
@@ -36,6 +37,8 @@ class Runner:
     A plain function runs in worker threads, or at concurrency 1 in the main thread. Whatever
     needs an event loop runs on one that all trials share: `loop`, which must be running in
     another thread, or else the runner's own.
+
+    With `player`, which gives each trial its recordings, the trials are replays.
     """
 
     def __init__(
@@ -49,16 +52,20 @@ class Runner:
         allow_writes: bool,
         loop: AbstractEventLoop | None = None,
         hints: Hints = NO_HINTS,
+        player: Callable[[Case, int], Player] | None = None,
+        strict: bool = False,
     ) -> None:
+        self._player = player
         self._hints = hints
         self._arguments = Arguments(agent, values)
         self._concurrency = concurrency
         self._timeout = timeout
         self._setup = setup
-        self._allow_writes = allow_writes
+        self._allow_writes = allow_writes and player is None
         self._from_setup: Mapping[str, object] | None = {} if setup is None else None
         self._renews_setup = False
-        self._capture = Capture(allow_writes=allow_writes)
+        self._capture = Capture(allow_writes=allow_writes, replays=bool(player), strict=strict)
+        self._strays_of_setup = 0
         self._workers = Workers()
         self._main = MainThread()
         self._loop = SharedLoop(self._workers, loop)
@@ -66,7 +73,7 @@ class Runner:
 
     @property
     def strays(self) -> int:
-        return self._capture.strays
+        return self._capture.strays - self._strays_of_setup
 
     @property
     def undeclared_tools(self) -> set[str]:
@@ -85,10 +92,14 @@ class Runner:
                 self._timeout, self._workers, self._main, self._loop, not self._allow_writes
             )
             stack.callback(self._watchdog.close)
-            # Before the capture: the searches that build an index are not strays, and may write.
+            # Before the capture, the setup may write. In a replay nothing may.
+            if self._player is not None:
+                stack.enter_context(self._capture)
             if self._setup is not None:
                 self._enter_setup(stack)
-            stack.enter_context(self._capture)
+            if self._player is None:
+                stack.enter_context(self._capture)
+            self._strays_of_setup = self._capture.strays
             self._stack = stack.pop_all()
         return self
 
@@ -166,8 +177,10 @@ class Runner:
         self._arguments.check(case, from_setup)
         call = self._arguments.call(case, from_setup)
         tags = {"case": case.id, "trial": str(number)}
-        recording = self._capture.trial(case.question, history_of(case), tags)
-        trial = Trial(case, number, call, recording, on_end)
+        player = self._player(case, number) if self._player else None
+        recorder = partial(Tape, from_setup=from_setup.values())
+        recording = self._capture.trial(case.question, history_of(case), tags, recorder, player)
+        trial = Trial(case, number, call, recording, on_end, player)
         self._running.add(trial)
         self._watchdog.watch(trial)
         if self._concurrency == 1 and self._main.is_usable():

@@ -8,6 +8,7 @@ from concurrent.futures import Future, wait
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, contextmanager
 from typing import Any
 
+from whichlayer._runtime import ReplayRefused
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._runner._faults import described
 from whichlayer_evaluators._runner._loop import SharedLoop
@@ -50,7 +51,7 @@ def entered(manager: Manager, loop: SharedLoop) -> Iterator[Mapping[str, object]
     finally:
         try:
             manager.__exit__(None, None, None)
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, ReplayRefused) as error:
             # The trials are made and saved, so this is no reason to withhold the report.
             _log.warning("the setup's clean-up raised %s", described(error))
 
@@ -62,7 +63,7 @@ _MANAGERS = AbstractContextManager, AbstractAsyncContextManager
 def _explained() -> Iterator[None]:
     try:
         yield
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit, ReplayRefused) as error:
         raise InputError(f"the setup raised {described(error)}") from error
 
 

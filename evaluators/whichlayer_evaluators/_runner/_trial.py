@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from opentelemetry.sdk.trace import ReadableSpan
 
-from whichlayer._runtime import Recording, encode
+from whichlayer._runtime import Player, Recording, encode
 from whichlayer_collector import Trace
 from whichlayer_collector._dialects import Hints, assemble
 from whichlayer_collector._otlp import decode_spans
@@ -27,6 +27,7 @@ class Attempt:
     trace: Trace
     spans: bytes
     """A serialised OTLP request."""
+    player: Player | None = None
 
 
 class Trial:
@@ -37,8 +38,10 @@ class Trial:
         call: Callable[[], object],
         recording: Recording,
         on_end: Callable[["Trial"], None],
+        player: Player | None = None,
     ) -> None:
         self.case = case
+        self._player = player
         self.number = number
         self.call = call
         self.context = recording.context()
@@ -89,7 +92,7 @@ class Trial:
                 f"no spans were recorded for case '{self.case.id}', so there is nothing to score. "
                 "Check that nothing turns OpenTelemetry off, such as OTEL_SDK_DISABLED."
             )
-        return Attempt(self.case, self.number, traces[0], spans)
+        return Attempt(self.case, self.number, traces[0], spans, self._player)
 
     def _finish(
         self,

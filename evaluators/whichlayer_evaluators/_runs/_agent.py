@@ -12,11 +12,13 @@ from pydantic import JsonValue
 from whichlayer_evaluators._cases import Case, GoldenSet
 from whichlayer_evaluators._checks import Check
 from whichlayer_evaluators._errors import InputError
+from whichlayer_evaluators._replay import Player
 from whichlayer_evaluators._runner import Runner, load
 from whichlayer_evaluators._runs._details import Details
 from whichlayer_evaluators._runs._endpoint import endpoint_trials
 from whichlayer_evaluators._runs._git import current_commit
 from whichlayer_evaluators._runs._overrides import with_judges
+from whichlayer_evaluators._runs._replaying import players
 from whichlayer_evaluators._runs._run import Run, all_runs, find_run
 from whichlayer_evaluators._runs._scenarios import in_scenarios
 from whichlayer_evaluators._runs._writer import (
@@ -60,6 +62,8 @@ def run_agent(
     values: Mapping[str, JsonValue] | None = None,
     scenarios: Sequence[str] = (),
     allow_writes: bool = False,
+    replay: str | None = None,
+    strict: bool = False,
     checks: Iterable[Check] = (),
     loop: AbstractEventLoop | None = None,
     on_start: OnStart | None = None,
@@ -77,7 +81,9 @@ def run_agent(
         kind=kind,
         target=target,
         values=dict(values or {}),
-        allow_writes=allow_writes,
+        allow_writes=allow_writes and replay is None,
+        replay_of=None if replay is None else find_run(store, replay).id,
+        strict=strict,
         scenarios=tuple(scenarios),
         commit=current_commit(target_folder or Path.cwd()),
         golden_set=golden.fingerprint,
@@ -88,11 +94,12 @@ def run_agent(
         settings_folder=settings.root.resolve(),
         target_folder=(target_folder or Path.cwd()).resolve(),
     )
+    player = players(store, details, cases)
     if agent is None:
         make = endpoint_trials(details, cases, scorer, store)
         run = create_run(store, name, details, cases, scorer)
         return make(run, _work(run, cases), on_start, on_trial)
-    with _runner(agent, details, loop) as runner:
+    with _runner(agent, details, loop, player) as runner:
         runner.check(cases)
         run = create_run(store, name, details, cases, scorer)
         return _complete(run, runner, scorer, cases, on_start, on_trial)
@@ -142,12 +149,18 @@ def resume(
     if settings.endpoint(details.target):
         make = endpoint_trials(details, cases, scorer, run._store)
         return make(run, _work(run, cases), on_start, on_trial)
-    with _runner(load_agent(details.target, details.target_folder), details, None) as runner:
+    agent = load_agent(details.target, details.target_folder)
+    with _runner(agent, details, None, players(run._store, details, cases)) as runner:
         runner.check(cases)
         return _complete(run, runner, scorer, cases, on_start, on_trial)
 
 
-def _runner(agent: Agent, details: Details, loop: AbstractEventLoop | None) -> Runner:
+def _runner(
+    agent: Agent,
+    details: Details,
+    loop: AbstractEventLoop | None,
+    player: Callable[[Case, int], Player] | None,
+) -> Runner:
     settings = details.settings
     return Runner(
         agent,
@@ -158,6 +171,8 @@ def _runner(agent: Agent, details: Details, loop: AbstractEventLoop | None) -> R
         allow_writes=details.allow_writes,
         loop=loop,
         hints=settings.hints,
+        player=player,
+        strict=details.strict,
     )
 
 

@@ -18,6 +18,9 @@ class Details(BaseModel):
     target: str
     values: dict[str, JsonValue] = {}
     allow_writes: bool = False
+    replay_of: str | None = None
+    """The id of the run whose searches and tool calls were served again."""
+    strict: bool = False
     scenarios: tuple[str, ...] = ()
     """Those that the golden set was narrowed to."""
     scored_from: str | None = None

@@ -179,5 +179,7 @@ class Summary:
     lookups: int
     strays: int
     undeclared_tools: tuple[str, ...]
+    served: int = 0
+    live: int = 0
     unknown_ids: tuple[UnknownId, ...] = ()
     confirmation: Confirmation | None = None

@@ -44,7 +44,7 @@ def summarize(
     examples: dict[str, Example] = {}
     undeclared_tools: set[str] = set()
     judges: tuple[JudgeUsage, ...] = ()
-    missing = lookups = strays = 0
+    missing = lookups = strays = served = live = 0
     for trial in trials:
         whole.add(trial)
         passes.add(trial)
@@ -65,6 +65,8 @@ def summarize(
         missing += trial.missing
         lookups += trial.lookups
         strays += trial.strays
+        served += trial.served
+        live += trial.live
     count = whole.buckets.total()
     rates = {name: whole.rate(name) for name in RATES}
     return Summary(
@@ -96,6 +98,8 @@ def summarize(
         missing=missing,
         lookups=lookups,
         strays=strays,
+        served=served,
+        live=live,
         undeclared_tools=tuple(sorted(undeclared_tools)),
     )
 

@@ -48,6 +48,9 @@ class Trial:
     """What scoring it took. The tokens and cost above are the agent's alone."""
     lookups: int = 0
     """How many searches and tool calls were recorded."""
+    served: int = 0
+    live: int = 0
+    """In a replay, how many of them came from the recording, and how many ran."""
     undeclared_tools: tuple[str, ...] = ()
     strays: int = 0
     """Steps seen outside every trial since the last one ended. Kept here to outlive a kill."""

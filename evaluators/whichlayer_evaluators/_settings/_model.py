@@ -67,6 +67,8 @@ class Traces(_Section):
     """By a span's or tool's name, the source that it consults."""
     retrievers: tuple[str, ...] = ()
     """The tools that are searches."""
+    read_only: tuple[str, ...] = ()
+    """The tools that change nothing, so that a replay may let them run."""
     case_key: str | None = Field(None, min_length=1)
     """The attribute or tag that holds a trace's case id, in place of the usual ones."""
 

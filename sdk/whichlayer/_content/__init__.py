@@ -3,7 +3,7 @@
 from whichlayer._content._documents import document_rows
 from whichlayer._content._messages import answer_text, input_messages, output_messages, text_of
 from whichlayer._content._privacy import OPEN, Privacy, Redaction, redactor
-from whichlayer._content._writer import UnreadableError, Writer, items_of, well_formed
+from whichlayer._content._writer import UnreadableError, Writer, fields_of, items_of, well_formed
 
 __all__ = [
     "OPEN",
@@ -13,6 +13,7 @@ __all__ = [
     "Writer",
     "answer_text",
     "document_rows",
+    "fields_of",
     "input_messages",
     "items_of",
     "output_messages",

@@ -10,8 +10,8 @@ from opentelemetry.context import Context, attach, get_current
 
 from whichlayer._content import UnreadableError
 from whichlayer._decorators._arguments import Subject, inputs_reader
-from whichlayer._decorators._wrappers import admit, wrap
-from whichlayer._tracing import CALL, NO_RESULT, NO_STUB, Call, Muted, Step, begin, state
+from whichlayer._decorators._wrappers import wrap
+from whichlayer._tracing import CALL, NO_RESULT, NO_STUB, Call, Muted, Step, begin, intercept, state
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -69,7 +69,7 @@ class Declaration:
         if not step.name:
             step = replace(step, name=step.source or step.kind)
         call = begin(step, self._inputs, (), {})
-        admit(step, call)
+        intercept(step, call, None, self._inputs, (), {})
         block = Block(call, get_current())
         self._blocks.append(block)
         if call is not None:

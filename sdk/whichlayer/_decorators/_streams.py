@@ -39,6 +39,8 @@ class _Progress:
 
     def add(self, item: object) -> None:
         if isinstance(self._call, Call):
+            if self._call.tape is not None:
+                self._call.tape.add(item)
             if len(self._items) < MAX_ITEMS:
                 self._items.append(item)
             else:
@@ -61,6 +63,8 @@ def generator_function(open_stream: Opener) -> Callable[..., Generator[Any, Any,
                     with progress:
                         item = resume(value)
                 except StopIteration as stop:
+                    if stop.value is not None and isinstance(call, Call) and call.tape:
+                        call.tape.spoil("its stream also returns a value")
                     progress.end()
                     return stop.value
                 progress.add(item)

@@ -9,9 +9,8 @@ from typing import Any
 
 from opentelemetry.context import attach, get_current
 
-from whichlayer import _attributes as names
 from whichlayer._decorators._streams import async_generator_function, generator_function
-from whichlayer._tracing import Call, Inputs, Muted, Step, WriteBlocked, begin, intercept
+from whichlayer._tracing import Call, Inputs, Muted, Step, begin, intercept
 
 _LAZY = (GeneratorType, AsyncGeneratorType, CoroutineType)
 
@@ -28,23 +27,10 @@ def wrap(function: Callable[..., Any], step: Step, inputs: Inputs) -> Callable[.
     return wraps(function)(wrapper)
 
 
-def admit(step: Step, call: Call | Muted | None) -> Callable[..., Any] | None:
-    """Ask the interceptor, and put its decision on the span."""
-    try:
-        substitute = intercept(step)
-    except WriteBlocked as blocked:
-        if call is not None:
-            call.end(error=blocked)
-        raise
-    if substitute is not None and isinstance(call, Call):
-        call.attributes[names.STUBBED] = True
-    return substitute
-
-
 def _plain_function(function: Callable[..., Any], step: Step, inputs: Inputs) -> Any:
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         call = begin(step, inputs, args, kwargs)
-        target = admit(step, call) or function
+        target = intercept(step, call, function, inputs, args, kwargs) or function
         if call is None:
             return target(*args, **kwargs)
         outer = get_current()
@@ -64,7 +50,7 @@ def _plain_function(function: Callable[..., Any], step: Step, inputs: Inputs) ->
 def _coroutine_function(function: Callable[..., Any], step: Step, inputs: Inputs) -> Any:
     async def wrapper(*args: Any, **kwargs: Any) -> Any:
         call = begin(step, inputs, args, kwargs)
-        substitute = admit(step, call)
+        substitute = intercept(step, call, function, inputs, args, kwargs)
 
         async def run() -> Any:
             result = (substitute or function)(*args, **kwargs)
@@ -95,6 +81,8 @@ def _returned(call: Call | Muted, result: Any) -> Any:
     if type(result) not in _LAZY:
         call.end(result)
         return result
+    if isinstance(call, Call) and call.tape is not None:
+        call.tape.deferred(result)
     unread = [result]
 
     def take() -> tuple[Call | Muted, Any]:
@@ -126,7 +114,7 @@ def _opener(
 ) -> Callable[..., tuple[Call | Muted | None, Any]]:
     def open_stream(*args: Any, **kwargs: Any) -> tuple[Call | Muted | None, Any]:
         call = begin(step, inputs, args, kwargs)
-        substitute = admit(step, call)
+        substitute = intercept(step, call, function, inputs, args, kwargs)
         if substitute is not None:
             return call, stub_stream(lambda: substitute(*args, **kwargs))
         try:
@@ -139,8 +127,8 @@ def _opener(
     return open_stream
 
 
-def _sync_stub(run: Callable[[], Any]) -> Generator[Any, Any, None]:
-    yield from _items(run())
+def _sync_stub(run: Callable[[], Any]) -> Generator[Any, Any, Any]:
+    return (yield from _items(run()))
 
 
 async def _async_stub(run: Callable[[], Any]) -> AsyncGenerator[Any, Any]:

@@ -3,11 +3,15 @@
 from whichlayer._export import encode, home, read_spool_file, spool_files
 from whichlayer._runtime._capture import Capture
 from whichlayer._runtime._recording import Recording
-from whichlayer._tracing import WriteBlocked, state
+from whichlayer._tracing import NO_RESULT, Invocation, Player, ReplayRefused, WriteBlocked, state
 
 __all__ = [
+    "NO_RESULT",
     "Capture",
+    "Invocation",
+    "Player",
     "Recording",
+    "ReplayRefused",
     "WriteBlocked",
     "encode",
     "home",

@@ -1,7 +1,8 @@
 """The recording of a whole evaluation."""
 
+import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Self
 
 from whichlayer import _attributes as names
@@ -11,16 +12,30 @@ from whichlayer._providers import (
     watch_global_provider,
 )
 from whichlayer._runtime._recording import Recording
-from whichlayer._tracing import Run, Trial, state
+from whichlayer._tracing import (
+    REPLAY_VARIABLE,
+    Invocation,
+    Player,
+    Run,
+    Tape,
+    Trial,
+    fence_other_threads,
+    state,
+)
 
 _lock = threading.Lock()
 
 
 class Capture:
-    """While it is open, tools declared to write are blocked in every thread."""
+    """While it is open, tools declared to write are blocked in every thread.
 
-    def __init__(self, *, allow_writes: bool = False) -> None:
-        self._run = Run(allow_writes)
+    With `replays`, so are undeclared ones, whatever `allow_writes` says.
+    """
+
+    def __init__(
+        self, *, allow_writes: bool = False, replays: bool = False, strict: bool = False
+    ) -> None:
+        self._run = Run(allow_writes and not replays, replays, strict)
         self._provider = trial_provider()
         self._tracer = self._provider.get_tracer(names.SCOPE)
 
@@ -39,7 +54,10 @@ class Capture:
         record_trials_whatever_the_sampler()
         self._threads_before = set(threading.enumerate())
         with _lock:
+            state.evaluating = True
             state.runs = (*state.runs, self._run)
+            if self._run.replays:
+                os.environ[REPLAY_VARIABLE] = "1"
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -47,10 +65,21 @@ class Capture:
         unfinished = any(trial.run is run for trial in state.trials.copy().values())
         if (run.cut_off or unfinished) and not run.allow_writes:
             state.abandoned.update(set(threading.enumerate()) - self._threads_before)
+        if run.replays:
+            fence_other_threads()
         with _lock:
             state.runs = tuple(other for other in state.runs if other is not run)
+            if not (state.child_of_replay or any(other.replays for other in state.runs)):
+                os.environ.pop(REPLAY_VARIABLE, None)
 
     def trial(
-        self, question: str, history: Sequence[Mapping[str, str]], tags: Mapping[str, str]
+        self,
+        question: str,
+        history: Sequence[Mapping[str, str]],
+        tags: Mapping[str, str],
+        recorder: Callable[[Invocation], Tape] | None = None,
+        player: Player | None = None,
     ) -> Recording:
-        return Recording(Trial(self._run, self._provider, self._tracer), question, history, tags)
+        trial = Trial(self._run, self._provider, self._tracer)
+        trial.recorder, trial.player = recorder, player
+        return Recording(trial, question, history, tags)

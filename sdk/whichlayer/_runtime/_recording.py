@@ -74,7 +74,9 @@ class Recording:
         stopped = isinstance(error, TimeoutError) or is_cancellation(error)
         if stopped or still_open:
             trial.run.cut_off = True
-        if trial.blocked is not None:
+        if trial.refusal is not None:
+            error = root.attributes[names.REFUSAL] = trial.refusal
+        elif trial.blocked is not None:
             error = trial.blocked
         elif stopped:
             root.attributes[names.ENDING] = names.CANCELLED

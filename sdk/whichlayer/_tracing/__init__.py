@@ -2,30 +2,38 @@
 
 from whichlayer._tracing._call import NO_RESULT, Call, Inputs, Muted, begin, current_call
 from whichlayer._tracing._endings import is_cancellation
-from whichlayer._tracing._interceptor import WriteBlocked, intercept
+from whichlayer._tracing._fence import fence_other_threads
+from whichlayer._tracing._interceptor import ReplayRefused, WriteBlocked, intercept
 from whichlayer._tracing._ledger import Ledger, Trial, span_key
 from whichlayer._tracing._light import LightSpan, LightTracer
-from whichlayer._tracing._state import CALL, TRIAL, Run, Setup, state, warn_once
+from whichlayer._tracing._replaying import Invocation, Player, Tape
+from whichlayer._tracing._state import CALL, REPLAY_VARIABLE, TRIAL, Run, Setup, state, warn_once
 from whichlayer._tracing._step import NO_STUB, Step
 
 __all__ = [
     "CALL",
     "NO_RESULT",
     "NO_STUB",
+    "REPLAY_VARIABLE",
     "TRIAL",
     "Call",
     "Inputs",
+    "Invocation",
     "Ledger",
     "LightSpan",
     "LightTracer",
     "Muted",
+    "Player",
+    "ReplayRefused",
     "Run",
     "Setup",
     "Step",
+    "Tape",
     "Trial",
     "WriteBlocked",
     "begin",
     "current_call",
+    "fence_other_threads",
     "intercept",
     "is_cancellation",
     "span_key",

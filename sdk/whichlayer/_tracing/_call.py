@@ -15,6 +15,7 @@ from whichlayer._tracing._endings import write_error
 from whichlayer._tracing._ledger import Ledger, Trial
 from whichlayer._tracing._light import LightSpan
 from whichlayer._tracing._notes import Notes, write_tags
+from whichlayer._tracing._replaying import Tape
 from whichlayer._tracing._state import CALL, TRIAL, state, warn_once
 from whichlayer._tracing._step import Attributes, Step
 
@@ -53,6 +54,7 @@ class Call:
         "result",
         "span",
         "step",
+        "tape",
         "writer",
         "written_on",
     )
@@ -69,6 +71,7 @@ class Call:
         self.ended = False
         self.result: object = NO_RESULT
         self._notes: Notes | None = None
+        self.tape: Tape | None = None
         self.writer = Writer(ledger.privacy)
         self.attributes: Attributes = step.fixed.copy()
         title = step.title
@@ -83,10 +86,20 @@ class Call:
     @property
     def notes(self) -> Notes:
         """Those of the agent that this call works for."""
+        if state.evaluating:
+            self.spoil_tapes("it escalates, cites or declares evidence")
         holder = self.agent or self
         if holder._notes is None:
             holder._notes = Notes()
         return holder._notes
+
+    def spoil_tapes(self, why: str) -> None:
+        """This call and those above it did something that serving their results would not."""
+        call: Call | None = self
+        while call is not None:
+            if call.tape is not None:
+                call.tape.spoil(why)
+            call = call.parent
 
     def unreadable(self, what: str, remedy: str, error: Exception) -> None:
         # Another exception's message may quote the content, so only its type is kept.
@@ -105,6 +118,8 @@ class Call:
         if self.ended:
             return
         written: Attributes = {}
+        if self.tape is not None:
+            written[names.TAPE] = self.tape.written(result, error, streamed)
         if result is not NO_RESULT:
             self.writer.renew()
             try:

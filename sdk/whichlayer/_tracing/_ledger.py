@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING
 from whichlayer._content import OPEN, Privacy
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from opentelemetry.sdk.trace import ReadableSpan
     from opentelemetry.trace import Tracer, TracerProvider
 
     from whichlayer._export import Batches
     from whichlayer._tracing._call import Call
     from whichlayer._tracing._light import LightTracer
+    from whichlayer._tracing._replaying import Invocation, Player, Tape
     from whichlayer._tracing._state import Run
 
 # An agent that searches in an endless loop must not use up the memory before its time limit.
@@ -80,6 +83,10 @@ class Trial(Ledger):
         self.run = run
         self.finished = False
         self.blocked: BaseException | None = None
+        self.recorder: Callable[[Invocation], Tape] | None = None
+        self.player: Player | None = None
+        self.refusal: str | None = None
+        """Why a replay could not go on."""
         self.agents: list[Call] = []
         """The decorated agents that have no other above them."""
         self.open_calls: dict[Call, None] = {}

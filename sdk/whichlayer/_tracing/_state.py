@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from threading import Thread
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 CALL = create_key("whichlayer-call")
 # The trial does not: a framework that starts an empty context must not unblock writes.
 TRIAL: ContextVar[Trial | None] = ContextVar("whichlayer_trial", default=None)
+# Set during a replay, for the processes that the agent starts.
+REPLAY_VARIABLE = "WHICHLAYER_IN_REPLAY"
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +46,9 @@ class Run:
     """An evaluation in progress."""
 
     allow_writes: bool
+    replays: bool = False
+    strict: bool = False
+    """In a replay, not even a retriever may run."""
     strays: int = 0
     cut_off: bool = False
     """Some trial was stopped while the agent was still at work."""
@@ -59,6 +65,11 @@ class State:
     """Our tracer on the application's provider."""
     abandoned: WeakSet[Thread] = field(default_factory=WeakSet)
     """Threads that may still be at work for a trial that was cut off."""
+    fenced: WeakSet[Thread] = field(default_factory=WeakSet)
+    """Threads that may still be at work for a replay."""
+    child_of_replay: bool = REPLAY_VARIABLE in os.environ
+    evaluating: bool = child_of_replay
+    """A run has begun in this process. Until then the interceptor has nothing to decide."""
     has_lookups: bool = False
     """Some retriever or tool has been declared, whether or not it has run."""
     lookup_names: set[str] = field(default_factory=set)

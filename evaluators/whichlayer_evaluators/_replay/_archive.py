@@ -1,0 +1,117 @@
+"""What a stored run has to give a replay."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from whichlayer_collector import Step, StepKind, Trace
+from whichlayer_collector._dialects import assemble
+from whichlayer_evaluators._replay._foreign import (
+    about_unsafe,
+    ancestors,
+    unintercepted,
+    unsafe_tools,
+)
+from whichlayer_evaluators._settings import Settings
+from whichlayer_evaluators._tapes import Recorded, read_tape
+
+if TYPE_CHECKING:
+    from whichlayer_evaluators._runs import Run, Trial
+
+Tapes = Mapping[str, Sequence[Recorded]]
+"""By key, in the order of the calls."""
+
+
+@dataclass(frozen=True, slots=True)
+class Original:
+    """A stored trial."""
+
+    trace: Trace = field(default_factory=Trace)
+    tapes: Tapes = field(default_factory=dict)
+
+
+class Archive:
+    """It reads every trial once: a tool that one case called, a replay of another may call."""
+
+    def __init__(self, run: "Run", settings: Settings) -> None:
+        self._run = run
+        self.hints = settings.hints
+        self.sources: set[str] = set()
+        """All that the run consulted, in lower case."""
+        self._samples: dict[tuple[str, str | None], Recorded] = {}
+        self.refusal = self._survey(settings)
+        """Why none of its trials may be replayed."""
+
+    def original(self, trial: "Trial") -> Original | str:
+        """The trial, or why it cannot be replayed."""
+        if self.refusal is not None:
+            return self.refusal
+        if (read := self._read(trial)) is None:
+            return "its spans are not in the store"
+        trace, recordings = read
+        tapes = defaultdict(list)
+        for _, recorded in recordings:
+            if recorded.key is not None:
+                tapes[recorded.key].append(recorded)
+        return Original(trace, {key: _unambiguous(each) for key, each in tapes.items()})
+
+    def of_case(self, case: str, number: int) -> Iterator[Original]:
+        """The case's trials, from the one that trial `number` of a replay stands for."""
+        trials = list(self._run.trials(case))
+        first = number % len(trials) if trials else 0
+        for trial in trials[first:] + trials[:first]:
+            if isinstance(original := self.original(trial), Original):
+                yield original
+
+    def sample(self, name: str, source: str) -> Recorded | None:
+        """A result of this step with documents in it, which shows the types that it gives."""
+        return self._samples.get((name, source)) or self._samples.get((name, None))
+
+    def _survey(self, settings: Settings) -> str | None:
+        run, details = self._run, self._run.details
+        if details.kind in ("answers", "traces") or details.settings.endpoint(details.target):
+            return f"the agent of '{run.name}' ran elsewhere, so its calls were not recorded."
+        unsafe: set[str] = set()
+        traced = False
+        for trace, recordings in filter(None, map(self._read, run.trials())):
+            traced = True
+            unsafe |= unsafe_tools(trace, settings)
+            self.sources.update(source.casefold() for source in trace.sources)
+            for step, recorded in recordings:
+                if step.documents and not recorded.why and recorded.error is None:
+                    self._samples.setdefault((step.name, step.source), recorded)
+                    self._samples.setdefault((step.name, None), recorded)
+        if not traced:
+            return f"the store has no spans of '{run.name}'. Make the run again."
+        return f"the traces of '{run.name}' show {about_unsafe(unsafe)}" if unsafe else None
+
+    def _read(self, trial: "Trial") -> tuple[Trace, list[tuple[Step, Recorded]]] | None:
+        spans = self._run._store.spans(trial.trace_id or "")
+        traces = assemble(spans, self.hints, priced=False) if spans else []
+        if (trace := next((t for t in traces if t.span_id == trial.span_id), None)) is None:
+            return None
+        attributes = {span.span_id: span.attributes for span in spans}
+        holding = {
+            above.span_id: step.name
+            for step in unintercepted(trace)
+            for above in ancestors(trace, step)
+            if above.kind is StepKind.TOOL
+        }
+        recordings = []
+        for step in trace.lookups:
+            if (recorded := read_tape(attributes.get(step.span_id, {}))) is None:
+                continue
+            if inner := holding.get(step.span_id):
+                why = f"it calls {inner}, which the checks must see"
+                recorded = Recorded(key=recorded.key, why=why)
+            recordings.append((step, recorded))
+        return trace, recordings
+
+
+def _unambiguous(calls: list[Recorded]) -> list[Recorded]:
+    exact = [call for call in calls if call.why is None]
+    if len({call.holders for call in exact}) > 1 and len({call.outcome for call in exact}) > 1:
+        why = "objects that look alike gave different results for these arguments"
+        return [Recorded(key=calls[0].key, why=why)]
+    return calls

@@ -1,0 +1,29 @@
+"""What a replay changes in what the agent's layers give."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from whichlayer import Document
+
+Part = Literal["sources", "query", "documents", "keep"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Correction:
+    """Each part keeps the type, order and, where it can, the length of what it replaces."""
+
+    sources: tuple[str, ...] | None = None
+    """What routers return. Where a trial routed several times, they share these out.
+
+    With no router, they take the place of a wrong `source` argument of a search.
+    """
+    query: str | None = None
+    """In place of each rewriter's result, or with no rewriter, of each search's query."""
+    documents: tuple[Document, ...] = ()
+    """Put first in the results of each retriever or read-only tool of their source, and in place
+    of such a call that raised. One with no source, or one that the run never consulted, fits any
+    search. The last hits make room, but none that is listed here, so list all that are needed.
+    """
+    keep: Callable[[Document], bool] | None = None
+    """The documents that no reranker may cut, and that never make room for another."""

@@ -1,0 +1,113 @@
+"""Making stored trials again, each with its own correction."""
+
+from asyncio import AbstractEventLoop
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from whichlayer_collector import Trace
+from whichlayer_evaluators._cases import Case
+from whichlayer_evaluators._replay._archive import Archive, Original
+from whichlayer_evaluators._replay._correction import Correction, Part
+from whichlayer_evaluators._replay._foreign import served_and_live, vetted
+from whichlayer_evaluators._replay._player import Player
+from whichlayer_evaluators._runner import Runner, load
+
+if TYPE_CHECKING:
+    from whichlayer_evaluators._runs import Run, Trial
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    case: Case
+    trial: "Trial"
+    correction: Correction | None = None
+    """None for a control."""
+    live: bool = False
+    """Retrievers run even where there is a recording."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Replay:
+    """It has a trace, or else a refusal."""
+
+    request: Request
+    trace: Trace | None = None
+    refusal: str | None = None
+    """Why the trial could not be replayed, or not to its end."""
+    applied: frozenset[Part] = frozenset()
+    """The parts of the correction that changed something."""
+    served: int = 0
+    live: int = 0
+
+
+class Replayer:
+    """A context manager, which holds the run's setup open. Nothing that it makes is stored.
+
+    Open it once the runner that made the run is closed.
+    """
+
+    def __init__(
+        self, agent: Callable[..., object], run: "Run", *, loop: AbstractEventLoop | None = None
+    ) -> None:
+        details = run.details
+        self._strict = details.strict
+        self._settings = settings = details.settings
+        self._archive = Archive(run, settings)
+        self._open: dict[int, tuple[Request, Original]] = {}
+        self._runner = Runner(
+            agent,
+            concurrency=settings.concurrency,
+            timeout=settings.timeout,
+            values=details.values,
+            setup=load(settings.setup, details.settings_folder) if settings.setup else None,
+            allow_writes=False,
+            loop=loop,
+            hints=settings.hints,
+            player=self._player,
+            strict=details.strict,
+        )
+
+    def __enter__(self) -> Self:
+        self._runner.__enter__()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._runner.__exit__(*exception)
+
+    def replay(self, requests: Iterable[Request]) -> Generator[Replay, None, None]:
+        """Yield one replay for each request, as they end. Requests are read as they are needed."""
+        refused: list[Replay] = []
+
+        def work() -> Generator[tuple[Case, int], None, None]:
+            for number, request in enumerate(requests):
+                original = self._archive.original(request.trial)
+                if isinstance(original, str):
+                    refused.append(Replay(request=request, refusal=original))
+                else:
+                    self._open[number] = request, original
+                    yield request.case, number
+
+        with closing(self._runner.attempts(work())) as attempts:
+            for attempt in attempts:
+                request, _ = self._open.pop(attempt.trial)
+                player, trace = (
+                    attempt.player,
+                    vetted(attempt.trace, self._settings, strict=self._strict),
+                )
+                served, live = served_and_live(trace)
+                assert isinstance(player, Player)
+                yield Replay(
+                    request=request,
+                    trace=None if trace.refusal else trace,
+                    refusal=trace.refusal,
+                    applied=player.applied,
+                    served=served,
+                    live=live,
+                )
+        yield from refused
+
+    def _player(self, case: Case, number: int) -> Player:
+        request, original = self._open[number]
+        return Player(self._archive, original, request.correction, live=request.live)

@@ -1,0 +1,45 @@
+"""Giving each trial of a new run the recordings of an earlier one."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from whichlayer_evaluators._cases import Case
+from whichlayer_evaluators._errors import InputError
+from whichlayer_evaluators._replay import Archive, Player
+from whichlayer_evaluators._runs._details import Details
+from whichlayer_evaluators._runs._run import find_run
+from whichlayer_evaluators._runs._writer import cases_of
+
+if TYPE_CHECKING:
+    from whichlayer_collector._store import Store
+
+
+def players(
+    store: "Store", details: Details, cases: Sequence[Case]
+) -> Callable[[Case, int], Player] | None:
+    """None for a run that is no replay. What cannot be replayed is refused before any call."""
+    if details.replay_of is None:
+        return None
+    if details.settings.endpoint(details.target):
+        raise InputError(
+            f"'{details.target}' is reached over HTTP, so its tools can be neither served nor"
+            " stopped. Replay the agent as file.py:function."
+        )
+    old = find_run(store, details.replay_of)
+    archive = Archive(old, details.settings)
+    if archive.refusal is not None:
+        raise InputError(f"cannot replay: {archive.refusal}")
+    asked = {case.id: _asked(case) for case in cases_of(old)}
+    same = {case.id for case in cases if asked.get(case.id) == _asked(case)}
+    if not same:
+        raise InputError(
+            f"run '{old.name}' asked none of these cases, so it has nothing to serve."
+            " Give the golden set that it was made with."
+        )
+    return lambda case, number: Player.of_case(
+        archive, case.id if case.id in same else None, number
+    )
+
+
+def _asked(case: Case) -> object:
+    return case.question, case.history, case.inputs
