@@ -22,7 +22,7 @@ PAGE = 50
 WORDS = ["fee", "payout", "refund", "merchant", "policy", "limit", "card", "dispute", "the", "of"]
 
 
-def add(store: Store, numbers: range) -> None:
+def batch(numbers: range) -> ExportTraceServiceRequest:
     rng = random.Random(numbers.start)
     request = ExportTraceServiceRequest()
     spans = request.resource_spans.add().scope_spans.add().spans
@@ -40,7 +40,7 @@ def add(store: Store, numbers: range) -> None:
             agent.attributes.add(key=key).value.string_value = value
         for _ in range(SPANS_A_TRACE - 1):
             spans.add(trace_id=trace_id, span_id=rng.randbytes(8), parent_span_id=root)
-    store.add_requests([request])
+    return request
 
 
 def message(role: str, words: list[str]) -> str:
@@ -79,7 +79,7 @@ def main() -> None:
     ):
         for start, stop in (0, large // 10), (large // 10, large):
             for first in range(start, stop, 1000):
-                add(store, range(first, min(first + 1000, stop)))
+                store.add_requests([batch(range(first, min(first + 1000, stop)))])
             began = time.perf_counter()
             rate = store.summaries.refresh() / (time.perf_counter() - began)
             print(f"{store.counts()[0]:,} spans: summarised {rate:,.0f} traces a second")

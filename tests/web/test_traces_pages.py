@@ -170,12 +170,14 @@ def test_needed_documents_are_marked_and_long_lists_are_cut():
 def test_a_person_finds_a_trace_and_unfolds_its_search(demo_home, store, page, assert_accessible):
     store.summaries.refresh()
     page.goto("/traces")
-    page.get_by_role("searchbox").fill("policy")
+    page.get_by_role("searchbox").fill("instant")
     page.get_by_role("button", name="Search").click()
-    page.wait_for_url("**/traces?text=policy*")
+    page.wait_for_url("**/traces?text=instant*")
     assert_accessible(page)
     page.locator("tbody a").first.click()
     page.locator("summary", has_text="retrieval").first.click()
     assert page.locator(".hits li").first.is_visible()
-    assert page.get_by_role("link", name="Review this trace").is_visible()
     assert_accessible(page)
+    id = page.url.rpartition("/")[2]
+    page.get_by_role("button", name="Review this trace").click()
+    page.wait_for_url(f"**/review/queue?*{id}*")
