@@ -1,0 +1,167 @@
+"""The golden set's page, and the runs that it starts."""
+
+from collections.abc import Sequence
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from starlette.datastructures import FormData
+
+from whichlayer_app._launching import (
+    LONGEST_PROMPT,
+    Launch,
+    Launcher,
+    Library,
+    Offer,
+    Wishes,
+    order_for,
+    prompts_of,
+)
+from whichlayer_app._web._render import page, redirect
+from whichlayer_app._web._request import Posted, store_of
+from whichlayer_evaluators import InputError
+from whichlayer_evaluators._cases import Case, cells_of
+from whichlayer_evaluators._review import Finding
+
+router = APIRouter()
+
+_CASES_ON_A_PAGE = 25
+_FINDINGS_OF_A_KIND = 10
+_IN_THE_TABLE = {"id", "question", "scenario", "history", "metadata"}
+
+
+@router.get("/golden")
+def golden(request: Request) -> Response:
+    asked = request.query_params
+    sent = FormData([(name, asked[name]) for name in ("q", "scenario", "page") if name in asked])
+    return _shown(request, _library(request).offer(), sent)
+
+
+@router.post("/golden")
+def browse(request: Request, sent: Posted) -> Response:
+    """Paging and searching post the whole form, so that ticks and edits last with no script."""
+    return _shown(request, _library(request).offer(), sent)
+
+
+@router.post("/golden/reload")
+def reload(request: Request, sent: Posted) -> Response:
+    return _shown(request, _library(request).offer(reload=True), sent, reloaded=True)
+
+
+@router.post("/golden/runs")
+def start(request: Request, sent: Posted) -> Response:
+    offer, wishes, store = _library(request).offer(), _wishes(sent), store_of(request)
+    try:
+        launch = _launcher(request).start(lambda names: order_for(wishes, offer, store, names))
+    except InputError as error:
+        return _shown(request, offer, sent, refusal=str(error))
+    return redirect(f"/golden/runs/{launch.id}")
+
+
+@router.get("/golden/runs/{id}")
+def follow(request: Request, id: str) -> Response:
+    launch = _launch(request, id)
+    return page(
+        request, "launch.html", section="Golden set", launch=launch, progress=launch.progress
+    )
+
+
+@router.post("/golden/runs/{id}/stop")
+def stop(request: Request, id: str) -> Response:
+    launch = _launch(request, id)
+    launch.stop()
+    return redirect(f"/golden/runs/{launch.id}")
+
+
+def _library(request: Request) -> Library:
+    library: Library = request.app.state.library
+    return library
+
+
+def _launcher(request: Request) -> Launcher:
+    launcher: Launcher = request.app.state.launcher
+    return launcher
+
+
+def _launch(request: Request, id: str) -> Launch:
+    if (launch := _launcher(request).find(id)) is None:
+        raise HTTPException(404, "The server no longer follows this run. Look for it under Runs.")
+    return launch
+
+
+def _wishes(sent: FormData) -> Wishes:
+    def group(prefix: str) -> dict[str, str]:
+        return {k.removeprefix(prefix): str(v) for k, v in sent.items() if k.startswith(prefix)}
+
+    return Wishes(
+        target=str(sent.get("target", "")),
+        scope=str(sent.get("scope", "all")),
+        cases=list(dict.fromkeys(map(str, sent.getlist("case")))),
+        judge=str(sent.get("judge", "all")),
+        values=group("set:"),
+        prompts=group("prompt:"),
+        name=str(sent.get("name", "")),
+        fingerprint=str(sent.get("fingerprint", "")),
+    )
+
+
+def _shown(
+    request: Request, offer: Offer, sent: FormData, refusal: str = "", *, reloaded: bool = False
+) -> Response:
+    words, scenario = str(sent.get("q", "")), str(sent.get("scenario", ""))
+    cases = offer.loaded.golden.cases if offer.loaded else ()
+    found = _matching(cases, words, scenario)
+    pages = max(1, -(-len(found) // _CASES_ON_A_PAGE))
+    # The form holds the page that it is on, and the button that was pressed may name another.
+    asked = str(sent.get("go") or sent.get("page", ""))
+    number = min(max(int(asked), 1), pages) if asked.isdecimal() and len(asked) < 10 else 1
+    rows = found[(number - 1) * _CASES_ON_A_PAGE : number * _CASES_ON_A_PAGE]
+    wishes = _wishes(sent)
+    ticked = set(wishes.cases) & {case.id for case in cases} if wishes.cases else set()
+    try:
+        prompts = prompts_of(offer.settings)
+    except InputError as error:
+        prompts, refusal = {}, refusal or str(error)
+    return page(
+        request,
+        "golden.html",
+        400 if refusal and request.method == "POST" else 200,
+        section="Golden set",
+        offer=offer,
+        findings=_by_kind(offer.loaded.review.findings if offer.loaded else ()),
+        most_findings=_FINDINGS_OF_A_KIND,
+        rows=[(case, _labels(case)) for case in rows],
+        found=len(found),
+        number=number,
+        pages=pages,
+        words=words,
+        scenario=scenario,
+        wishes=wishes,
+        ticked=ticked,
+        ticked_elsewhere=sorted(ticked - {case.id for case in rows}),
+        prompts=prompts,
+        longest_prompt=LONGEST_PROMPT,
+        launches=[(launch, launch.progress) for launch in _launcher(request).launches],
+        refusal=refusal,
+        reloaded=reloaded,
+    )
+
+
+def _matching(cases: Sequence[Case], words: str, scenario: str) -> Sequence[Case]:
+    if scenario:
+        cases = [case for case in cases if case.scenario == scenario]
+    for word in set(words.casefold().split()):
+        cases = [case for case in cases if word in f"{case.id} {case.question}".casefold()]
+    return cases
+
+
+def _by_kind(findings: Sequence[Finding]) -> list[list[Finding]]:
+    kinds: dict[tuple[str, str], list[Finding]] = {}
+    for finding in findings:
+        kinds.setdefault((finding.severity, finding.kind), []).append(finding)
+    return list(kinds.values())
+
+
+def _labels(case: Case) -> dict[str, str]:
+    cells = cells_of(case)
+    if not case.should_escalate:
+        cells.pop("should_escalate", None)
+    return {name: text for name, text in cells.items() if text and name not in _IN_THE_TABLE}

@@ -1,0 +1,31 @@
+// Ticking a case chooses "the ticked cases", and keeps their count in view.
+const scope = document.querySelector("select[name=scope]");
+const all = document.getElementById("tick-all");
+const boxes = [...document.querySelectorAll("input[name=case][type=checkbox]")];
+const elsewhere = document.querySelectorAll("input[name=case][type=hidden]").length;
+
+function recount() {
+  const here = boxes.filter((box) => box.checked).length;
+  if (all) {
+    all.checked = here === boxes.length;
+    all.indeterminate = here > 0 && !all.checked;
+  }
+  const picked = scope?.querySelector("option[value=picked]");
+  if (picked) picked.textContent = `The ticked cases (${here + elsewhere})`;
+  return here + elsewhere;
+}
+
+function onTick() {
+  const count = recount();
+  if (scope) scope.value = count ? "picked" : "all";
+}
+
+for (const box of boxes) box.addEventListener("change", onTick);
+if (all) {
+  all.hidden = false;
+  all.addEventListener("change", () => {
+    for (const box of boxes) box.checked = all.checked;
+    onTick();
+  });
+}
+addEventListener("pageshow", recount);
