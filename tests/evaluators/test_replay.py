@@ -13,9 +13,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel
-from replaying import CASES, recorded, replayed
 
 import whichlayer as wl
+from replaying import CASES, recorded, replayed
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._tapes import InexactError, read_tape
 from whichlayer_evaluators._tapes._freezing import Freezer
