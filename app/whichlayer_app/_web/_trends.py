@@ -54,7 +54,7 @@ def charts(newest_first: Sequence[Run]) -> list[Chart]:
         Chart("Pass rate", "Higher is better", _ticks(1, percent), _points(rates, 1, percent)),
         Chart(
             "Outcome cost",
-            "Harm a trial; lower is better",
+            "Harm per trial; lower is better",
             _ticks(top, "{:g}".format),
             _points(costs, top, points),
         ),

@@ -54,12 +54,14 @@ class Told:
     rankings: list[Ranking]
     more_rankings: int
     sentences: list[tuple[Verdict, Pieces]]
+    citations: list[tuple[Verdict, Pieces]]
+    """Only where that check failed: otherwise they repeat the sentences."""
     checks: list[tuple[str, Result]]
 
 
 def tell(story: Story) -> Told:
     trial, trace = story.trial, story.trace or Trace()
-    rewrite, faithfulness = trial.checks.get("rewrite"), trial.checks.get("faithfulness")
+    rewrite, cited = trial.checks.get("rewrite"), trial.checks.get("citations")
     dropped = rewrite.evidence if rewrite and rewrite.status is Status.FAIL else ()
     listing = [step for step in trace.steps if step.documents is not None]
     return Told(
@@ -73,10 +75,8 @@ def tell(story: Story) -> Told:
             for step in listing[:_MOST_LISTS]
         ],
         more_rankings=len(listing[_MOST_LISTS:]),
-        sentences=[
-            (verdict, marked(verdict.claim, verdict.unsupported_words))
-            for verdict in (faithfulness.verdicts if faithfulness else ())
-        ],
+        sentences=_verdicts(trial.checks.get("faithfulness")),
+        citations=_verdicts(cited) if cited and cited.status is Status.FAIL else [],
         checks=sorted(trial.checks.items(), key=lambda item: _WORST_FIRST.index(item[1].status)),
     )
 
@@ -90,6 +90,11 @@ def marked(text: str, terms: Iterable[str]) -> Pieces:
             pieces += [(text[done:start], False), (text[start:end], True)]
             done = end
     return [piece for piece in [*pieces, (text[done:], False)] if piece[0]]
+
+
+def _verdicts(result: Result | None) -> list[tuple[Verdict, Pieces]]:
+    verdicts = result.verdicts if result else ()
+    return [(verdict, marked(verdict.claim, verdict.unsupported_words)) for verdict in verdicts]
 
 
 def _hits(documents: Sequence[Document], story: Story) -> Iterator[Hit]:
