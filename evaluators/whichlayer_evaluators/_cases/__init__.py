@@ -29,7 +29,7 @@ from whichlayer_evaluators._cases._rows import Entry, entries_of, require
 from whichlayer_evaluators._cases._sheets import require_new_sheet, require_room, write_sheet
 from whichlayer_evaluators._cases._source import is_url
 from whichlayer_evaluators._cases._table import CellError, Table, is_blank
-from whichlayer_evaluators._cases._writing import spelled_list, write_cases
+from whichlayer_evaluators._cases._writing import cells_of, spelled_list, write_cases
 
 __all__ = [
     "NOTHING",
@@ -46,6 +46,7 @@ __all__ = [
     "Table",
     "ToolCall",
     "case_of",
+    "cells_of",
     "column_for",
     "default_id",
     "entries_of",

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -13,12 +12,10 @@ from whichlayer_evaluators._cases._columns import column_for
 from whichlayer_evaluators._cases._delimited import guarded
 from whichlayer_evaluators._cases._literals import Bare, json_value, plain_text
 from whichlayer_evaluators._cases._writing import as_yaml, save
+from whichlayer_evaluators._cases._xlsx import as_xlsx, require_fit
 from whichlayer_evaluators._errors import InputError
-from whichlayer_evaluators._wording import shortened
 
-_LONGEST_IN_EXCEL = 32_767
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".yaml", ".yml")
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _TYPED = ("inputs", "expected_tools", "forbidden_tools", "metadata")
 
 _Rows = Sequence[Mapping[str, object]]
@@ -38,12 +35,8 @@ def require_new_sheet(path: Path) -> None:
 
 def require_room(rows: _Rows, path: Path) -> None:
     """Refuse a format that would cut a cell short."""
-    for texts in zip(*_grid(rows), strict=True) if path.suffix.lower() == ".xlsx" else ():
-        if (longest := max(map(len, texts))) > _LONGEST_IN_EXCEL:
-            raise InputError(
-                f"{path}: a cell of '{shortened(texts[0])}' has {longest:,} characters, and xlsx "
-                f"holds {_LONGEST_IN_EXCEL:,}. End the name in .csv."
-            )
+    if path.suffix.lower() == ".xlsx":
+        require_fit(_grid(rows), path)
 
 
 def write_sheet(rows: _Rows, path: Path, *, semicolons: bool = False) -> None:
@@ -52,7 +45,7 @@ def write_sheet(rows: _Rows, path: Path, *, semicolons: bool = False) -> None:
     require_room(rows, path)
     suffix = path.suffix.lower()
     if suffix == ".xlsx":
-        save(_workbook(_grid(rows)), path)
+        save(as_xlsx(_grid(rows)), path)
         return
     if suffix in (".csv", ".tsv"):
         buffer = io.StringIO()
@@ -92,26 +85,3 @@ def _grid(rows: _Rows) -> list[list[str]]:
 
     headers = list(dict.fromkeys(header for row in rows for header in row))
     return [headers, *([text(header, row.get(header)) for header in headers] for row in rows)]
-
-
-def _workbook(grid: list[list[str]]) -> bytes:
-    import openpyxl
-    from openpyxl.styles import Alignment, Font
-    from openpyxl.utils import get_column_letter
-
-    book = openpyxl.Workbook()
-    sheet = book.worksheets[0]
-    sheet.freeze_panes = "A2"
-    wrapped = Alignment(wrap_text=True, vertical="top")
-    for column, texts in enumerate(zip(*grid, strict=True), 1):
-        widest = max(map(len, texts))
-        sheet.column_dimensions[get_column_letter(column)].width = min(60, max(12, widest + 2))
-        for row, text in enumerate(texts, 1):
-            if text:
-                cell = sheet.cell(row, column, _NOT_IN_XML.sub("\ufffd", text))
-                # Text that starts with = would be saved as a formula.
-                cell.data_type, cell.alignment = "s", wrapped
-        sheet.cell(1, column).font = Font(bold=True)
-    data = io.BytesIO()
-    book.save(data)
-    return data.getvalue()

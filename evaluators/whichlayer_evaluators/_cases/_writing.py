@@ -14,21 +14,27 @@ from whichlayer_evaluators._cases._columns import CASE_COLUMNS
 from whichlayer_evaluators._cases._delimited import guarded
 from whichlayer_evaluators._cases._golden import LABELS
 from whichlayer_evaluators._cases._table import CellError
+from whichlayer_evaluators._cases._xlsx import as_xlsx, require_fit
 from whichlayer_evaluators._errors import InputError
 
 _Row = dict[str, Any]
 
 
 def write_cases(cases: Iterable[Case], path: str | Path) -> None:
-    """Write CSV, TSV, JSON, JSON Lines or YAML, by the suffix. The file is replaced in one step."""
+    """Write CSV, TSV, xlsx, JSON, JSON Lines or YAML, by the suffix, and in one step."""
     path = Path(path)
     cases = list(cases)
     rows = [_row(case) for case in cases]
     match path.suffix.lower():
+        case ".xlsx":
+            grid = _grid(cases, rows)
+            require_fit(grid, path)
+            save(as_xlsx(grid), path)
+            return
         case ".csv":
-            text = _delimited(cases, rows, ",")
+            text = _delimited(_grid(cases, rows), ",")
         case ".tsv":
-            text = _delimited(cases, rows, "\t")
+            text = _delimited(_grid(cases, rows), "\t")
         case ".jsonl":
             text = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
         case ".json":
@@ -36,7 +42,7 @@ def write_cases(cases: Iterable[Case], path: str | Path) -> None:
         case ".yaml" | ".yml":
             text = as_yaml(rows)
         case _:
-            raise InputError(f"{path}: end the name in .csv, .tsv, .json, .jsonl or .yaml.")
+            raise InputError(f"{path}: end the name in .csv, .tsv, .xlsx, .json, .jsonl or .yaml.")
     save(text.encode(), path)
 
 
@@ -48,6 +54,11 @@ def save(data: bytes, path: Path) -> None:
             draft.replace(path)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+
+
+def cells_of(case: Case) -> dict[str, str]:
+    """The filled columns, as a sheet spells them."""
+    return {column: _cell(case, column, value) for column, value in _row(case).items()}
 
 
 def _row(case: Case) -> _Row:
@@ -85,15 +96,20 @@ def as_yaml(rows: list[_Row]) -> str:
     return yaml.dump(rows, Dumper=Dumper, allow_unicode=True, sort_keys=False)
 
 
-def _delimited(cases: Sequence[Case], rows: Sequence[_Row], separator: str) -> str:
+def _grid(cases: Sequence[Case], rows: Sequence[_Row]) -> list[list[str]]:
     columns = [column for column in CASE_COLUMNS if any(column in row for row in rows)]
+    pairs = zip(cases, rows, strict=True)
+    return [
+        columns,
+        *([_cell(case, name, row.get(name)) for name in columns] for case, row in pairs),
+    ]
+
+
+def _delimited(grid: list[list[str]], separator: str) -> str:
     # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
     text = io.StringIO()
     text.write("\ufeff")
-    writer = csv.writer(text, delimiter=separator)
-    writer.writerow(columns)
-    for case, row in zip(cases, rows, strict=True):
-        writer.writerow(guarded(_cell(case, column, row.get(column))) for column in columns)
+    csv.writer(text, delimiter=separator).writerows(map(guarded, row) for row in grid)
     return text.getvalue()
 
 
