@@ -1,6 +1,6 @@
 """Measuring judges and the offline verifier against people's labels."""
 
-from whichlayer_evaluators._calibration._calibrate import calibrate, compare_people
+from whichlayer_evaluators._calibration._calibrate import calibrate, calibrate_check, compare_people
 from whichlayer_evaluators._calibration._kept import Kept, calibrations_of, find_calibration, keep
 from whichlayer_evaluators._calibration._label_files import labels_in_files
 from whichlayer_evaluators._calibration._records import (
@@ -8,30 +8,47 @@ from whichlayer_evaluators._calibration._records import (
     Calibration,
     CheckCalibration,
     Disagreement,
+    Item,
     JudgeAgreement,
     Labels,
+    Mark,
     Threshold,
 )
-from whichlayer_evaluators._calibration._sample import draw_sample
+from whichlayer_evaluators._calibration._sample import (
+    draw_items,
+    draw_sample,
+    expected_of,
+    named_results,
+)
 from whichlayer_evaluators._calibration._scales import scale_of
-from whichlayer_evaluators._calibration._stored_labels import labels_in_store
+from whichlayer_evaluators._calibration._stored_labels import labels_in_store, lineage_of
+from whichlayer_evaluators._calibration._verdicts import Graded, graded
 
 __all__ = [
     "Agreement",
     "Calibration",
     "CheckCalibration",
     "Disagreement",
+    "Graded",
+    "Item",
     "JudgeAgreement",
     "Kept",
     "Labels",
+    "Mark",
     "Threshold",
     "calibrate",
+    "calibrate_check",
     "calibrations_of",
     "compare_people",
+    "draw_items",
     "draw_sample",
+    "expected_of",
     "find_calibration",
+    "graded",
     "keep",
     "labels_in_files",
     "labels_in_store",
+    "lineage_of",
+    "named_results",
     "scale_of",
 ]

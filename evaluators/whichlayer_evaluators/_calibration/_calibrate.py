@@ -50,6 +50,13 @@ def calibrate(run: Run, labels: Labels) -> Calibration:
     return Calibration(run=run.id, name=run.name, checks=tuple(checks), warnings=labels.warnings)
 
 
+def calibrate_check(
+    check: str, marks: Iterable[Mark], trials: Iterable[Trial], settings: Settings
+) -> CheckCalibration:
+    """For trials that are at hand, and may be of no run."""
+    return _of_check(check, _by_item(marks), {(t.case, t.trial): t for t in trials}, settings)
+
+
 def compare_people(sources: Sequence[str | Path], only: str | None = None) -> Calibration:
     """People alone, on any categories and with no run."""
     labels, categories = categories_in_files(sources, only)

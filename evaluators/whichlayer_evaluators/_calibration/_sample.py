@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import NamedTuple
 
 from whichlayer import Document
 from whichlayer_collector import Trace
@@ -35,7 +36,22 @@ class Sample:
     """What to write as a label."""
 
 
+class Drawn(NamedTuple):
+    check: str
+    items: tuple[Item, ...]
+    population: int
+
+
 def draw_sample(run: Run, size: int, *, check: str | None = None, seed: int = 0) -> Sample:
+    check, chosen, population = draw_items(run, size, check=check, seed=seed)
+    hint = scale_of(check, run.details.settings).hint
+    rows = [_row(run, item, check, hint) for item in chosen]
+    used = dict.fromkeys(name for row in rows for name, value in row.items() if value != "")
+    kept = [{name: row[name] for name in row if name in used} for row in rows]
+    return Sample(check, tuple(kept), population, hint)
+
+
+def draw_items(run: Run, size: int, *, check: str | None = None, seed: int = 0) -> Drawn:
     """Evenly from the clear and the close calls at each grade, and from as many cases as may be."""
     totals = run.summary.checks
     if check == "relevance" and check not in totals:
@@ -60,11 +76,7 @@ def draw_sample(run: Run, size: int, *, check: str | None = None, seed: int = 0)
     chosen = [item for turn in zip_longest(*queues) for item in turn if item][:size]
     # Taken in turns, the rows' order would give their verdicts away.
     chance.shuffle(chosen)
-    hint = scale_of(check, run.details.settings).hint
-    rows = [_row(run, item, check, hint) for item in chosen]
-    used = dict.fromkeys(name for row in rows for name, value in row.items() if value != "")
-    kept = [{name: row[name] for name in row if name in used} for row in rows]
-    return Sample(check, tuple(kept), sum(map(len, queues)), hint)
+    return Drawn(check, tuple(chosen), sum(map(len, queues)))
 
 
 def _new_cases_first(items: list[Item]) -> list[Item]:
@@ -95,7 +107,7 @@ def _is_close(result: Result, settings: Settings) -> bool:
     )
 
 
-def _results(trace: Trace | None, trial: Trial) -> dict[str, Document]:
+def named_results(trace: Trace | None, trial: Trial) -> dict[str, Document]:
     ranked = graded_results(trace, trial.checks["relevance"])[:_TOP_RESULTS] if trace else []
     names = result_names({rank: document.id for rank, (document, _) in enumerate(ranked, 1)})
     return {names[rank]: document for rank, (document, _) in enumerate(ranked, 1)}
@@ -113,17 +125,13 @@ def _row(run: Run, item: Item, check: str, hint: str) -> dict[str, object]:
         "question": case.question,
     }
     if item.document is not None:
-        document = _results(trace, story.trial).get(item.document)
+        document = named_results(trace, story.trial).get(item.document)
         texts |= {"document": item.document, "text": (document and document.text) or ""}
     else:
         texts["answer"] = story.trial.answer or ""
         texts["evidence"] = _evidence(trace) if trace and shows_evidence else ""
-        if rubric:
-            grades = {2: rubric.fully_meets, 1: rubric.partly_meets, 0: rubric.does_not_meet}
-            meanings = (f"{grade}: {meaning}" for grade, meaning in grades.items() if meaning)
-            texts["expected"] = "\n".join([rubric.criteria, *meanings])
-        elif not shows_evidence:
-            texts["expected"] = _expected(case)
+        if rubric or not shows_evidence:
+            texts["expected"] = expected_of(case, check, run.details.settings)
     return {
         "case": item.case,
         "trial": item.trial,
@@ -147,7 +155,12 @@ def _evidence(trace: Trace) -> str:
     return "\n\n".join([*cited, documents])
 
 
-def _expected(case: Case) -> str:
+def expected_of(case: Case, check: str, settings: Settings) -> str:
+    """What a person holds the answer to: the check's rubric, or else the case's labels."""
+    if rubric := next((each for each in settings.rubrics if each.name == check), None):
+        grades = {2: rubric.fully_meets, 1: rubric.partly_meets, 0: rubric.does_not_meet}
+        meanings = (f"{grade}: {meaning}" for grade, meaning in grades.items() if meaning)
+        return "\n".join([rubric.criteria, *meanings])
     parts = {
         "Reference": " OR ".join(case.expected_answer),
         "Must say": "; ".join(case.must_include),

@@ -16,7 +16,7 @@ def labels_in_store(run: Run, check: str | None = None) -> Labels:
     for trial in run.trials():
         by_trace[trial.trace_id].append((trial.case, trial.trial))
     known = {key for keys in by_trace.values() for key in keys}
-    lineage = _lineage(run)
+    lineage = lineage_of(run)
     checks = list(dict(run.details.layers))
     kinds = [known_check(check, checks)] if check else checks
     labels = [label for kind in kinds for label in run._store.labels.list(kind=kind)]
@@ -53,7 +53,7 @@ def labels_in_store(run: Run, check: str | None = None) -> Labels:
     return Labels(tuple(marks.values()), tuple(left_out))
 
 
-def _lineage(run: Run) -> set[str]:
+def lineage_of(run: Run) -> set[str]:
     """Scoring again changes no answer, so the labels still hold."""
     ids, earlier = {run.id}, run.details.scored_from
     while earlier is not None and earlier not in ids:

@@ -1,6 +1,7 @@
 """Checks: each takes a trace and its case, and returns one result."""
 
 from whichlayer_evaluators._checks._catalogue import built_in_checks
+from whichlayer_evaluators._checks._faithfulness import Faithfulness
 from whichlayer_evaluators._checks._judged import Check
 from whichlayer_evaluators._checks._needs import (
     Need,
@@ -16,6 +17,7 @@ from whichlayer_evaluators._checks._tools import is_same_tool, unrecovered_calls
 __all__ = [
     "ANSWERS_OVER",
     "Check",
+    "Faithfulness",
     "Need",
     "built_in_checks",
     "comparable_needs",

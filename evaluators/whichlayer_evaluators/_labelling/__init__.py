@@ -1,0 +1,44 @@
+"""People's review of trials and traces: queues, blind labels, and the cases made from them."""
+
+from whichlayer_evaluators._labelling._blind import Agreed, Reviewer, reviewer_name
+from whichlayer_evaluators._labelling._kept_cases import (
+    FORMATS,
+    cases_file,
+    drop_case,
+    keep_case,
+    kept_case,
+    kept_cases,
+)
+from whichlayer_evaluators._labelling._new_case import Edits, edited, hits_of, starting_case
+from whichlayer_evaluators._labelling._queues import (
+    MOST_ITEMS,
+    TRACE_CHECKS,
+    Queue,
+    RunQueue,
+    Subject,
+    TraceQueue,
+    pick,
+)
+
+__all__ = [
+    "FORMATS",
+    "MOST_ITEMS",
+    "TRACE_CHECKS",
+    "Agreed",
+    "Edits",
+    "Queue",
+    "Reviewer",
+    "RunQueue",
+    "Subject",
+    "TraceQueue",
+    "cases_file",
+    "drop_case",
+    "edited",
+    "hits_of",
+    "keep_case",
+    "kept_case",
+    "kept_cases",
+    "pick",
+    "reviewer_name",
+    "starting_case",
+]
