@@ -152,7 +152,7 @@ def metrics(pair: Pair, most: int | None) -> Grid:
     """With a limit: the outcomes, and that many of the other metrics that moved beyond noise."""
     changes = list(pair.metrics.values())
     if most is None:
-        return Grid(["Metric", *_FIGURES], [[c.metric, *_figures(c)] for c in changes])
+        return Grid(["Metric", *_FIGURES], [[c.metric, *figures(c)] for c in changes])
     outcomes = [c for c in changes if c.metric in ("pass_rate", "outcome_cost")]
     others = [c for c in changes if c not in outcomes]
     moved = [c for c in others if c.verdict != "noise" or not outcomes]
@@ -168,7 +168,7 @@ def metrics(pair: Pair, most: int | None) -> Grid:
     if quiet := sum(c.verdict == "noise" for c in left):
         rest.append(f"Within noise: {counted(quiet, 'more metric')}.")
     shown = [c for c in changes if c in outcomes or c in chosen]
-    return Grid(["Metric", *_FIGURES], [[c.metric, *_figures(c)] for c in shown], " ".join(rest))
+    return Grid(["Metric", *_FIGURES], [[c.metric, *figures(c)] for c in shown], " ".join(rest))
 
 
 def scenarios(pair: Pair, most: int | None) -> Grid:
@@ -182,12 +182,12 @@ def scenarios(pair: Pair, most: int | None) -> Grid:
     rest += [f"{left.count(0)} unchanged"] if 0 in left else []
     return Grid(
         ["Scenario", *_FIGURES, "Cause"],
-        [[shortened(s.name or "(none)", 40), *_figures(s.pass_rate), s.cause or ""] for s in shown],
+        [[shortened(s.name or "(none)", 40), *figures(s.pass_rate), s.cause or ""] for s in shown],
         f"{'Other scenarios' if shown else 'Scenarios'}: {', '.join(rest)}." if rest else "",
     )
 
 
-def _figures(change: MetricChange) -> list[str]:
+def figures(change: MetricChange) -> list[str]:
     is_cost = change.metric == "outcome_cost"
     written = points if is_cost else score if change.layer else percent
     scale, places = (1, 2) if is_cost or change.layer else (100, 1)

@@ -12,6 +12,7 @@ from whichlayer_evaluators._comparison._records import (
     Verdict,
 )
 from whichlayer_evaluators._comparison._shared import on_shared_checks
+from whichlayer_evaluators._comparison._stored import compare_runs, setup_differences, side_by_side
 
 __all__ = [
     "BreakEven",
@@ -23,5 +24,8 @@ __all__ = [
     "Standing",
     "Verdict",
     "compare",
+    "compare_runs",
     "on_shared_checks",
+    "setup_differences",
+    "side_by_side",
 ]

@@ -1,0 +1,88 @@
+"""Two runs, side by side."""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+
+from whichlayer_app._reports import change_details, change_figures, change_headline
+from whichlayer_app._web._render import page
+from whichlayer_app._web._request import store_of
+from whichlayer_evaluators import InputError
+from whichlayer_evaluators._comparison import Pair, compare_runs, setup_differences, side_by_side
+from whichlayer_evaluators._outcome import Bucket
+from whichlayer_evaluators._runs import Run, all_runs, find_run
+
+router = APIRouter()
+
+_CASES_A_PAGE = 20
+_OUTCOMES = ("pass_rate", "outcome_cost")
+
+
+@router.get("/compare")
+def compare(
+    request: Request,
+    base: str = "",
+    new: str = "",
+    show: Literal["regressed", "improved"] = "regressed",
+    number: Annotated[int, Query(alias="page")] = 1,
+) -> Response:
+    store = store_of(request)
+    runs = all_runs(store)
+    given = find_run(store, base) if base else None
+    later = find_run(store, new) if new else _usual_new(runs, given)
+    earlier = given or (later and _usual_base(runs, later))
+    values: dict[str, object] = {"section": "Compare", "runs": runs}
+    if earlier is None or later is None:
+        return page(request, "compare.html", 200, **values, base=None)
+    values |= {"base": earlier, "new": later}
+    try:
+        comparison = compare_runs(earlier, later)
+    except InputError as error:
+        return page(request, "compare.html", 200, **values, refusal=str(error))
+    (pair,) = comparison.pairs
+    moved = pair.regressed if show == "regressed" else pair.improved
+    pages = math.ceil(len(moved) / _CASES_A_PAGE)
+    number = max(1, min(number, pages))
+    shown = moved[(number - 1) * _CASES_A_PAGE : number * _CASES_A_PAGE]
+    return page(
+        request,
+        "compare.html",
+        200,
+        **values,
+        **_described(pair),
+        refusal=None,
+        comparison=comparison,
+        setup=setup_differences(earlier, later),
+        show=show,
+        total=len(moved),
+        cases=[(case, *side_by_side(earlier, later, case)) for case in shown],
+        number=number,
+        pages=pages,
+    )
+
+
+def _described(pair: Pair) -> dict[str, object]:
+    changes = pair.metrics.values()
+    leading = [each for each in changes if each.metric in _OUTCOMES or each.verdict != "noise"]
+    return {
+        "headline": change_headline(pair),
+        "details": list(change_details(pair)),
+        "leading": leading or list(changes),
+        "quiet": [each for each in changes if leading and each not in leading],
+        "figures_of": change_figures,
+        "buckets": list(Bucket),
+    }
+
+
+def _usual_new(runs: Sequence[Run], base: Run | None) -> Run | None:
+    """The newest finished run, since an unfinished one is worked out again on every visit."""
+    others = [run for run in runs if base is None or run.id != base.id]
+    return min(others, key=lambda run: not run.finished, default=None)
+
+
+def _usual_base(runs: Sequence[Run], new: Run) -> Run | None:
+    """The finished run just before it."""
+    others = [run for run in runs if run.id != new.id]
+    return min(others, key=lambda r: (not r.finished, r.created_at > new.created_at), default=None)
