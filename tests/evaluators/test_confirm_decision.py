@@ -73,6 +73,15 @@ def test_a_real_fault_is_still_found_in_an_agent_that_varies():
     assert sum((v.cause, v.confirmed, v.others) == (REWRITE, True, ()) for v in verdicts) >= 970
 
 
+@pytest.mark.parametrize(
+    ("lasting", "cause", "confirmed"),
+    [(Layer.ESCALATION, Layer.ESCALATION, True), (Layer.STOPPING, GENERATION, None)],
+)
+def test_a_chance_slip_is_not_confirmed_by_another_fault_beneath_it(lasting, cause, confirmed):
+    verdict, _ = settle(WRONG, lambda _: replace(WRONG, bucket=Bucket.MISSED, cause=lasting))
+    assert (verdict.cause, verdict.confirmed) == (cause, confirmed)
+
+
 def test_a_fault_that_comes_and_goes_is_confirmed_by_the_difference_in_rates():
     controls = iter([CURED, *[MISSED] * 7])
     verdict, made = settle(MISSED, lambda stack: CURED if stack else next(controls))

@@ -1,5 +1,6 @@
 """From the replays so far to a verdict, or to the replay that is wanted next. All of it is pure."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import comb
@@ -56,8 +57,12 @@ def decide(trial: Reading, replays: Replays) -> Verdict | Wanted:
 
 
 def best(readings: Sequence[Reading]) -> Reading:
-    """Chance spoils a replay far more easily than it mends one."""
-    return max(readings, key=lambda one: (one.cured, one.complete, len(one.given), len(one.found)))
+    """Chance spoils a replay far more easily than it mends one. Of equals, the commonest."""
+    times = Counter(one.cause for one in readings)
+    return max(
+        readings,
+        key=lambda one: (one.cured, one.complete, len(one.given), len(one.found), times[one.cause]),
+    )
 
 
 class _Pause(Exception):
@@ -94,6 +99,20 @@ class _Inquiry:
         if path.stack or path.end.complete:
             # A correction that changed nothing has shown the failure again, as a control does.
             self._sample((), 1 if path.useless else _FAILURES)
+        if path.end.complete and not path.end.cured:
+            return self._when_it_persists(path)
+        return self._conclude(path)
+
+    def _when_it_persists(self, path: _Path) -> Verdict:
+        """With all the evidence in, a layer is named only if it is the one that keeps failing."""
+        made = self._sample(path.stack, _FAILURES)
+        while (times := sum(one.cause == path.end.cause for one in made)) < _FAILURES:
+            if len(made) == _WHEN_VARYING:
+                break
+            made = self._sample(path.stack, len(made) + 1)
+        if times < _FAILURES or not (path.stack or path.end.cause in _OF_THE_ANSWER):
+            others = "its replays fail in other ways than it did"
+            return self._open(Obstacle("varies", f"the agent varies: {others}"))
         return self._conclude(path)
 
     def _when_varying(self) -> Verdict:
@@ -107,7 +126,8 @@ class _Inquiry:
             return chance
         path = self._walk(self._trial)
         if not path.stack:
-            steady = all(one.complete for one in control)
+            failed = (one for one in control if not one.cured)
+            steady = all(one.complete and one.cause == self._suspect for one in failed)
             return self._conclude(path) if steady else chance
         corrected = self._sample(path.stack, _WHEN_VARYING)
         return self._conclude(path) if _by_chance(corrected, control) <= _SIGNIFICANT else chance
