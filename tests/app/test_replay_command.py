@@ -51,7 +51,7 @@ def test_an_http_target_is_not_replayed():
     evaluate(lambda question: "yes", [{"question": "Is it?"}], name="old")
     Path("whichlayer.toml").write_text(
         '[targets.remote]\nurl = "http://127.0.0.1:9/ask"\nanswer = "answer"\n'
-        'body = { q = "{question}" }'
+        'body = { q = "{{question}}" }'
     )
     done = whichlayer("run", "remote", *DEMO[1:], "--replay", "old")
     assert done.returncode == 2
