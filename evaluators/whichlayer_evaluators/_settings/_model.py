@@ -137,6 +137,10 @@ class Settings(_Section):
     gate: GateSettings = GateSettings()
     traces: Traces = Traces()
     prices: dict[str, ModelPrice] = {}
+    topics: dict[Annotated[str, Field(pattern=r"\S", max_length=100)], tuple[str, ...]] = Field(
+        {}, max_length=200
+    )
+    """By a topic's name, questions that belong to it."""
 
     def endpoint(self, target: str) -> EndpointSettings | None:
         """None where the target is not reached over HTTP."""
