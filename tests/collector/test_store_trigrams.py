@@ -23,7 +23,9 @@ def found(store, *words):
 def test_a_search_finds_the_texts_that_hold_the_word(tmp_path_factory, names, start):
     with Store.open(f"sqlite:///{tmp_path_factory.mktemp('store')}/store.db") as store:
         store.add_spans(request(*(span(n, 1, name=name) for n, name in enumerate(names, 1))))
-        for word in (name[start:] or name for name in names):
+        for word in (
+            part for name in names for part in (name[start:] or name, name[-2:], name[-1])
+        ):
             assert found(store, word) == {n for n, name in enumerate(names, 1) if word in name}
 
 
@@ -39,7 +41,7 @@ def test_the_index_follows_late_spans_and_pruning(monkeypatch, most):
         store.prune(before_ns=3, keep=0)
         assert found(store, "refund") == {2}
     with closing(sqlite3.connect("store.db")) as connection:
-        connection.execute("INSERT INTO trigrams (trigrams, rank) VALUES ('integrity-check', 1)")
+        assert connection.execute("SELECT count(*) FROM trigrams('efu')").fetchone() == (1,)
 
 
 def test_a_store_from_before_the_index_gains_it(monkeypatch):

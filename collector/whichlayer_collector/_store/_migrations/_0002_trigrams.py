@@ -5,10 +5,10 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
-_ADD = "INSERT INTO trigrams (rowid, folded) VALUES (new.trace_key, new.folded);"
-_REMOVE = (
-    "INSERT INTO trigrams (trigrams, rowid, folded) VALUES ('delete', old.trace_key, old.folded);"
-)
+# Padded, so that a text's last two letters begin trigrams too.
+_ROW = "{0}.trace_key, {0}.folded || '  '"
+_ADD = f"INSERT INTO trigrams (rowid, folded) VALUES ({_ROW.format('new')});"
+_REMOVE = f"INSERT INTO trigrams (trigrams, rowid, folded) VALUES ('delete', {_ROW.format('old')});"
 
 
 def upgrade() -> None:
@@ -22,10 +22,11 @@ def upgrade() -> None:
         return
     # It keeps neither the text nor positions in it, which makes it a fraction of the size.
     op.execute(
-        "CREATE VIRTUAL TABLE trigrams USING fts5(folded, content=summaries, "
-        "content_rowid=trace_key, tokenize='trigram case_sensitive 1', detail=none, columnsize=0)"
+        "CREATE VIRTUAL TABLE trigrams USING fts5(folded, content='', "
+        "tokenize='trigram case_sensitive 1', detail=none, columnsize=0)"
     )
+    op.execute("CREATE VIRTUAL TABLE trigrams_seen USING fts5vocab(trigrams, instance)")
     for event, action in ("INSERT", _ADD), ("DELETE", _REMOVE), ("UPDATE", _REMOVE + _ADD):
         name = f"trigrams_on_{event.lower()}"
         op.execute(f"CREATE TRIGGER {name} AFTER {event} ON summaries BEGIN {action} END")
-    op.execute("INSERT INTO trigrams (trigrams) VALUES ('rebuild')")
+    op.execute(f"INSERT INTO trigrams (rowid, folded) SELECT {_ROW.format('s')} FROM summaries s")
