@@ -109,7 +109,9 @@ def test_a_label_changed_after_the_verdict_counts_and_is_pointed_out(demo_home, 
     ana = person("Ana")
     for grade in "wrong", "correct", "correct":
         ana.send_form(f"{QUEUE}&item=1", grade=grade)
-    assert [mark.grade for mark in labels_in_store(find_run(store, "demo-after")).marks] == [2]
+    labels = labels_in_store(find_run(store, "demo-after"))
+    assert [mark.grade for mark in labels.marks] == [2]
+    assert labels.warnings[0].startswith("1 label changed after")
     assert "these figures: 1 label." in words(ana.get(QUEUE.replace("queue", "agreement")))
 
 

@@ -21,7 +21,11 @@ from whichlayer_evaluators._calibration._sample import (
     named_results,
 )
 from whichlayer_evaluators._calibration._scales import scale_of
-from whichlayer_evaluators._calibration._stored_labels import labels_in_store, lineage_of
+from whichlayer_evaluators._calibration._stored_labels import (
+    blind_kind,
+    labels_in_store,
+    lineage_of,
+)
 from whichlayer_evaluators._calibration._verdicts import Graded, graded
 
 __all__ = [
@@ -36,6 +40,7 @@ __all__ = [
     "Labels",
     "Mark",
     "Threshold",
+    "blind_kind",
     "calibrate",
     "calibrate_check",
     "calibrations_of",

@@ -1,6 +1,7 @@
 """People's labels of a run, from the store's labels table."""
 
 from collections import defaultdict
+from typing import TYPE_CHECKING
 
 from whichlayer_evaluators._calibration._label_files import known_check
 from whichlayer_evaluators._calibration._records import Item, Labels, Mark
@@ -8,6 +9,14 @@ from whichlayer_evaluators._calibration._scales import scale_of
 from whichlayer_evaluators._cases import Cell, CellError
 from whichlayer_evaluators._runs import Run
 from whichlayer_evaluators._wording import counted, shortened
+
+if TYPE_CHECKING:
+    from whichlayer_collector._store import Label
+
+
+def blind_kind(check: str) -> str:
+    """Holds a reviewer's first label, since one given after the verdicts flatters the agreement."""
+    return f"{check} (blind)"
 
 
 def labels_in_store(run: Run, check: str | None = None) -> Labels:
@@ -22,6 +31,12 @@ def labels_in_store(run: Run, check: str | None = None) -> Labels:
     labels = [label for kind in kinds for label in run._store.labels.list(kind=kind)]
     marks: dict[tuple[str, Item, str], Mark] = {}
     faults = []
+    first = {
+        (kind, *_about(label)): label.value
+        for kind in kinds
+        for label in run._store.labels.list(kind=blind_kind(kind))
+    }
+    changed: dict[tuple[str, Item, str], bool] = {}
     for label in sorted(labels, key=lambda label: label.created_at):
         if label.run_id in lineage and label.case_id is not None:
             keys = list({(label.case_id, label.trial or 0)} & known)
@@ -49,8 +64,20 @@ def labels_in_store(run: Run, check: str | None = None) -> Labels:
         if grade is not None:
             mark = Mark(label.kind, item, label.reviewer, grade, label.note)
             marks[label.kind, item, label.reviewer] = mark
-    left_out = [f"{counted(len(faults), 'stored label')} left out. {f}" for f in faults[:1]]
-    return Labels(tuple(marks.values()), tuple(left_out))
+            before = first.get((label.kind, *_about(label)), label.value)
+            changed[label.kind, item, label.reviewer] = before != label.value
+    warnings = [f"{counted(len(faults), 'stored label')} left out. {f}" for f in faults[:1]]
+    if count := sum(changed[key] for key in marks):
+        warnings.append(
+            f"{counted(count, 'label')} changed after the reviewer had seen the verdicts, "
+            "which may flatter the agreement."
+        )
+    return Labels(tuple(marks.values()), tuple(warnings))
+
+
+def _about(label: "Label") -> tuple[object, ...]:
+    trial = label.run_id, label.case_id, label.trial
+    return label.trace_id, *trial, label.document_id, label.reviewer
 
 
 def lineage_of(run: Run) -> set[str]:

@@ -10,6 +10,7 @@ from whichlayer_evaluators._calibration import (
     CheckCalibration,
     Item,
     Mark,
+    blind_kind,
     calibrate_check,
     graded,
     scale_of,
@@ -91,8 +92,8 @@ class Reviewer:
         if len(note) > _LONGEST_NOTE:
             raise InputError(f"a note holds up to {_LONGEST_NOTE:,} characters.")
         kinds = [self.queue.check]
-        if self.name not in self._newest(self._blind_kind).get(item, ()):
-            kinds.append(self._blind_kind)
+        if self.name not in self._newest(blind_kind(self.queue.check)).get(item, ()):
+            kinds.append(blind_kind(self.queue.check))
         address = self.queue.subject(item).address._asdict()
         about = {**address, "document_id": item.document, "reviewer": self.name}
         note = note.replace("\r\n", "\n").strip()
@@ -113,7 +114,7 @@ class Reviewer:
 
     def agreement(self) -> Agreed:
         """Over the items that this person has labelled."""
-        queue, blind = self.queue, self._newest(self._blind_kind)
+        queue, blind = self.queue, self._newest(blind_kind(self.queue.check))
         seen = [item for item in self._given if self.has_labelled(item)]
         marks, changed = [], 0
         for item in seen:
@@ -124,11 +125,6 @@ class Reviewer:
         trials = map(queue.scored, dict.fromkeys(Item(*mark.item[:2]) for mark in marks))
         found = calibrate_check(queue.check, marks, trials, queue.settings) if marks else None
         return Agreed(found, len(self._given) - len(seen), changed)
-
-    @property
-    def _blind_kind(self) -> str:
-        """Keeps the first label, since one given after the verdicts flatters the agreement."""
-        return f"{self.queue.check} (blind)"
 
     def _newest(self, kind: str) -> dict[Item, dict[str, "Label"]]:
         wanted = set(self.queue.items.values())
