@@ -65,12 +65,15 @@ def compare(
 
 def _described(pair: Pair) -> dict[str, object]:
     changes = pair.metrics.values()
-    leading = [each for each in changes if each.metric in _OUTCOMES or each.verdict != "noise"]
+    moved = [each for each in changes if each.verdict != "noise"]
+    # One check for each layer and direction, since a layer's others mostly say the same.
+    firsts = {(each.layer or each.metric, each.verdict): each for each in reversed(moved)}
+    leading = [each for each in changes if each.metric in _OUTCOMES or each in firsts.values()]
     return {
         "headline": change_headline(pair),
         "details": list(change_details(pair)),
         "leading": leading or list(changes),
-        "quiet": [each for each in changes if leading and each not in leading],
+        "others": [each for each in changes if leading and each not in leading],
         "figures_of": change_figures,
         "buckets": list(Bucket),
     }
