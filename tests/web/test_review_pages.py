@@ -1,4 +1,5 @@
 import html
+import json
 import re
 import secrets
 from pathlib import Path
@@ -8,11 +9,14 @@ import pytest
 from fastapi.testclient import TestClient
 
 import whichlayer as wl
+from judge_server import JudgeServer
+from judging import ranked
 from whichlayer_evaluators import evaluate
 from whichlayer_evaluators._calibration import calibrate, draw_sample, labels_in_store
-from whichlayer_evaluators._cases import RelevantDoc, read_cases
+from whichlayer_evaluators._cases import RelevantDoc, read_answers, read_cases
 from whichlayer_evaluators._labelling import FORMATS, kept_cases
-from whichlayer_evaluators._runs import find_run
+from whichlayer_evaluators._runs import find_run, score_answers
+from whichlayer_evaluators._settings import Settings
 
 QUEUE = "/review/queue?run=demo-after&check=correctness&size=6"
 MARKUP = "=1+1 <img src=x onerror=alert(1)>"
@@ -113,6 +117,30 @@ def test_a_label_changed_after_the_verdict_counts_and_is_pointed_out(demo_home, 
     assert [mark.grade for mark in labels.marks] == [2]
     assert labels.warnings[0].startswith("1 label changed after")
     assert "these figures: 1 label." in words(ana.get(QUEUE.replace("queue", "agreement")))
+
+
+def test_each_search_result_is_labelled_apart_even_with_no_spans(store, person):
+    def grade(request):
+        schema = request["response_format"]["json_schema"]["schema"]
+        return ranked("4", "0") if "results" in schema["properties"] else "Only results."
+
+    documents = [{"id": "fees", "text": "The fee is $15."}, {"id": "cats", "text": "Cats purr."}]
+    row = {"id": "a", "question": "Fee?", "answer": "It is $15.", "documents": documents}
+    Path("answers.json").write_text(json.dumps([row]))
+    with JudgeServer(grade) as server:
+        settings = Settings(judges=[{"model": "m", "base_url": server.url}])
+        run = score_answers(
+            read_answers("answers.json", None), settings, store, name="r", source="a"
+        )
+    ana, queue = person("Ana"), "/review/queue?run=latest&check=relevance"
+    for place in 1, 2:
+        before = words(ana.get(queue))
+        assert f"item {place} of 2" in before
+        assert "Why " not in before
+        said = "m: 0 ✓ agrees Why 2." if "Cats purr." in before else "m: 4 ✕ disagrees Why 1."
+        assert said in words(ana.send_form(f"{queue}&item={place}", grade="0"))
+    assert {mark.item.document for mark in labels_in_store(run).marks} == {"fees", "cats"}
+    assert "1 disagreement" in words(ana.get(queue))
 
 
 def test_bad_input_is_refused_and_saves_nothing(demo_home, store, person):
