@@ -35,11 +35,14 @@ class Scorer:
         offline = OfflineVerifier(settings.verifier.threshold)
         verifier = with_local_model(offline, settings.verifier.local, settings.root)
         named = (load(reference, settings.root) for reference in settings.checks if not dry_run)
-        for given in [*built_in_checks(settings, verifier, self.judges), *named, *extra]:
+        built_in = built_in_checks(settings, verifier, self.judges)
+        for given in [*built_in, *named, *extra]:
             check, name, layer = _described(given)
             if name in self._checks or name in _RESERVED:
                 raise InputError(f"The name '{name}' is taken. Give your check another.")
             self._checks[name], layers[name] = check, layer
+        self.own = frozenset(list(self._checks)[len(built_in) :])
+        """The names of the user's checks."""
         order = list(Layer)
         self.layers: Mapping[str, Layer] = dict(
             sorted(layers.items(), key=lambda item: order.index(item[1]))
@@ -81,6 +84,10 @@ class Scorer:
             if cost is None or diagnosis.bucket is Bucket.UNGRADED
             else cost * case.weight,
         )
+
+    def results(self, names: Iterable[str], trace: Trace, case: Case) -> dict[str, Result]:
+        """Of these checks alone, with no diagnosis."""
+        return {name: self._run(name, trace, case) for name in names}
 
     def _run(self, name: str, trace: Trace, case: Case) -> Result:
         try:

@@ -1,8 +1,10 @@
 """The store: spans as they arrived, summaries of their traces, and runs with their trials."""
 
+from whichlayer_collector._store._backlog import Claim, Packed, Scored
 from whichlayer_collector._store._calibrations import CalibrationRecord
 from whichlayer_collector._store._database import StoreError
 from whichlayer_collector._store._labels import Label
+from whichlayer_collector._store._live import LiveCheck, LiveScore
 from whichlayer_collector._store._queue import WHYS, Why
 from whichlayer_collector._store._runs import RunRecord, RunStore, TrialRecord
 from whichlayer_collector._store._search import Search, words_of
@@ -15,9 +17,14 @@ __all__ = [
     "WHYS",
     "Added",
     "CalibrationRecord",
+    "Claim",
     "Label",
+    "LiveCheck",
+    "LiveScore",
+    "Packed",
     "RunRecord",
     "RunStore",
+    "Scored",
     "Search",
     "Store",
     "StoreError",

@@ -11,6 +11,7 @@ from whichlayer_collector._store._search import Search, matching
 from whichlayer_collector._store._tables import (
     fragments,
     labels,
+    live,
     review_queue,
     spans,
     summaries,
@@ -76,6 +77,6 @@ def prune(database: Database, before_ns: int | None, keep: int, dry_run: bool) -
 
 
 def _delete(connection: Connection, keys: Sequence[int]) -> None:
-    for table in spans, fragments, summaries, tags:
+    for table in spans, fragments, summaries, tags, live:
         connection.execute(table.delete().where(table.c.trace_key.in_(keys)))
     connection.execute(traces.delete().where(traces.c.key.in_(keys)))

@@ -81,14 +81,12 @@ def _create_traces(
     """Add the traces that the store lacks, and return their keys."""
     if not arrived:
         return {}
+    fresh = {"arrived_ns": now, "due_ns": now, "stale": True}
     rows = connection.execute(
         upsert(connection, traces)
         .on_conflict_do_nothing(index_elements=["trace_id"])
         .returning(traces.c.trace_id, traces.c.key),
-        [
-            {"trace_id": id, "span_count": len(arrived[id].spans), "arrived_ns": now, "stale": True}
-            for id in sorted(arrived)
-        ],
+        [{"trace_id": id, "span_count": len(arrived[id].spans), **fresh} for id in sorted(arrived)],
     )
     return {row.trace_id: row.key for row in rows}
 
@@ -113,7 +111,9 @@ def _extend_traces(
         connection.execute(
             traces.update()
             .where(traces.c.key == bindparam("trace"))
-            .values(span_count=traces.c.span_count + bindparam("more"), arrived_ns=now, stale=True),
+            .values(span_count=traces.c.span_count + bindparam("more"), arrived_ns=now, stale=True)
+            # A monitor that is scoring the trace without these spans loses its claim.
+            .values(due_ns=now, claim=None, attempts=0),
             [{"trace": key, "more": len(fragment.spans)} for key, fragment in new.items()],
         )
     return new

@@ -13,10 +13,12 @@ from sqlalchemy import URL, func, select
 from whichlayer._runtime import home
 from whichlayer_collector._otlp import parse_request, split_by_trace
 from whichlayer_collector._span import Span
+from whichlayer_collector._store._backlog import Backlog
 from whichlayer_collector._store._calibrations import CalibrationStore
 from whichlayer_collector._store._database import Database, StoreError
 from whichlayer_collector._store._exporting import all_trace_ids, read_requests
 from whichlayer_collector._store._labels import LabelStore
+from whichlayer_collector._store._live import LiveStore
 from whichlayer_collector._store._pruning import Pruned, prune
 from whichlayer_collector._store._queue import QueueStore
 from whichlayer_collector._store._runs import RunStore
@@ -38,6 +40,8 @@ class Store:
         self.labels = LabelStore(database)
         self.queue = QueueStore(database)
         self.calibrations = CalibrationStore(database)
+        self.live = LiveStore(database)
+        self.backlog = Backlog(database)
         self.summaries = SummaryStore(database)
 
     @classmethod

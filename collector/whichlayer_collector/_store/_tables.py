@@ -26,6 +26,9 @@ def _column(kind: Any, *, nullable: bool = False, **options: bool) -> Any:
     return Field(sa_column=Column(kind, nullable=nullable, **options))  # type: ignore[arg-type]
 
 
+_WAITING = text("due_ns IS NOT NULL")
+
+
 class TraceRow(_Row, table=True):
     """Gives each trace a rising key, so that its random id is in this one small index only."""
 
@@ -33,6 +36,7 @@ class TraceRow(_Row, table=True):
     __table_args__ = (
         Index(None, "trace_id", unique=True),
         Index("ix_traces_stale", "key", sqlite_where=text("stale = 1"), postgresql_where="stale"),
+        Index(None, "due_ns", sqlite_where=_WAITING, postgresql_where=_WAITING),
         # A pruned trace's key must never come back as another's.
         {"sqlite_autoincrement": True},
     )
@@ -43,6 +47,10 @@ class TraceRow(_Row, table=True):
     arrived_ns: int = _column(BigInteger)
     stale: bool
     """Its summary is missing or behind. A flag, as several writers commit keys out of order."""
+    due_ns: int | None = _column(BigInteger, nullable=True)
+    """When a monitor should next look at it. None once all its spans are scored."""
+    claim: int | None = _column(BigInteger, nullable=True)
+    attempts: int = Field(sa_column_kwargs={"server_default": "0"})
 
 
 class SpanRow(_Row, table=True):
@@ -199,6 +207,40 @@ class QueueRow(_Row, table=True):
     created_at: datetime = _column(UtcTime)
 
 
+class LiveRow(_Row, table=True):
+    """The monitor's score of one question to an agent."""
+
+    __tablename__ = "live"
+    __table_args__ = (Index(None, "start_ns", "trace_id", "span_id"),)
+
+    trace_key: int = _column(Key, primary_key=True)
+    span_id: str = _column(String(16), primary_key=True)
+    trace_id: str = _column(String(32))
+    start_ns: int = _column(BigInteger)
+    conversation: str | None = _column(AnyText, nullable=True)
+    question: str | None = _column(AnyText, nullable=True)
+    topic: str | None = _column(AnyText, nullable=True)
+    escalated: bool | None
+    crashed: bool
+    failed: bool | None
+    layer: str | None = _column(AnyText, nullable=True)
+    reason: str = _column(AnyText)
+    judged: bool
+    seconds: float | None = _column(Double, nullable=True)
+    cost: float | None = _column(Double, nullable=True)
+    checks: dict[str, Any] = _column(JSON)
+    """By name: status, score and reason."""
+
+
+class JudgedDayRow(_Row, table=True):
+    """How many live traces went to the judges on a day, counted from 1970 in UTC."""
+
+    __tablename__ = "judged_days"
+
+    day: int = _column(BigInteger, primary_key=True, autoincrement=False)
+    traces: int
+
+
 class CalibrationRow(_Row, table=True):
     __tablename__ = "calibrations"
     __table_args__ = ({"sqlite_autoincrement": True},)
@@ -226,4 +268,6 @@ documents = metadata.tables["documents"]
 tags = metadata.tables["tags"]
 labels = metadata.tables["labels"]
 review_queue = metadata.tables["review_queue"]
+live = metadata.tables["live"]
+judged_days = metadata.tables["judged_days"]
 calibrations = metadata.tables["calibrations"]

@@ -2,7 +2,16 @@
 
 from whichlayer_evaluators._diagnosis._bucket import NEAREST_TO_WRONG
 from whichlayer_evaluators._diagnosis._causes import Diagnosis, diagnose
+from whichlayer_evaluators._diagnosis._crash import crashed_step
 from whichlayer_evaluators._diagnosis._evidence import evidence_arrived
-from whichlayer_evaluators._diagnosis._findings import Findings
+from whichlayer_evaluators._diagnosis._findings import Blame, Findings
 
-__all__ = ["NEAREST_TO_WRONG", "Diagnosis", "Findings", "diagnose", "evidence_arrived"]
+__all__ = [
+    "NEAREST_TO_WRONG",
+    "Blame",
+    "Diagnosis",
+    "Findings",
+    "crashed_step",
+    "diagnose",
+    "evidence_arrived",
+]

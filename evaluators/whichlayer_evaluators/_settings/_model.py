@@ -12,6 +12,7 @@ from whichlayer_evaluators._settings._adjustable import Adjustable
 from whichlayer_evaluators._settings._endpoint import EndpointSettings, SynthesisSettings, Target
 from whichlayer_evaluators._settings._gate import GateSettings
 from whichlayer_evaluators._settings._judge import JudgeSettings, as_panel
+from whichlayer_evaluators._settings._monitor import MonitorSettings
 from whichlayer_evaluators._settings._rubrics import (
     OwnPrompt,
     PromptName,
@@ -135,6 +136,7 @@ class Settings(_Section):
     constraints: tuple[Constraint, ...] = ()
     costs: dict[Bucket, Annotated[float, Field(ge=0)]] = {}
     gate: GateSettings = GateSettings()
+    monitor: MonitorSettings = MonitorSettings()
     traces: Traces = Traces()
     prices: dict[str, ModelPrice] = {}
     topics: dict[Annotated[str, Field(pattern=r"\S", max_length=100)], tuple[str, ...]] = Field(

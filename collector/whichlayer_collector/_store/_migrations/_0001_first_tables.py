@@ -15,6 +15,7 @@ def upgrade() -> None:
     _create_labels()
     _create_review_queue()
     _create_calibrations()
+    _create_live_tables()
 
 
 def _create_span_tables() -> None:
@@ -25,8 +26,15 @@ def _create_span_tables() -> None:
         sa.Column("span_count", sa.Integer, nullable=False),
         sa.Column("arrived_ns", sa.BigInteger, nullable=False),
         sa.Column("stale", sa.Boolean, nullable=False),
+        sa.Column("due_ns", sa.BigInteger),
+        sa.Column("claim", sa.BigInteger),
+        sa.Column("attempts", sa.Integer, nullable=False, server_default="0"),
         sa.PrimaryKeyConstraint("key", name="pk_traces"),
         sqlite_autoincrement=True,
+    )
+    waiting = sa.text("due_ns IS NOT NULL")
+    op.create_index(
+        "ix_traces_due_ns", "traces", ["due_ns"], sqlite_where=waiting, postgresql_where=waiting
     )
     op.create_index("ix_traces_trace_id", "traces", ["trace_id"], unique=True)
     op.create_index(
@@ -171,6 +179,37 @@ def _create_review_queue() -> None:
     )
     op.create_index(
         "ix_review_queue_why_created_at_trace_id", "review_queue", ["why", "created_at", "trace_id"]
+    )
+
+
+def _create_live_tables() -> None:
+    op.create_table(
+        "live",
+        sa.Column("trace_key", _KEY, nullable=False),
+        sa.Column("span_id", sa.String(16), nullable=False),
+        sa.Column("trace_id", sa.String(32), nullable=False),
+        sa.Column("start_ns", sa.BigInteger, nullable=False),
+        sa.Column("conversation", sa.Text),
+        sa.Column("question", sa.Text),
+        sa.Column("topic", sa.Text),
+        sa.Column("escalated", sa.Boolean),
+        sa.Column("crashed", sa.Boolean, nullable=False),
+        sa.Column("failed", sa.Boolean),
+        sa.Column("layer", sa.Text),
+        sa.Column("reason", sa.Text, nullable=False),
+        sa.Column("judged", sa.Boolean, nullable=False),
+        sa.Column("seconds", sa.Double),
+        sa.Column("cost", sa.Double),
+        sa.Column("checks", sa.JSON, nullable=False),
+        sa.PrimaryKeyConstraint("trace_key", "span_id", name="pk_live"),
+    )
+    order = ["start_ns", "trace_id", "span_id"]
+    op.create_index("ix_live_start_ns_trace_id_span_id", "live", order)
+    op.create_table(
+        "judged_days",
+        sa.Column("day", sa.BigInteger, nullable=False, autoincrement=False),
+        sa.Column("traces", sa.Integer, nullable=False),
+        sa.PrimaryKeyConstraint("day", name="pk_judged_days"),
     )
 
 

@@ -1,0 +1,18 @@
+"""Scoring live traces as they arrive, and choosing those that people review."""
+
+from whichlayer_evaluators._monitor._batch import BatchScorer
+from whichlayer_evaluators._monitor._loop import AfterRound, Monitor, ScoreBatch
+from whichlayer_evaluators._monitor._sampling import in_sample
+from whichlayer_evaluators._monitor._score import live_checks, score_live
+from whichlayer_evaluators._monitor._tally import Tally
+
+__all__ = [
+    "AfterRound",
+    "BatchScorer",
+    "Monitor",
+    "ScoreBatch",
+    "Tally",
+    "in_sample",
+    "live_checks",
+    "score_live",
+]
