@@ -25,7 +25,9 @@ def test_every_link_stays_in_the_file_and_leads_somewhere(demo_home, store):
     assert len(targets) == 62 + len(["#main", "#cases"])
 
 
-def test_the_file_works_from_disk(demo_home, store, page, assert_accessible, tmp_path):
+def test_the_file_works_from_disk(demo_home, store, page, assert_accessible, tmp_path, monkeypatch):
+    # axe-core is slow to read a large file.
+    monkeypatch.setattr(_report_file, "MOST_STORIES", 3)
     done = CliRunner().invoke(command_line, ["report", "demo-after", "--output", "run.html"])
     assert done.exit_code == 0
     fetched = []

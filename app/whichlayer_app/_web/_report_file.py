@@ -15,7 +15,12 @@ from whichlayer_app._web._trial_view import STORY_VALUES, Told, tell
 from whichlayer_evaluators._runs import Run, Trial, find_trials, marks_of, story_of, text_of
 
 MOST_STORIES = 200
-_IN_ORDER_OF_INTEREST = ({"outcome": "failed"}, {"outcome": "ungraded"}, {"bucket": "lucky"}, {})
+_IN_ORDER_OF_INTEREST: tuple[dict[str, str], ...] = (
+    {"outcome": "failed"},
+    {"outcome": "ungraded"},
+    {"bucket": "lucky"},
+    {},
+)
 
 
 def report_file(run: Run) -> str:
