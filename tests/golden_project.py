@@ -22,7 +22,7 @@ def echo(question, model="usual", top_k=0):
 @wl.agent
 def slow(question):
     if question != "Question 0?":
-        helper = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(100)"])
+        helper = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(300)"])
         Path("pids.part").write_text(f"{os.getpid()} {helper.pid}")
         Path("pids.part").rename("pids")
         while not Path("go").exists():

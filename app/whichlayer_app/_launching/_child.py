@@ -1,5 +1,6 @@
 """The process that makes one run. Its order comes on standard input, and progress goes out."""
 
+import atexit
 import os
 import pickle
 import signal
@@ -47,10 +48,13 @@ def main() -> None:
     sys.stdout = sys.stderr
     # A server that was started in the background hands down an ignored Ctrl-C.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    closed = threading.Event()
+    # Registered first, so that it comes after the agent's own handlers.
+    atexit.register(lambda: closed.is_set() and _end_all())
     try:
         with os.fdopen(orders, "rb", closefd=False) as stream:
             order = pickle.load(stream)
-        threading.Thread(target=_stop_when_closed, args=[orders], daemon=True).start()
+        threading.Thread(target=_stop_when_closed, args=[orders, closed], daemon=True).start()
         _run(order, reporter)
         reporter.progress.state = "finished"
     except KeyboardInterrupt:
@@ -93,8 +97,9 @@ def _printable(message: str) -> str:
     return message.encode(errors="replace").decode()
 
 
-def _stop_when_closed(pipe: int) -> None:
+def _stop_when_closed(pipe: int, closed: threading.Event) -> None:
     os.read(pipe, 1)
+    closed.set()
     if os.name == "posix":
         os.kill(os.getpid(), signal.SIGINT)
     else:
