@@ -122,6 +122,11 @@ def _explained(error: ErrorDetails) -> str:
         return "start each judge with [[judges]], in double brackets."
     if error["type"] == "missing":
         return f"{where} is missing."
+    if path in (["alerts"], ["webhooks"]) and error["type"] == "tuple_type":
+        return f"start each of the {key} with [[{key}]], in double brackets."
+    if path[0] == "webhooks":
+        # What was written may be the secret address.
+        return f'{where} is not as expected. Write it as in url_env = "HOOK", format = "slack".'
     if path == ["constraints"]:
         return "start each constraint with [[constraints]], in double brackets."
     expected = _EXPECTED.get(error["type"]) or re.sub(r"^Input should be |, .*", "", error["msg"])
@@ -137,7 +142,8 @@ def _model_at(section: str, path: list[int | str]) -> type[BaseModel]:
     if section == "targets":
         return EndpointSettings
     annotation: Any = Settings.model_fields[section].annotation
-    model: type[BaseModel] = (*get_args(annotation), annotation)[0]
+    kinds = (*get_args(annotation), annotation)
+    model: type[BaseModel] = next(kind for kind in kinds if hasattr(kind, "model_fields"))
     return model
 
 
