@@ -88,7 +88,7 @@ def patterns_of(trial: Trial) -> Iterator[str]:
 
 def _dropped(term: str, question: str) -> str:
     if identifiers(term):
-        shape = shortened(re.sub(r"\d", "#", term), 30)
+        shape = shortened(re.sub(r"\d", "#", term.upper()), 30)
         kind = "an address" if "@" in term or "://" in term else f"an id like {shape}"
     elif any(map(str.isdigit, term)):
         kind = "a number"
