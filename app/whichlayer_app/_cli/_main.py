@@ -15,8 +15,10 @@ from whichlayer_app._cli._compare import compare
 from whichlayer_app._cli._demo import demo
 from whichlayer_app._cli._draft import draft
 from whichlayer_app._cli._gate import gate
+from whichlayer_app._cli._monitor import monitor
 from whichlayer_app._cli._reading import explain, report, runs
 from whichlayer_app._cli._running import run, score
+from whichlayer_app._cli._sample import sample
 from whichlayer_app._cli._serve import serve
 from whichlayer_app._cli._store import take_in_waiting_files
 from whichlayer_app._cli._streams import prepare_streams, tell
@@ -46,10 +48,12 @@ app.command()(compare)
 app.command()(gate)
 app.command()(calibrate)
 app.command()(serve)
+app.command()(monitor)
 app.command("import")(import_traces)
 app.command()(export)
 app.command()(traces)
 app.command()(prune)
+cases_app.command()(sample)
 cases_app.command()(draft)
 app.add_typer(cases_app, name="cases")
 

@@ -1,9 +1,11 @@
 """The command `serve`."""
 
+from contextlib import nullcontext
 from typing import Annotated
 
 import typer
 
+from whichlayer_app._cli._monitor_process import monitor_process
 from whichlayer_app._cli._store import open_store
 
 
@@ -15,6 +17,10 @@ def serve(
     max_request_mib: Annotated[
         int, typer.Option(min=1, max=1024, help="The largest request, once unpacked.")
     ] = 64,
+    monitor: Annotated[
+        bool,
+        typer.Option("--monitor", help="Also score live traces, as `whichlayer monitor` does."),
+    ] = False,
 ) -> None:
     """Receive traces from any OpenTelemetry exporter, over OTLP/HTTP, and serve the pages.
 
@@ -40,4 +46,5 @@ def serve(
     )
     with listener, open_store() as store, Receiver(store, max_request_mib * 2**20) as receiver:
         app = _server.build_app(store, receiver, token)
-        _server.serve_forever(app, listener, lambda: say(greeting))
+        with monitor_process(say) if monitor else nullcontext():
+            _server.serve_forever(app, listener, lambda: say(greeting))

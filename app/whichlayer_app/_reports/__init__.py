@@ -25,6 +25,7 @@ from whichlayer_app._reports._judging import estimate_lines
 from whichlayer_app._reports._junit import junit_report
 from whichlayer_app._reports._listing import render_runs
 from whichlayer_app._reports._markdown import markdown_report
+from whichlayer_app._reports._monitoring import render_tally
 from whichlayer_app._reports._page import WIDEST, Page, command, harmless, plain, table
 from whichlayer_app._reports._proofs import proof_rows, worths
 from whichlayer_app._reports._reliability import brief_reliability
@@ -39,6 +40,7 @@ from whichlayer_app._reports._sentences import (
     was_measured,
 )
 from whichlayer_app._reports._text import render_text
+from whichlayer_app._reports._topics import render_topics
 from whichlayer_app._reports._traces import render_traces, traces_json
 from whichlayer_evaluators._runs import Run
 
@@ -87,7 +89,9 @@ __all__ = [
     "render_gate",
     "render_metrics",
     "render_runs",
+    "render_tally",
     "render_text",
+    "render_topics",
     "render_traces",
     "resume_command",
     "score",

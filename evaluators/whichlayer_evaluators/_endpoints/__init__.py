@@ -2,8 +2,17 @@
 
 from whichlayer_evaluators._endpoints._asking import Asked, Endpoint
 from whichlayer_evaluators._endpoints._client import EndpointStopped
-from whichlayer_evaluators._endpoints._exchange import Exchange, Listing
+from whichlayer_evaluators._endpoints._exchange import Exchange, Listing, trial_span_id
 from whichlayer_evaluators._endpoints._joining import joined
 from whichlayer_evaluators._endpoints._template import Template
 
-__all__ = ["Asked", "Endpoint", "EndpointStopped", "Exchange", "Listing", "Template", "joined"]
+__all__ = [
+    "Asked",
+    "Endpoint",
+    "EndpointStopped",
+    "Exchange",
+    "Listing",
+    "Template",
+    "joined",
+    "trial_span_id",
+]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from opentelemetry import context
 
-from whichlayer_evaluators._endpoints._exchange import Exchange
+from whichlayer_evaluators._endpoints._exchange import Exchange, trial_span_id
 from whichlayer_evaluators._endpoints._template import Request, Template
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._judges import complaint_in, retry_after
@@ -115,7 +115,8 @@ class Client:
         import httpx
 
         # Each request has a trace of its own, so that a failed one's spans join no trial.
-        trace_id, span_id = secrets.token_hex(16), secrets.token_hex(8)
+        trace_id = secrets.token_hex(16)
+        span_id = trial_span_id(trace_id)
         headers = {**request.headers, "traceparent": f"00-{trace_id}-{span_id}-01"}
         start = time.monotonic()
 

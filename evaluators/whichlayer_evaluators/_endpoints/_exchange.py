@@ -1,7 +1,13 @@
 """What is kept of asking an endpoint one question."""
 
 from dataclasses import dataclass
+from hashlib import blake2b
 from typing import Literal
+
+
+def trial_span_id(trace_id: str) -> str:
+    """The parent that a trial's request names. By it, a monitor of any store knows the trial."""
+    return blake2b(trace_id.encode(), digest_size=8, person=b"whichlayer").hexdigest()
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,10 @@ from whichlayer_evaluators._monitor._loop import AfterRound, Monitor, ScoreBatch
 from whichlayer_evaluators._monitor._sampling import in_sample
 from whichlayer_evaluators._monitor._score import live_checks, score_live
 from whichlayer_evaluators._monitor._tally import Tally
+from whichlayer_evaluators._monitor._traffic import TRIAL, why_left_out
 
 __all__ = [
+    "TRIAL",
     "AfterRound",
     "BatchScorer",
     "Monitor",
@@ -15,4 +17,5 @@ __all__ = [
     "in_sample",
     "live_checks",
     "score_live",
+    "why_left_out",
 ]

@@ -1,19 +1,20 @@
 """From a batch of trace ids to their scores. It writes nothing but the count of judged traces."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from whichlayer_collector import Trace
 from whichlayer_collector._dialects import assemble
 from whichlayer_collector._store import LiveScore, Packed, Scored, Store
-from whichlayer_evaluators._judges import JudgeStopped
+from whichlayer_evaluators._judges import Judge, JudgeStopped
 from whichlayer_evaluators._monitor._deadline import each_in_time
 from whichlayer_evaluators._monitor._sampling import in_sample, reasons_to_review
 from whichlayer_evaluators._monitor._score import live_checks, score_live, unscorable
 from whichlayer_evaluators._monitor._traffic import TRIAL, why_left_out
 from whichlayer_evaluators._scoring import Scorer
 from whichlayer_evaluators._settings import Settings
+from whichlayer_evaluators._topics import Topics
 
 _JUDGES_REST_NS = 600 * 10**9
 
@@ -21,14 +22,11 @@ _log = logging.getLogger("whichlayer")
 
 
 class BatchScorer:
-    def __init__(
-        self, store: Store, settings: Settings, sort: Callable[[str], str | None] | None = None
-    ) -> None:
-        """`sort` gives a question's topic."""
+    def __init__(self, store: Store, settings: Settings, topics: Topics | None = None) -> None:
         self._store = store
         self._settings = settings
         self._hints = settings.hints
-        self._sort = sort
+        self._topics = topics
         self._offline = Scorer(settings.model_copy(update={"judges": ()}))
         wanted = settings.judges and settings.monitor.judge_share
         self._judged = Scorer(settings) if wanted and settings.monitor.judge_daily_cap else None
@@ -73,8 +71,8 @@ class BatchScorer:
         scores = tuple(score_live(trace, self._offline, self._topic(trace)) for trace in traces)
         return Scored(packed.trace_id, scores, left_out=tuple(left_out))
 
-    def _topic(self, trace: Trace) -> str | None:
-        return self._sort(trace.question) if self._sort and trace.question else None
+    def _topic(self, trace: Trace, judge: Judge | None = None) -> str | None:
+        return self._topics.sort(trace.question, trace.history, judge) if self._topics else None
 
     def _failed(self, packed: Packed, error: BaseException) -> Scored:
         reason = f"it could not be scored: {type(error).__name__}: {error}"
@@ -105,10 +103,12 @@ class BatchScorer:
             if not self._store.live.take_judging_turn(now_ns, monitor.judge_daily_cap):
                 return offline
             try:
-                return score_live(trace, scorer, offline.topic)
+                judged = score_live(trace, scorer, self._topic(trace, scorer.judges[0]))
             except JudgeStopped as stop:
                 self._rest_judges(stop, now_ns)
                 return offline
+            # A judge that broke must not hide a failure that was found without it.
+            return offline if judged.failed is None and offline.failed else judged
 
         def judge(index: int) -> tuple[LiveScore, ...]:
             traces, _ = self._traffic(batch[index])

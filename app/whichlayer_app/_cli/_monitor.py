@@ -1,0 +1,70 @@
+"""The command `monitor`."""
+
+import gc
+import logging
+import signal
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from whichlayer_app._cli._monitor_process import follow_server
+from whichlayer_app._cli._running import Judges, MaxCost
+from whichlayer_app._cli._store import open_store
+from whichlayer_app._cli._streams import reserved_output, show, tell
+
+if TYPE_CHECKING:
+    from whichlayer_evaluators._monitor import AfterRound
+
+
+def monitor(
+    once: Annotated[bool, typer.Option("--once", help="Score what has arrived, and exit.")] = False,
+    judge: Judges = None,
+    max_cost: MaxCost = None,
+    inside_serve: Annotated[bool, typer.Option("--inside-serve", hidden=True)] = False,
+) -> None:
+    """Score live traces as they arrive, with every check that needs no labels.
+
+    It carries on where it stopped, and several monitors on one store share the work.
+    """
+    from whichlayer_app._reports import render_tally
+    from whichlayer_evaluators._monitor import BatchScorer, Monitor
+    from whichlayer_evaluators._runs import with_judges
+    from whichlayer_evaluators._settings import load_settings
+    from whichlayer_evaluators._topics import Topics, golden_of
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    settings = with_judges(load_settings(), judge or None, max_cost)
+    topics = Topics.of(settings, golden_of(settings))
+    with reserved_output() as output, open_store() as store:
+        scorer = BatchScorer(store, settings, topics)
+        after_round: list[AfterRound] = []
+        loop = Monitor(store, settings, scorer, after_round)
+        _stop_on_signals(loop.stop)
+        # What is loaded by now lives for ever, and each full collection would walk all of it.
+        gc.freeze()
+        if inside_serve:
+            follow_server(output, loop.stop)
+            loop.run()
+            return
+        if once:
+            loop.once()
+        else:
+            tell("Scoring live traces as they arrive. Ctrl-C stops it, and shows what it scored.")
+            loop.run()
+        show(render_tally(loop.tally, scorer.checks, store.backlog.size()), output)
+
+
+def _stop_on_signals(stop: Callable[[], None]) -> None:
+    """The first lets the batch in hand be saved. A second hands it back unscored."""
+
+    def handle(*_: object) -> None:
+        for number in numbers:
+            signal.signal(number, signal.default_int_handler)
+        # The code that the signal interrupted may hold the lock that stopping needs.
+        threading.Thread(target=stop).start()
+
+    numbers = signal.SIGINT, signal.SIGTERM
+    for number in numbers:
+        signal.signal(number, handle)
