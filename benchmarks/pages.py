@@ -57,6 +57,8 @@ def served(home: Path) -> Iterator[httpx.Client]:
     finally:
         process.terminate()
         process.wait()
+        if said := log.read_text().partition("\n")[2]:
+            print(said, file=sys.stderr)
 
 
 def addresses(home: Path) -> dict[str, str]:
@@ -94,9 +96,15 @@ def time_pages(small: httpx.Client, large: httpx.Client, pages: dict[str, str]) 
     missed = []
     print(f"{'ms':<28}{'median: demo':>14}{'large':>8}{'':>7}{'first: demo':>14}{'large':>8}")
     for label, address in pages.items():
-        first, *later = [
-            (milliseconds(small, address), milliseconds(large, address)) for _ in range(1 + TURNS)
-        ]
+        try:
+            first, *later = [
+                (milliseconds(small, address), milliseconds(large, address))
+                for _ in range(1 + TURNS)
+            ]
+        except httpx.HTTPStatusError as error:
+            print(f"{label:<28}answered {error.response.status_code}", flush=True)
+            missed.append(label)
+            continue
         usual = [statistics.median(times) for times in zip(*later, strict=True)]
         cells = (f"{demo:14.1f}{big:8.1f}{big / demo:6.1f}x" for demo, big in (usual, first))
         print(f"{label:<28}{''.join(cells)}", flush=True)
