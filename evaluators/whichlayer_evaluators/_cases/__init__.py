@@ -15,6 +15,7 @@ from whichlayer_evaluators._cases._cells import (
 from whichlayer_evaluators._cases._columns import column_for
 from whichlayer_evaluators._cases._corpus import read_corpus
 from whichlayer_evaluators._cases._decoding import read_text, unfenced
+from whichlayer_evaluators._cases._export_columns import export_columns, export_key
 from whichlayer_evaluators._cases._formats import read_table
 from whichlayer_evaluators._cases._golden import (
     CaseSource,
@@ -25,10 +26,11 @@ from whichlayer_evaluators._cases._golden import (
     question_key,
     read_cases,
 )
+from whichlayer_evaluators._cases._labels import history
 from whichlayer_evaluators._cases._rows import Entry, entries_of, require
 from whichlayer_evaluators._cases._sheets import require_new_sheet, require_room, write_sheet
 from whichlayer_evaluators._cases._source import is_url
-from whichlayer_evaluators._cases._table import CellError, Table, is_blank
+from whichlayer_evaluators._cases._table import CellError, Row, Table, is_blank
 from whichlayer_evaluators._cases._writing import cells_of, spelled_list, write_cases
 
 __all__ = [
@@ -43,6 +45,7 @@ __all__ = [
     "GoldenSet",
     "RecordedAnswer",
     "RelevantDoc",
+    "Row",
     "Table",
     "ToolCall",
     "case_of",
@@ -50,8 +53,11 @@ __all__ = [
     "column_for",
     "default_id",
     "entries_of",
+    "export_columns",
+    "export_key",
     "flag",
     "golden_set",
+    "history",
     "identifier",
     "is_blank",
     "is_url",

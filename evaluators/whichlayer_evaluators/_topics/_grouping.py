@@ -45,7 +45,7 @@ class NewTopics:
 
     def _vector(self, question: str) -> Vector:
         """A word in most questions, such as the product's name, counts for less."""
-        floor = max(1, self._studied / 10)
+        floor = max(5, self._studied / 10)
         return unit(
             {
                 key: weight * math.log(1 + (self._studied + 1) / max(self._uses[key], floor))

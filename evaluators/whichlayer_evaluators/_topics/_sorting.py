@@ -16,7 +16,7 @@ NO_TOPIC = ""
 """A judge's word that no topic fits, which the examples must not overrule later."""
 
 _MOST_EXAMPLES = 300
-_LEAST_LIKENESS = 0.18
+_LEAST_LIKENESS = 0.11
 
 Example = tuple[str, Sequence[Turn]]
 

@@ -1,0 +1,26 @@
+"""`whichlayer monitor --topics`."""
+
+from whichlayer_app._cli._filters import read_time
+from whichlayer_app._cli._store import open_store
+from whichlayer_app._cli._streams import show, tell
+
+
+def show_topics(wanted: bool, since: str | None, until: str | None, *, scoring: bool) -> None:
+    from whichlayer_app._reports import render_topics
+    from whichlayer_evaluators import InputError
+    from whichlayer_evaluators._settings import load_settings
+    from whichlayer_evaluators._topics import topic_report
+    from whichlayer_evaluators._wording import counted
+
+    if not wanted:
+        raise InputError("--since and --until go with --topics.")
+    if scoring:
+        raise InputError("--topics only reads scores. Score first, with: whichlayer monitor --once")
+    until_ns = None if until is None else read_time("--until", until)
+    since_ns = None if until and not since else read_time("--since", since or "7d")
+    settings = load_settings()
+    with open_store() as store:
+        report = topic_report(store, settings, since_ns, until_ns)
+        if waiting := store.backlog.size():
+            tell(f"Not scored yet: {counted(waiting, 'trace')}. Run: whichlayer monitor --once")
+    show(render_topics(report))

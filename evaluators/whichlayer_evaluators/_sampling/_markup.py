@@ -1,0 +1,17 @@
+"""The text of a post that was exported as HTML."""
+
+import html
+import re
+
+_IS_HTML = re.compile(r"\s*<(?:p|div|html|body|span|h\d|ul|ol|pre|blockquote)\b|.*<br ?/?>", re.I)
+_UNSEEN = re.compile(r"<(style|script)\b[^<>]*+>[^<]*+", re.I)
+_BREAK = re.compile(r"<(?:br\b[^<>]*+|/(?:p|div|li|h\d|pre|tr|blockquote))>", re.I)
+_TAG = re.compile(r"</?[a-z!][^<>]*+>", re.I)
+
+
+def without_markup(text: str) -> str:
+    """Text that only mentions a tag, as a question about HTML may, stays as it is."""
+    if not _IS_HTML.match(text) or ("</" not in text and not _BREAK.search(text)):
+        return text
+    bare = html.unescape(_TAG.sub("", _BREAK.sub("\n", _UNSEEN.sub("", text))))
+    return "\n".join(line.rstrip() for line in bare.splitlines() if line.strip()).strip()
