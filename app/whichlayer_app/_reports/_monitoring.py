@@ -48,8 +48,8 @@ def _notes(tally: "Tally", waiting: int) -> Iterator[str]:
         yield f"Not measured, for example {example.trace_id}: {shortened(example.reason, 200)}"
     if tally.judged:
         yield f"The judges saw {counted(tally.judged, 'trace')}."
-    if tally.queued:
-        yield f"For review: {tally.queued['sampled']:,} sampled, {tally.queued['flagged']:,} flagged."
+    if queued := tally.queued:
+        yield f"For review: {queued['sampled']:,} sampled, {queued['flagged']:,} flagged."
     if tally.left_out:
         yield f"Left out: {', '.join(f'{n:,} {why}' for why, n in tally.left_out.most_common())}."
     if waiting:
