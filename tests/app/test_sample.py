@@ -107,6 +107,7 @@ def test_messages_may_be_a_list_in_the_conversations_record():
         "user_input,response\nFee?,Free\n",
         "chat_id,role,text\n1,user,Fee?\n1,assistant,Free\n",
         "chat_id,role,text\n1,user,Fee?\n1,agent,Free\n",
+        "chat_id,text\n1,Fee?\n1,Free\n",
         "role,text\nuser,Fee?\nassistant,Free\n",
     ],
 )

@@ -13,6 +13,7 @@ from whichlayer_app._cli._monitor_process import follow_server
 from whichlayer_app._cli._running import Judges, MaxCost
 from whichlayer_app._cli._store import open_store
 from whichlayer_app._cli._streams import reserved_output, show, tell
+from whichlayer_app._cli._topics import show_topics
 
 if TYPE_CHECKING:
     from whichlayer_evaluators._monitor import AfterRound
@@ -20,6 +21,14 @@ if TYPE_CHECKING:
 
 def monitor(
     once: Annotated[bool, typer.Option("--once", help="Score what has arrived, and exit.")] = False,
+    by_topic: Annotated[
+        bool, typer.Option("--topics", help="Show the topics of what has been scored, and exit.")
+    ] = False,
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="With --topics: an age or a date. Default: 7d."),
+    ] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="With --topics.")] = None,
     judge: Judges = None,
     max_cost: MaxCost = None,
     inside_serve: Annotated[bool, typer.Option("--inside-serve", hidden=True)] = False,
@@ -34,6 +43,9 @@ def monitor(
     from whichlayer_evaluators._settings import load_settings
     from whichlayer_evaluators._topics import Topics, golden_of
 
+    if by_topic or since or until:
+        show_topics(by_topic, since, until, scoring=bool(once or judge or max_cost))
+        return
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     settings = with_judges(load_settings(), judge or None, max_cost)
     topics = Topics.of(settings, golden_of(settings))

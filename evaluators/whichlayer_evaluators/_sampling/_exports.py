@@ -66,7 +66,7 @@ def read_export(
         table.warnings.add("no column names the conversation, so the rows are read as one.")
         threads = {table.name: posts}
     marked = any(post.accepted is not None for post in posts)
-    questions = []
+    questions: list[Asked] = []
     for name, thread in threads.items():
         if since_ns is not None:
             _require_times(thread, table.name)
@@ -137,7 +137,8 @@ def _questions(
     if all(post.answer for post in said) or not any(
         post.role or post.author or post.accepted is not None for post in said
     ):
-        yield from _pairs(said, origin)
+        # With neither speakers nor answers, a later row may as well be a reply.
+        yield from _pairs(said if any(post.answer for post in said) else said[:1], origin)
         return
     sides = [(speakers.side(post, said[0]), post) for post in said]
     turns = [(asks, list(run)) for asks, run in groupby(sides, lambda each: each[0] is _Side.ASKER)]
