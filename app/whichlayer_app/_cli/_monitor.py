@@ -5,18 +5,16 @@ import logging
 import signal
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from whichlayer_app._cli._cluster import Address, open_cluster
 from whichlayer_app._cli._monitor_process import follow_server
-from whichlayer_app._cli._running import Judges, MaxCost
+from whichlayer_app._cli._run_options import Judges, MaxCost
 from whichlayer_app._cli._store import open_store
 from whichlayer_app._cli._streams import reserved_output, show, tell
 from whichlayer_app._cli._topics import show_topics
-
-if TYPE_CHECKING:
-    from whichlayer_evaluators._monitor import AfterRound
 
 
 def monitor(
@@ -29,6 +27,7 @@ def monitor(
         typer.Option(metavar="TIME", help="With --topics: an age or a date. Default: 7d."),
     ] = None,
     until: Annotated[str | None, typer.Option(metavar="TIME", help="With --topics.")] = None,
+    cluster: Address = None,
     judge: Judges = None,
     max_cost: MaxCost = None,
     inside_serve: Annotated[bool, typer.Option("--inside-serve", hidden=True)] = False,
@@ -38,21 +37,31 @@ def monitor(
     It carries on where it stopped, and several monitors on one store share the work.
     """
     from whichlayer_app._reports import render_tally
-    from whichlayer_evaluators._monitor import BatchScorer, Monitor
+    from whichlayer_evaluators._alerts import Watcher
+    from whichlayer_evaluators._monitor import BatchScorer, ClusterScorer, Monitor
     from whichlayer_evaluators._runs import with_judges
     from whichlayer_evaluators._settings import load_settings
     from whichlayer_evaluators._topics import Topics, golden_of
 
     if by_topic or since or until:
-        show_topics(by_topic, since, until, scoring=bool(once or judge or max_cost))
+        show_topics(by_topic, since, until, scoring=bool(once or cluster or judge or max_cost))
         return
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     settings = with_judges(load_settings(), judge or None, max_cost)
-    topics = Topics.of(settings, golden_of(settings))
-    with reserved_output() as output, open_store() as store:
+    golden = golden_of(settings)
+    topics = Topics.of(settings, golden)
+    with (
+        reserved_output() as output,
+        open_store() as store,
+        open_cluster(cluster, store, settings) as workers,
+    ):
         scorer = BatchScorer(store, settings, topics)
-        after_round: list[AfterRound] = []
-        loop = Monitor(store, settings, scorer, after_round)
+        after_round = [Watcher(store, settings, scorer.checks, topics.names)]
+        if workers is None:
+            loop = Monitor(store, settings, scorer, after_round)
+        else:
+            spread = ClusterScorer(workers, store, settings, golden)
+            loop = Monitor(store, settings, spread, after_round, batch_size=spread.BATCH_SIZE)
         _stop_on_signals(loop.stop)
         # What is loaded by now lives for ever, and each full collection would walk all of it.
         gc.freeze()

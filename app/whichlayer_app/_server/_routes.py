@@ -18,8 +18,19 @@ def add_collector_routes(app: FastAPI, store: Store, receiver: Receiver) -> None
         return JSONResponse({"status": "ok"})
 
     @app.get("/metrics")
-    async def metrics() -> Response:
-        return receiver.metrics()
+    def metrics() -> Response:
+        own = receiver.metrics()
+        try:
+            if not store.alerts.all():
+                return own
+            # Only now, so that a collector with no alerts stays small.
+            from whichlayer_evaluators._alerts import alert_metrics
+
+            alerts = alert_metrics(store)
+        except StoreError:
+            # The collector's own figures matter most when the store is away.
+            return own
+        return Response(bytes(own.body) + alerts, media_type=own.media_type)
 
     @app.get("/api/stats")
     def stats(request: Request) -> Response:

@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
 from whichlayer_app._launching import Launcher, Library
-from whichlayer_app._web import _compare, _golden, _review, _review_cases, _runs, _traces
+from whichlayer_app._web import _compare, _golden, _monitor, _review, _review_cases, _runs, _traces
 from whichlayer_app._web._errors import add_error_pages
 from whichlayer_app._web._render import page, redirect
 from whichlayer_app._web._report_file import report_file
@@ -27,3 +27,4 @@ def add_pages(app: FastAPI, store: Store) -> None:
     app.include_router(_review.router)
     app.include_router(_review_cases.router)
     app.include_router(_golden.router)
+    app.include_router(_monitor.router)

@@ -49,29 +49,29 @@ def charts(newest_first: Sequence[Run]) -> list[Chart]:
     costs = [(run, run.summary.outcome_cost) for run, _ in rates]
     if not rates:
         return []
-    top = _rounded_up(max(cost.high or cost.mean or 0 for _, cost in costs))
+    top = rounded_up(max(cost.high or cost.mean or 0 for _, cost in costs))
     return [
-        Chart("Pass rate", "Higher is better", _ticks(1, percent), _points(rates, 1, percent)),
+        Chart("Pass rate", "Higher is better", ticks(1, percent), _points(rates, 1, percent)),
         Chart(
             "Outcome cost",
             "Harm per trial; lower is better",
-            _ticks(top, "{:g}".format),
+            ticks(top, "{:g}".format),
             _points(costs, top, points),
         ),
     ]
 
 
-def _rounded_up(value: float) -> float:
+def rounded_up(value: float) -> float:
     unit = 10.0 ** math.floor(math.log10(value)) if value > 0 else 1
     return next(step * unit for step in (1, 2, 4, 6, 8, 10, 20) if step * unit >= value)
 
 
-def _height(share: float) -> float:
+def height(share: float) -> float:
     return round(_BOTTOM - share * (_BOTTOM - _TOP), 1)
 
 
-def _ticks(top: float, written: Callable[[float], str]) -> list[tuple[float, str]]:
-    return [(_height(share), written(share * top)) for share in (0, 0.5, 1)]
+def ticks(top: float, written: Callable[[float], str]) -> list[tuple[float, str]]:
+    return [(height(share), written(share * top)) for share in (0, 0.5, 1)]
 
 
 def _points(
@@ -86,9 +86,9 @@ def _points(
             Point(
                 run=run,
                 x=round(_LEFT + (_RIGHT - _LEFT) * (at + 0.5) / count, 2),
-                y=_height(mean / top),
-                low=_height((mean if figure.low is None else figure.low) / top),
-                high=_height((mean if figure.high is None else figure.high) / top),
+                y=height(mean / top),
+                low=height((mean if figure.low is None else figure.low) / top),
+                high=height((mean if figure.high is None else figure.high) / top),
                 figure=written(mean),
                 caption=f"{run.name}: {written(mean)} ({span(figure.low, figure.high, written)})",
                 label=None if (count - 1 - at) % every else label,

@@ -46,6 +46,17 @@ class LiveScore:
     checks: Mapping[str, LiveCheck] = field(default_factory=dict)
 
 
+class LiveCount(NamedTuple):
+    """How many traces of one period ended alike."""
+
+    period: int
+    layer: str | None
+    failed: bool | None
+    escalated: bool | None
+    crashed: bool
+    traces: int
+
+
 FIELDS = [each.name for each in fields(LiveScore)]
 _PLACE = live.c.start_ns, live.c.trace_id, live.c.span_id
 _SCORES = select(*(live.c[name] for name in FIELDS))
@@ -70,15 +81,30 @@ class LiveStore:
             yield from page
 
     def newest(
-        self, limit: int, since_ns: int | None = None, until_ns: int | None = None
+        self,
+        limit: int,
+        since_ns: int | None = None,
+        until_ns: int | None = None,
+        *,
+        layer: str | None = None,
     ) -> list[LiveScore]:
         query = _within(_SCORES, since_ns, until_ns)
+        if layer is not None:
+            query = query.where(live.c.layer == layer)
         return self._read(query.order_by(*(each.desc() for each in _PLACE)).limit(limit))
 
     def count(self, since_ns: int | None = None, until_ns: int | None = None) -> int:
         query = _within(select(func.count()).select_from(live), since_ns, until_ns)
         with self._database.reading() as connection:
             return int(connection.execute(query).scalar_one())
+
+    def counts(self, since_ns: int, until_ns: int, step_ns: int) -> list[LiveCount]:
+        """Periods of `step_ns` are numbered from 0, at `since_ns`."""
+        period = ((live.c.start_ns - since_ns) // step_ns).label("period")
+        alike = period, live.c.layer, live.c.failed, live.c.escalated, live.c.crashed
+        query = _within(select(*alike, func.count()), since_ns, until_ns).group_by(*alike)
+        with self._database.reading() as connection:
+            return [LiveCount(*row) for row in connection.execute(query)]
 
     def of(self, trace_id: str) -> list[LiveScore]:
         key = select(traces.c.key).where(traces.c.trace_id == trace_id).scalar_subquery()

@@ -14,6 +14,7 @@ from whichlayer._runtime import home
 from whichlayer_collector._otlp import parse_request, split_by_trace
 from whichlayer_collector._span import Span
 from whichlayer_collector._store._backlog import Backlog
+from whichlayer_collector._store._alerts import AlertStore
 from whichlayer_collector._store._calibrations import CalibrationStore
 from whichlayer_collector._store._database import Database, StoreError
 from whichlayer_collector._store._exporting import all_trace_ids, read_requests
@@ -36,12 +37,15 @@ class Store:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.server_url = database.server_url
+        """How another machine opens this store, with any password. None for SQLite."""
         self.runs = RunStore(database)
         self.labels = LabelStore(database)
         self.queue = QueueStore(database)
         self.calibrations = CalibrationStore(database)
         self.live = LiveStore(database)
         self.backlog = Backlog(database)
+        self.alerts = AlertStore(database)
         self.summaries = SummaryStore(database)
 
     @classmethod
@@ -85,6 +89,14 @@ class Store:
             return []
         with self._database.reading() as connection:
             return read_spans(connection, [trace_id]).get(trace_id, [])
+
+    def spans_of(self, trace_ids: Iterable[str]) -> dict[str, list[Span]]:
+        """By trace id, of those that the store has. For a few hundred at a time."""
+        with self._database.reading() as connection:
+            return read_spans(connection, list(trace_ids))
+
+    def trace_ids(self) -> Iterator[str]:
+        return all_trace_ids(self._database)
 
     def export(self, trace_ids: Iterable[str] | None = None) -> Iterator[bytes]:
         """A serialised OTLP request for each of these traces, or for every trace."""

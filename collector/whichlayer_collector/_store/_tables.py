@@ -256,6 +256,34 @@ class CalibrationRow(_Row, table=True):
     created_at: datetime = _column(UtcTime)
 
 
+class AlertRow(_Row, table=True):
+    __tablename__ = "alerts"
+
+    id: str = _column(String(32), primary_key=True)
+    version: int = _column(BigInteger)
+    """Rises with each change, so that of two monitors only one makes it."""
+    data: dict[str, Any] = _column(JSON)
+
+
+class AlertNoticeRow(_Row, table=True):
+    __tablename__ = "alert_notices"
+
+    key: int = _column(Key, primary_key=True)
+    data: dict[str, Any] = _column(JSON)
+
+
+class AlertDeliveryRow(_Row, table=True):
+    """A notice that a webhook has not yet taken."""
+
+    __tablename__ = "alert_deliveries"
+
+    notice: int = _column(Key, primary_key=True)
+    webhook: str = _column(String(32), primary_key=True)
+    attempts: int
+    due_ns: int = _column(BigInteger)
+    error: str | None = _column(AnyText, nullable=True)
+
+
 traces = metadata.tables["traces"]
 spans = metadata.tables["spans"]
 fragments = metadata.tables["fragments"]
@@ -271,3 +299,6 @@ review_queue = metadata.tables["review_queue"]
 live = metadata.tables["live"]
 judged_days = metadata.tables["judged_days"]
 calibrations = metadata.tables["calibrations"]
+alerts = metadata.tables["alerts"]
+alert_notices = metadata.tables["alert_notices"]
+alert_deliveries = metadata.tables["alert_deliveries"]

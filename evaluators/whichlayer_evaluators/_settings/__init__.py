@@ -1,5 +1,6 @@
 """The settings file."""
 
+from whichlayer_evaluators._settings._alerts import AlertSettings, WebhookSettings
 from whichlayer_evaluators._settings._endpoint import PLACEHOLDER, SECRET, EndpointSettings
 from whichlayer_evaluators._settings._gate import GateSettings
 from whichlayer_evaluators._settings._judge import JudgeSettings, checked_url
@@ -12,6 +13,7 @@ from whichlayer_evaluators._settings._starter import write_starter
 __all__ = [
     "PLACEHOLDER",
     "SECRET",
+    "AlertSettings",
     "Constraint",
     "EndpointSettings",
     "GateSettings",
@@ -23,6 +25,7 @@ __all__ = [
     "RelevanceExample",
     "Rubric",
     "Settings",
+    "WebhookSettings",
     "at_path",
     "checked_url",
     "described",

@@ -26,7 +26,7 @@ def checked_url(url: str) -> str:
     return url.rstrip("/").removesuffix("/chat/completions")
 
 
-def _variable_name(name: str) -> str:
+def variable_name(name: str) -> str:
     if not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,63}|[a-z_]{1,63}\d?", name):
         raise ValueError(
             "it should name an environment variable, such as JUDGE_KEY, not hold a key"
@@ -46,7 +46,7 @@ class JudgeSettings(BaseModel):
     model: Annotated[str, AfterValidator(_one_line)]
     name: Annotated[str, AfterValidator(_one_line)] | None = None
     base_url: Annotated[str, AfterValidator(checked_url)] | None = None
-    api_key_env: Annotated[str, AfterValidator(_variable_name)] | None = None
+    api_key_env: Annotated[str, AfterValidator(variable_name)] | None = None
     weight: float = Field(1, gt=0)
     repeats: int = Field(1, ge=1, le=25)
     temperature: float = Field(0.0, ge=0, le=2)

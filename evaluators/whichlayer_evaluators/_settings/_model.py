@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 from whichlayer_collector._dialects import Hints, Price
 from whichlayer_evaluators._outcome import Bucket
 from whichlayer_evaluators._settings._adjustable import Adjustable
+from whichlayer_evaluators._settings._alerts import AlertSettings, WebhookSettings
 from whichlayer_evaluators._settings._endpoint import EndpointSettings, SynthesisSettings, Target
 from whichlayer_evaluators._settings._gate import GateSettings
 from whichlayer_evaluators._settings._judge import JudgeSettings, as_panel
@@ -137,6 +138,8 @@ class Settings(_Section):
     costs: dict[Bucket, Annotated[float, Field(ge=0)]] = {}
     gate: GateSettings = GateSettings()
     monitor: MonitorSettings = MonitorSettings()
+    alerts: tuple[AlertSettings, ...] = Field((), max_length=100)
+    webhooks: tuple[WebhookSettings, ...] = Field((), max_length=20)
     traces: Traces = Traces()
     prices: dict[str, ModelPrice] = {}
     topics: dict[Annotated[str, Field(pattern=r"\S", max_length=100)], tuple[str, ...]] = Field(

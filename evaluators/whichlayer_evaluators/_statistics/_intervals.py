@@ -42,17 +42,18 @@ def around(
     size: float,
     seen: tuple[float, float],
     bounds: tuple[float, float],
+    tail: float = TAIL,
 ) -> Interval:
     """The interval for `size` observations, of which `seen` are the least and the most."""
     least, most = seen
     mean = min(max(mean, least), most)
     floor, ceiling = min(bounds[0], least), max(bounds[1], most)
-    low = floor + _lower_limit(mean - floor, variance, size, most - floor)
-    high = ceiling - _lower_limit(ceiling - mean, variance, size, ceiling - least)
+    low = floor + _lower_limit(mean - floor, variance, size, most - floor, tail)
+    high = ceiling - _lower_limit(ceiling - mean, variance, size, ceiling - least, tail)
     return Interval(mean, min(low, mean), max(high, mean))
 
 
-def _lower_limit(mean: float, variance: float, size: float, top: float) -> float:
+def _lower_limit(mean: float, variance: float, size: float, top: float, tail: float) -> float:
     """For observations from 0 to `top`: a Bayesian bootstrap with one more of them, at 0.
 
     That one stands for the bad case that a small set happens to lack. The bootstrap's quantile
@@ -69,4 +70,4 @@ def _lower_limit(mean: float, variance: float, size: float, top: float) -> float
     centre = share * kept
     scatter = kept * (spread + share**2 / (size + 1)) / (size + 2)
     weight = centre * (1 - centre) / scatter - 1
-    return top * float(betaincinv(centre * weight, (1 - centre) * weight, TAIL))
+    return top * float(betaincinv(centre * weight, (1 - centre) * weight, tail))

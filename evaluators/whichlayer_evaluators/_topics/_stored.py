@@ -26,9 +26,10 @@ def topic_report(
     since_ns: int | None = None,
     until_ns: int | None = None,
     golden: GoldenSet | None = None,
+    most: int = _MOST_TRACES,
 ) -> TopicReport:
     """It calls no judge. Unless one is given, the golden set is that of the settings."""
     golden = golden or golden_of(settings)
-    scores = store.live.newest(_MOST_TRACES + 1, since_ns, until_ns)
-    report = report_on(scores[:_MOST_TRACES], Topics.of(settings, golden), golden)
-    return replace(report, cut=len(scores) > _MOST_TRACES)
+    scores = store.live.newest(most + 1, since_ns, until_ns)
+    report = report_on(scores[:most], Topics.of(settings, golden), golden)
+    return replace(report, cut=len(scores) > most)

@@ -15,6 +15,7 @@ def upgrade() -> None:
     _create_labels()
     _create_review_queue()
     _create_calibrations()
+    _create_alert_tables()
     _create_live_tables()
 
 
@@ -228,3 +229,28 @@ def _create_calibrations() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_calibrations_subject", "calibrations", ["subject"])
+
+
+def _create_alert_tables() -> None:
+    op.create_table(
+        "alerts",
+        sa.Column("id", sa.String(32), nullable=False),
+        sa.Column("version", sa.BigInteger, nullable=False),
+        sa.Column("data", sa.JSON, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_alerts"),
+    )
+    op.create_table(
+        "alert_notices",
+        sa.Column("key", _KEY, nullable=False),
+        sa.Column("data", sa.JSON, nullable=False),
+        sa.PrimaryKeyConstraint("key", name="pk_alert_notices"),
+    )
+    op.create_table(
+        "alert_deliveries",
+        sa.Column("notice", _KEY, nullable=False),
+        sa.Column("webhook", sa.String(32), nullable=False),
+        sa.Column("attempts", sa.Integer, nullable=False),
+        sa.Column("due_ns", sa.BigInteger, nullable=False),
+        sa.Column("error", sa.Text),
+        sa.PrimaryKeyConstraint("notice", "webhook", name="pk_alert_deliveries"),
+    )

@@ -1,0 +1,83 @@
+"""What a window of live scores says of one rule: its figure, and whom to blame."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+
+from whichlayer_collector._store import LiveScore
+from whichlayer_evaluators._alerts._records import Sample
+from whichlayer_evaluators._result import Layer
+from whichlayer_evaluators._wording import shortened
+
+_SAMPLES = 3
+
+
+def value_of(metric: str, score: LiveScore) -> float | None:
+    """None where it was skipped or not measured, which is neither good nor bad."""
+    if metric in ("failed", "escalated", "crashed"):
+        flag: bool | None = getattr(score, metric)
+        return None if flag is None else float(flag)
+    if metric.startswith("cause."):
+        return None if score.failed is None else float(score.layer == metric.removeprefix("cause."))
+    check = score.checks.get(metric.removeprefix("failed."))
+    if check is None or check.status not in ("pass", "fail"):
+        return None
+    return float(check.status == "fail") if metric.startswith("failed.") else check.score
+
+
+@dataclass
+class Window:
+    """Keeps a number for each trace, and only a few whole ones."""
+
+    metric: str
+    high_is_bad: bool
+    checks: Mapping[str, Layer]
+    values: list[tuple[Hashable, float]] = field(default_factory=list)
+    harm: defaultdict[str | None, float] = field(default_factory=lambda: defaultdict(float))
+    """By layer, how far its traces are from the best value."""
+    newest: defaultdict[str | None, deque[LiveScore]] = field(
+        default_factory=lambda: defaultdict(lambda: deque(maxlen=10 * _SAMPLES))
+    )
+
+    def add(self, score: LiveScore) -> None:
+        if (value := value_of(self.metric, score)) is None:
+            return
+        self.values.append((score.conversation or score.trace_id, value))
+        if harm := value if self.high_is_bad else 1 - value:
+            own = Layer.ESCALATION if self.metric == "escalated" else self.checks.get(self._check)
+            layer = score.layer or (own and str(own))
+            self.harm[layer] += harm
+            self.newest[layer].append(score)
+
+    def blame(self, before: "Window") -> tuple[str | None, tuple[Sample, ...]]:
+        """The layer that got worse by most, which need not be the one that fails most."""
+        if not self.harm:
+            return None, ()
+        scale = len(self.values) / max(len(before.values), 1)
+        layer = max(self.harm, key=lambda each: self.harm[each] - scale * before.harm.get(each, 0))
+        newest = list(reversed(self.newest[layer]))
+        # Different questions first: three of the same show no more than one.
+        seen: Counter[str | None] = Counter()
+        ranked = []
+        for score in newest:
+            seen[score.question] += 1
+            ranked.append((seen[score.question], score))
+        ranked.sort(key=lambda pair: pair[0])
+        return layer, tuple(self._sample(score) for _, score in ranked[:_SAMPLES])
+
+    @property
+    def _check(self) -> str:
+        return self.metric.removeprefix("failed.")
+
+    def _sample(self, score: LiveScore) -> Sample:
+        check = score.checks.get(self._check)
+        return Sample(
+            trace_id=score.trace_id,
+            question=_line(score.question or ""),
+            reason=_line((check and check.reason) or score.reason),
+        )
+
+
+def _line(text: str) -> str:
+    # Half of a surrogate pair has no UTF-8, and would stop the notice from being sent.
+    return shortened(text, 200).encode(errors="replace").decode()
