@@ -17,8 +17,9 @@ from whichlayer_app._cli._draft import draft
 from whichlayer_app._cli._gate import gate
 from whichlayer_app._cli._monitor import monitor
 from whichlayer_app._cli._reading import explain, report, runs
-from whichlayer_app._cli._running import run, score
+from whichlayer_app._cli._running import run
 from whichlayer_app._cli._sample import sample
+from whichlayer_app._cli._score import score
 from whichlayer_app._cli._serve import serve
 from whichlayer_app._cli._store import take_in_waiting_files
 from whichlayer_app._cli._streams import prepare_streams, tell

@@ -1,37 +1,19 @@
-"""The commands that make a run: run and score."""
+"""The command `run`."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from whichlayer_app._cli import _filters as filters
 from whichlayer_app._cli._confirming import Confirm, Corpus, confirmed
 from whichlayer_app._cli._gate import Baseline, Gated, Gating, Rules
-from whichlayer_app._cli._scored_traces import STORE, chosen_traces
+from whichlayer_app._cli._run_options import DryRun, Judges, MaxCost, Name, golden_set, warn
 from whichlayer_app._cli._several import run_several
 from whichlayer_app._cli._store import open_store
-from whichlayer_app._cli._streams import reserved_output, show, tell
+from whichlayer_app._cli._streams import reserved_output, show
 
 if TYPE_CHECKING:
-    from whichlayer_evaluators._cases import GoldenSet
     from whichlayer_evaluators._settings import Settings
-
-Name = Annotated[
-    str | None, typer.Option("--name", metavar="NAME", help="A name for the run, such as nightly.")
-]
-Judges = Annotated[
-    list[str] | None,
-    typer.Option("--judge", metavar="MODEL", help="An LLM judge. Repeat it for a panel."),
-]
-MaxCost = Annotated[
-    float | None, typer.Option(metavar="DOLLARS", help="The most to spend on judges.")
-]
-DryRun = Annotated[
-    bool, typer.Option("--dry-run", help="Estimate the calls and their cost, and make none.")
-]
 
 
 def run(
@@ -110,7 +92,7 @@ def run(
     if strict and replay is None:
         raise InputError("--strict forbids live calls in a replay. Give --replay RUN too.")
     if replay is not None and allow_writes:
-        _warn(["a replay runs no tool that writes, so --allow-writes does nothing"])
+        warn(["a replay runs no tool that writes, so --allow-writes does nothing"])
     if resume and more:
         raise InputError("--resume finishes one run at a time. Name one.")
     if resume:
@@ -125,7 +107,7 @@ def run(
     settings = overridden(load_settings(), trials=trials, concurrency=concurrency, timeout=timeout)
     settings = with_corpus(with_judges(settings, judge or None, max_cost), corpus, confirm)
     target, folder = _target(target, settings)
-    golden = _golden_set(cases, settings)
+    golden = golden_set(cases, settings)
     if golden is None:
         raise InputError("no golden set. Give --cases FILE, or `whichlayer init` to start one.")
     if targets and more:
@@ -167,92 +149,6 @@ def run(
             gating.finish(made, results)
 
 
-def score(
-    cases: Annotated[
-        str | None,
-        typer.Option(metavar="FILE", help="The golden set. With --run, a corrected one."),
-    ] = None,
-    answers: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Answers that were recorded elsewhere.")
-    ] = None,
-    traces: Annotated[
-        str | None,
-        typer.Option(metavar="FILE", help="An OTLP file, or store for the traces in the store."),
-    ] = None,
-    since: filters.Since = None,
-    until: filters.Until = None,
-    tag: filters.Tags = None,
-    run: Annotated[
-        str | None,
-        typer.Option("--run", metavar="RUN", help="A run to score again: a name, id or latest."),
-    ] = None,
-    only_errors: Annotated[
-        bool, typer.Option("--only-errors", help="With --run, redo only the checks that errored.")
-    ] = False,
-    name: Name = None,
-    judge: Judges = None,
-    max_cost: MaxCost = None,
-    dry_run: DryRun = False,
-    gate: Gated = False,
-    rule: Rules = None,
-    baseline: Baseline = None,
-) -> None:
-    """Score an answers file, traces, or a stored run again, as a new run. No agent is called."""
-    from whichlayer_app._cli._progress import RunProgress
-    from whichlayer_app._reports import estimate_lines, render_text
-    from whichlayer_evaluators import InputError
-    from whichlayer_evaluators import _runs as runs
-    from whichlayer_evaluators._cases import read_answers
-    from whichlayer_evaluators._settings import load_settings
-
-    if sum(given is not None for given in (answers, traces, run)) != 1:
-        raise InputError(
-            "give either --answers FILE, --traces FILE or --run RUN, to say what to score."
-        )
-    if (since or until or tag) and traces != STORE:
-        raise InputError("--since, --until and --tag pick stored traces. Give --traces store.")
-    if only_errors and (run is None or cases is not None):
-        raise InputError("--only-errors goes with --run RUN, and uses that run's own cases.")
-    settings = runs.with_judges(load_settings(), judge or None, max_cost)
-    with reserved_output() as results, open_store() as store:
-        scoring: Callable[..., runs.Run]
-        if answers is not None:
-            file = read_answers(answers, _golden_set(cases, settings))
-            _warn(file.warnings)
-            estimating = partial(runs.estimate_answers, file, settings)
-            scoring = partial(runs.score_answers, file, settings, store, source=answers)
-        elif traces is not None:
-            if (golden := _golden_set(cases, settings)) is None:
-                raise InputError("no golden set to match the traces to. Give --cases FILE.")
-            given = chosen_traces(store, traces, since, until, tag), golden, settings, store
-            stored = traces == STORE
-            estimating = partial(runs.estimate_traces, *given, source=traces, leave_out_runs=stored)
-            scoring = partial(runs.score_traces, *given, source=traces, leave_out_runs=stored)
-        elif run is not None and only_errors:
-            old = runs.find_run(store, run)
-            estimating = partial(runs.estimate_errors, old, settings)
-            scoring = partial(runs.score_errors, old, settings)
-        elif run is not None:
-            old = runs.find_run(store, run)
-            golden = None if cases is None else _golden_set(cases, settings)
-            if old.details.settings.judges and not settings.judges:
-                _warn([f"'{old.name}' had a judge, and none is set now. Give --judge MODEL."])
-            estimating = partial(runs.estimate_again, old, golden, settings)
-            scoring = partial(runs.score_again, old, golden, settings)
-        gating = None
-        if gate or rule or baseline:
-            known = file.golden if answers is not None else None if only_errors else golden
-            gating = Gating.prepare(settings, store, rule, baseline, known.cases if known else None)
-        if dry_run:
-            print(*estimate_lines(estimating()), sep="\n", file=results)
-            return
-        with RunProgress() as progress:
-            made = scoring(name=name, on_start=progress.start, on_trial=progress.advance)
-        show(render_text(made), results)
-        if gating:
-            gating.finish(made, results)
-
-
 def _resume(
     reference: str | None,
     max_cost: float | None,
@@ -274,7 +170,7 @@ def _resume(
             settings = stopped.details.settings.model_copy(update=then)
             gating = Gating.prepare(settings, store, rule, baseline, trials=settings.trials)
         if current_commit(stopped.details.target_folder) != stopped.details.commit:
-            _warn([f"the code has changed since '{stopped.name}' began, so it will mix versions"])
+            warn([f"the code has changed since '{stopped.name}' began, so it will mix versions"])
         with RunProgress() as progress:
             made = resume(
                 stopped, max_cost=max_cost, on_start=progress.start, on_trial=progress.advance
@@ -303,21 +199,3 @@ def _target(given: str | None, settings: "Settings") -> tuple[str, Path]:
         named = f", or one of {listed(settings.targets)}" if settings.targets else ""
         raise InputError(f"{problem}. Name the agent as file.py:function{named}.")
     return given, Path.cwd()
-
-
-def _golden_set(given: str | None, settings: "Settings") -> "GoldenSet | None":
-    from whichlayer_evaluators._cases import read_cases
-
-    source: str | Path | None = given
-    if source is None and settings.cases is not None:
-        source = settings.cases if "://" in settings.cases else settings.root / settings.cases
-    if source is None:
-        return None
-    golden = read_cases(source)
-    _warn(golden.warnings)
-    return golden
-
-
-def _warn(warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        tell(f"warning: {warning}")

@@ -23,6 +23,9 @@ def chosen_traces(
     from whichlayer_evaluators import InputError
 
     if source == STORE:
+        if not (since or until or tags):
+            # Only a filter needs the summaries, which take as long to make as a pass over all.
+            return store.trace_ids()
         search = read_search(since, until, None, tags, None, None, None)
         store.summaries.refresh()
         return (summary.trace_id for summary in store.summaries.all(search))

@@ -46,6 +46,7 @@ class Database:
         backend = url.get_backend_name()
         public = url.set(drivername=backend, query={}).render_as_string(hide_password=True)
         self.name = url.database if backend == "sqlite" and url.database else public
+        self.server_url = None if backend == "sqlite" else url.render_as_string(hide_password=False)
         if backend not in ("sqlite", "postgresql"):
             raise StoreError(f"the store {self.name} is not SQLite or PostgreSQL. {_URL_FORMS}")
         try:

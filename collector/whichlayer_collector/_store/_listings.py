@@ -1,6 +1,7 @@
 """Finding a run's trials by their marks and words, a page at a time."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select
@@ -13,16 +14,18 @@ from whichlayer_collector._store._values import digest
 _PLACE = ("run_key", "position", "trial")
 
 
-def write_listing(
-    connection: Connection, place: Mapping[str, int], marks: Iterable[str], text: str
+def write_listings(
+    connection: Connection, entries: Iterable[tuple[Mapping[str, int], Iterable[str], str]]
 ) -> None:
-    found_by = {"marks": " ".join(map(_short, marks)), "folded": folded(text)}
+    """Each entry is a trial's place, its marks and its text."""
     insert = upsert(connection, listings)
+    found_by = {column: insert.excluded[column] for column in ("marks", "folded")}
     connection.execute(
-        insert.on_conflict_do_update(
-            index_elements=_PLACE, set_={column: insert.excluded[column] for column in found_by}
-        ),
-        {**place, **found_by},
+        insert.on_conflict_do_update(index_elements=_PLACE, set_=found_by),
+        [
+            {**place, "marks": " ".join(map(_short, marks)), "folded": folded(text)}
+            for place, marks, text in entries
+        ],
     )
 
 
@@ -48,6 +51,7 @@ def listed(
     return count, list(connection.scalars(query.order_by(on_page.c.position, on_page.c.trial)))
 
 
+@lru_cache(maxsize=1024)
 def _short(mark: str) -> str:
     """Of one length, so that no mark is part of another."""
     return digest(mark)[:10]

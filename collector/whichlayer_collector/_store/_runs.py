@@ -1,7 +1,7 @@
 """Runs, their cases and their trials. The store does not look inside their JSON."""
 
 import secrets
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import islice
@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, func, select, tup
 from whichlayer_collector._otlp import parse_request, split_by_trace
 from whichlayer_collector._store import _tables as tables
 from whichlayer_collector._store._database import Database, StoreError, upsert
-from whichlayer_collector._store._listings import listed, write_listing
+from whichlayer_collector._store._listings import listed, write_listings
 from whichlayer_collector._store._spans import write_spans
 from whichlayer_collector._store._tables import cases, runs, trials
 from whichlayer_collector._store._values import digest
@@ -20,6 +20,7 @@ from whichlayer_collector._store._values import digest
 Json = Mapping[str, Any]
 
 _PAGE = 500
+_OUTCOME = ("trace_id", "bucket", "cause", "scenario", "data")
 _TRIALS_WITH_CASES = trials.join(
     cases, (cases.c.run_key == trials.c.run_key) & (cases.c.position == trials.c.position)
 )
@@ -110,32 +111,16 @@ class RunStore:
         It replaces an earlier record of the same case and trial number.
         """
         split = split_by_trace([parse_request(spans or b"")])
-        outcome = {
-            "trace_id": trial.trace_id,
-            "bucket": trial.bucket,
-            "cause": trial.cause,
-            "scenario": trial.scenario,
-            "data": trial.data,
-        }
         with self._database.writing() as connection:
-            case = connection.execute(
-                select(cases.c.run_key, cases.c.position).where(_is_case(run_id, trial.case_id))
-            ).first()
-            if case is None:
-                raise StoreError(f"the store has no run {run_id} with a case {trial.case_id!r}")
             write_spans(connection, split)
-            insert = upsert(connection, trials)
-            connection.execute(
-                insert.on_conflict_do_update(
-                    index_elements=list(trials.primary_key),
-                    set_={column: insert.excluded[column] for column in outcome},
-                ),
-                dict(outcome, run_key=case.run_key, position=case.position, trial=trial.trial),
-            )
-            place = {"run_key": case.run_key, "position": case.position, "trial": trial.trial}
-            write_listing(connection, place, trial.marks, trial.text)
-            if documents:
-                _write_documents(connection, case.run_key, documents)
+            _write_trials(connection, run_id, [trial], documents)
+
+    def add_trials(
+        self, run_id: str, batch: Sequence[TrialRecord], documents: Mapping[str, str]
+    ) -> None:
+        """As `add_trial`, for a few hundred different trials that bring no spans."""
+        with self._database.writing() as connection:
+            _write_trials(connection, run_id, batch, documents)
 
     def done(self, run_id: str) -> set[tuple[str, int]]:
         """The case id and number of each trial that is saved."""
@@ -214,6 +199,34 @@ def _is_case(run_id: str, case_id: str) -> ColumnElement[bool]:
 
 def _run_record(row: Row[Any]) -> RunRecord:
     return RunRecord(row.id, row.name, row.created_at, row.finished_at, row.settings, row.totals)
+
+
+def _write_trials(
+    connection: Connection, run_id: str, batch: Sequence[TrialRecord], documents: Mapping[str, str]
+) -> None:
+    wanted = {digest(case_id): case_id for case_id in {trial.case_id for trial in batch}}
+    query = select(cases.c.id_digest, cases.c.run_key, cases.c.position).where(
+        cases.c.run_key == _key(run_id), cases.c.id_digest.in_(wanted)
+    )
+    found = {wanted[row.id_digest]: row for row in connection.execute(query)}
+    rows, entries = [], []
+    for trial in batch:
+        if (case := found.get(trial.case_id)) is None:
+            raise StoreError(f"the store has no run {run_id} with a case {trial.case_id!r}")
+        place = {"run_key": case.run_key, "position": case.position, "trial": trial.trial}
+        rows.append(place | {column: getattr(trial, column) for column in _OUTCOME})
+        entries.append((place, trial.marks, trial.text))
+    insert = upsert(connection, trials)
+    connection.execute(
+        insert.on_conflict_do_update(
+            index_elements=list(trials.primary_key),
+            set_={column: insert.excluded[column] for column in _OUTCOME},
+        ),
+        rows,
+    )
+    write_listings(connection, entries)
+    if documents:
+        _write_documents(connection, rows[0]["run_key"], documents)
 
 
 def _write_documents(connection: Connection, run_key: int, seen: Mapping[str, str]) -> None:

@@ -13,8 +13,8 @@ from sqlalchemy import URL, func, select
 from whichlayer._runtime import home
 from whichlayer_collector._otlp import parse_request, split_by_trace
 from whichlayer_collector._span import Span
-from whichlayer_collector._store._backlog import Backlog
 from whichlayer_collector._store._alerts import AlertStore
+from whichlayer_collector._store._backlog import Backlog
 from whichlayer_collector._store._calibrations import CalibrationStore
 from whichlayer_collector._store._database import Database, StoreError
 from whichlayer_collector._store._exporting import all_trace_ids, read_requests

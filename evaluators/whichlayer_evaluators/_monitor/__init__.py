@@ -2,6 +2,7 @@
 
 from whichlayer_evaluators._monitor._batch import BatchScorer
 from whichlayer_evaluators._monitor._loop import AfterRound, Monitor, ScoreBatch
+from whichlayer_evaluators._monitor._on_cluster import ClusterScorer
 from whichlayer_evaluators._monitor._sampling import in_sample
 from whichlayer_evaluators._monitor._score import live_checks, score_live
 from whichlayer_evaluators._monitor._tally import Tally
@@ -11,6 +12,7 @@ __all__ = [
     "TRIAL",
     "AfterRound",
     "BatchScorer",
+    "ClusterScorer",
     "Monitor",
     "ScoreBatch",
     "Tally",

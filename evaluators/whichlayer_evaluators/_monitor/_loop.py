@@ -77,9 +77,10 @@ class Monitor:
             try:
                 self.round()
                 told = None
-            except (StoreError, InputError) as error:
-                if told != (told := str(error)):
-                    _log.warning("the monitor will try again: %s", told)
+            except Exception as error:
+                if told != str(error):
+                    told, foreseen = str(error), isinstance(error, StoreError | InputError)
+                    _log.warning("the monitor will try again: %s", told, exc_info=not foreseen)
             self._stopped.wait(self._settings.interval)
 
     def _drain(self, due_ns: int) -> None:
@@ -90,21 +91,14 @@ class Monitor:
             if claim is None:
                 return
             with self._holding(claim):
-                self.tally.add(backlog.save(claim, self._score(claim)))
+                scored = self._score(claim)
+            # A batch that cannot be saved is not handed back: its claim lapses, and counts as lost.
+            self.tally.add(backlog.save(claim, scored))
 
     def _score(self, claim: Claim) -> Sequence[Scored]:
         if claim.attempts < _MOST_ATTEMPTS:
             return self._score_batch(list(claim.keys), self._clock())
-        reason = "it could not be scored: each monitor that tried it died"
-        given_up = []
-        for packed in self._store.backlog.read(list(claim.keys)):
-            _log.warning("trace %s: %s", packed.trace_id, reason)
-            scores = (
-                unscorable(Trace(id=packed.trace_id, start_ns=packed.arrived_ns), (), reason),
-            )
-            queued = reasons_to_review(scores, self._settings.review_share)
-            given_up.append(Scored(packed.trace_id, scores, queued))
-        return given_up
+        return given_up(self._store, list(claim.keys), "monitor", self._settings.review_share)
 
     @contextmanager
     def _holding(self, claim: Claim) -> Iterator[None]:
@@ -135,3 +129,14 @@ class Monitor:
             except Exception as error:
                 foreseen = isinstance(error, StoreError | InputError)
                 _log.warning("after scoring: %s", error, exc_info=not foreseen)
+
+
+def given_up(store: Store, trace_ids: Sequence[str], who: str, review_share: float) -> list[Scored]:
+    """For traces that end whatever process scores them."""
+    reason = f"it could not be scored: each {who} that tried it died"
+    results = []
+    for packed in store.backlog.read(trace_ids):
+        _log.warning("trace %s: %s", packed.trace_id, reason)
+        scores = (unscorable(Trace(id=packed.trace_id, start_ns=packed.arrived_ns), (), reason),)
+        results.append(Scored(packed.trace_id, scores, reasons_to_review(scores, review_share)))
+    return results

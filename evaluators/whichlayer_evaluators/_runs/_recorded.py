@@ -1,19 +1,21 @@
 """Scoring what is already recorded: an answers file, or an earlier run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from whichlayer_collector._dialects import Hints
 from whichlayer_evaluators._cases import AnswersFile, Case, GoldenSet
+from whichlayer_evaluators._cluster import Cluster
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._runs._details import Details
 from whichlayer_evaluators._runs._estimate import Estimate, Planned, estimate
 from whichlayer_evaluators._runs._git import current_commit
 from whichlayer_evaluators._runs._run import Run
 from whichlayer_evaluators._runs._scenarios import in_scenarios
+from whichlayer_evaluators._runs._shares import BatchWriter, score_in_shares
 from whichlayer_evaluators._runs._traces import reported_trace, stored_trace
+from whichlayer_evaluators._runs._trial import Trial
 from whichlayer_evaluators._runs._writer import (
     OnStart,
     OnTrial,
@@ -62,7 +64,7 @@ def score_answers(
     run = create_run(store, name, details, cases.values(), scorer)
     if on_start is not None:
         on_start(run)
-    with RunWriter(run, scorer, on_trial) as writer:
+    with BatchWriter(run, scorer, on_trial) as writer:
         for answer in file.answers:
             case = cases[answer.case_id]
             writer.add(case, answer.trial, reported_trace(answer, case), recorded=answer)
@@ -79,6 +81,7 @@ def score_again(
     name: str | None,
     on_start: OnStart | None = None,
     on_trial: OnTrial | None = None,
+    cluster: Cluster | None = None,
 ) -> Run:
     """Score a run's traces as a new run, against `golden` or else the cases that it had."""
     require_finished(old)
@@ -103,14 +106,17 @@ def score_again(
     run = create_run(store, name, details, cases, scorer)
     if on_start is not None:
         on_start(run)
-    with RunWriter(run, scorer, on_trial) as writer:
+
+    def planned() -> Iterator[tuple[Case, Trial | str]]:
         for case in cases:
             if case.id in kept:
-                _score_case_again(old, case, writer, settings.hints)
+                yield from ((case, trial) for trial in old.trials(case.id))
             elif case.id in asked:
-                writer.add_missing(case, 0, "its question, history or inputs changed after the run")
+                yield case, "its question, history or inputs changed after the run"
             else:
-                writer.add_missing(case, 0, "the run never asked this case")
+                yield case, "the run never asked this case"
+
+    writer = score_in_shares(run, scorer, _score_share, planned(), on_trial, cluster)
     return writer.finish(strays=old.summary.strays, undeclared_tools=old.summary.undeclared_tools)
 
 
@@ -154,9 +160,13 @@ def _same_request(case: Case, asked: Case | None) -> bool:
     )
 
 
-def _score_case_again(old: Run, case: Case, writer: RunWriter, hints: Hints) -> None:
-    for trial in list(old.trials(case.id)):
-        if (trace := stored_trace(old._store, trial, case, hints)) is not None:
+def _score_share(run: Run, share: Sequence[tuple[Case, Trial | str]], writer: RunWriter) -> None:
+    """Each case comes with an old trial, or with the reason why it has none."""
+    hints = run.details.settings.hints
+    for case, trial in share:
+        if isinstance(trial, str):
+            writer.add_missing(case, 0, trial)
+        elif (trace := stored_trace(run._store, trial, case, hints)) is not None:
             writer.add(case, trial.trial, trace, recorded=trial.recorded, exchange=trial.exchange)
         else:
             reason = trial.reason if trial.missing else "its spans are no longer in the store"

@@ -1,11 +1,12 @@
 """The trace behind a trial, from its spans or from its row of an answers file."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from whichlayer_collector import Step, StepKind, Trace
 from whichlayer_collector._dialects import Hints, assemble
+from whichlayer_collector._span import Span
 from whichlayer_evaluators._cases import Case, RecordedAnswer
 from whichlayer_evaluators._endpoints import joined
 from whichlayer_evaluators._runs._trial import Trial
@@ -57,7 +58,11 @@ def doubted(trace: Trace, case: Case, searching_agents: Container[str]) -> Trace
 
 
 def find_trace(store: "Store", trace_id: str, span_id: str | None, hints: Hints) -> Trace | None:
-    traces = assemble(store.spans(trace_id), hints)
+    return trace_among(store.spans(trace_id), span_id, hints)
+
+
+def trace_among(spans: Sequence[Span], span_id: str | None, hints: Hints) -> Trace | None:
+    traces = assemble(spans, hints)
     own = (trace for trace in traces if trace.span_id == span_id)
     # A span that arrives late may become the new top of a trace with one agent.
     return next(own, traces[0] if len(traces) == 1 else None)

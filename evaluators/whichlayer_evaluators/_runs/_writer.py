@@ -27,7 +27,7 @@ from whichlayer_evaluators._runs._unknown_ids import unknown_ids
 from whichlayer_evaluators._scoring import Scorer
 
 if TYPE_CHECKING:
-    from whichlayer_collector._store import Store
+    from whichlayer_collector._store import Store, TrialRecord
 
 OnStart = Callable[[Run], object]
 OnTrial = Callable[[Trial], object]
@@ -71,9 +71,13 @@ def save_trial(
     run: Run, trial: Trial, spans: bytes | None = None, documents: Mapping[str, str] | None = None
 ) -> None:
     """It replaces an earlier record of the same trial."""
+    run._store.runs.add_trial(run.id, record_of(trial), spans, documents or {})
+
+
+def record_of(trial: Trial) -> "TrialRecord":
     from whichlayer_collector._store import TrialRecord
 
-    record = TrialRecord(
+    return TrialRecord(
         case_id=trial.case,
         trial=trial.trial,
         trace_id=trial.trace_id,
@@ -84,7 +88,6 @@ def save_trial(
         marks=marks_of(trial),
         text=text_of(trial),
     )
-    run._store.runs.add_trial(run.id, record, spans, documents or {})
 
 
 def revise_totals(run: Run) -> Run:
@@ -118,7 +121,7 @@ class RunWriter:
             return
         try:
             if error is None:
-                self._threads.wait()
+                self.wait()
         except JudgeStopped as stopped:
             error = stopped
         finally:
@@ -127,6 +130,11 @@ class RunWriter:
             self._threads.close()
         if isinstance(error, JudgeStopped):
             raise JudgeStopped(f"{error} {self.way_on()}") from None
+
+    def wait(self) -> None:
+        """Until every trial that was added is scored."""
+        if self._threads is not None:
+            self._threads.wait()
 
     def add(
         self,

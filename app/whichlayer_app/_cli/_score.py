@@ -1,0 +1,110 @@
+"""The command `score`."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from whichlayer_app._cli import _filters as filters
+from whichlayer_app._cli._cluster import Address, open_cluster
+from whichlayer_app._cli._gate import Baseline, Gated, Gating, Rules
+from whichlayer_app._cli._run_options import DryRun, Judges, MaxCost, Name, golden_set, warn
+from whichlayer_app._cli._scored_traces import STORE, chosen_traces
+from whichlayer_app._cli._store import open_store
+from whichlayer_app._cli._streams import reserved_output, show
+
+
+def score(
+    cases: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="The golden set. With --run, a corrected one."),
+    ] = None,
+    answers: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Answers that were recorded elsewhere.")
+    ] = None,
+    traces: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="An OTLP file, or store for the traces in the store."),
+    ] = None,
+    since: filters.Since = None,
+    until: filters.Until = None,
+    tag: filters.Tags = None,
+    run: Annotated[
+        str | None,
+        typer.Option("--run", metavar="RUN", help="A run to score again: a name, id or latest."),
+    ] = None,
+    only_errors: Annotated[
+        bool, typer.Option("--only-errors", help="With --run, redo only the checks that errored.")
+    ] = False,
+    cluster: Address = None,
+    name: Name = None,
+    judge: Judges = None,
+    max_cost: MaxCost = None,
+    dry_run: DryRun = False,
+    gate: Gated = False,
+    rule: Rules = None,
+    baseline: Baseline = None,
+) -> None:
+    """Score an answers file, traces, or a stored run again, as a new run. No agent is called."""
+    from whichlayer_app._cli._progress import RunProgress
+    from whichlayer_app._reports import estimate_lines, render_text
+    from whichlayer_evaluators import InputError
+    from whichlayer_evaluators import _runs as runs
+    from whichlayer_evaluators._cases import read_answers
+    from whichlayer_evaluators._settings import load_settings
+
+    if sum(given is not None for given in (answers, traces, run)) != 1:
+        raise InputError(
+            "give either --answers FILE, --traces FILE or --run RUN, to say what to score."
+        )
+    if (since or until or tag) and traces != STORE:
+        raise InputError("--since, --until and --tag pick stored traces. Give --traces store.")
+    if only_errors and (run is None or cases is not None):
+        raise InputError("--only-errors goes with --run RUN, and uses that run's own cases.")
+    if cluster is not None and (answers is not None or only_errors):
+        raise InputError("--cluster goes with --traces or --run, and not with --only-errors.")
+    settings = runs.with_judges(load_settings(), judge or None, max_cost)
+    with (
+        reserved_output() as results,
+        open_store() as store,
+        open_cluster(None if dry_run else cluster, store, settings) as workers,
+    ):
+        scoring: Callable[..., runs.Run]
+        if answers is not None:
+            file = read_answers(answers, golden_set(cases, settings))
+            warn(file.warnings)
+            estimating = partial(runs.estimate_answers, file, settings)
+            scoring = partial(runs.score_answers, file, settings, store, source=answers)
+        elif traces is not None:
+            if (golden := golden_set(cases, settings)) is None:
+                raise InputError("no golden set to match the traces to. Give --cases FILE.")
+            given = chosen_traces(store, traces, since, until, tag), golden, settings, store
+            stored = traces == STORE
+            estimating = partial(runs.estimate_traces, *given, source=traces, leave_out_runs=stored)
+            scoring = partial(runs.score_traces, *given, source=traces, leave_out_runs=stored)
+        elif run is not None and only_errors:
+            old = runs.find_run(store, run)
+            estimating = partial(runs.estimate_errors, old, settings)
+            scoring = partial(runs.score_errors, old, settings)
+        elif run is not None:
+            old = runs.find_run(store, run)
+            golden = None if cases is None else golden_set(cases, settings)
+            if old.details.settings.judges and not settings.judges:
+                warn([f"'{old.name}' had a judge, and none is set now. Give --judge MODEL."])
+            estimating = partial(runs.estimate_again, old, golden, settings)
+            scoring = partial(runs.score_again, old, golden, settings)
+        if workers is not None:
+            scoring = partial(scoring, cluster=workers)
+        gating = None
+        if gate or rule or baseline:
+            known = file.golden if answers is not None else None if only_errors else golden
+            gating = Gating.prepare(settings, store, rule, baseline, known.cases if known else None)
+        if dry_run:
+            print(*estimate_lines(estimating()), sep="\n", file=results)
+            return
+        with RunProgress() as progress:
+            made = scoring(name=name, on_start=progress.start, on_trial=progress.advance)
+        show(render_text(made), results)
+        if gating:
+            gating.finish(made, results)
