@@ -36,6 +36,7 @@ def scored(question, **fields):
         ("Hi, my customer wants order 88123 refunded", "Refunds"),
         ("The deposit never reached my bank", "Payouts"),
         ("I forgot my password", None),
+        ("Is there a Shopify plugin for my account?", None),
         ("???", None),
         (None, None),
     ],
@@ -66,7 +67,7 @@ def test_a_judge_decides_unless_its_reply_is_of_no_use(number, topic):
 
 
 def test_the_rest_are_grouped_and_named_by_their_words_in_any_order():
-    questions = [*PASSWORDS, *INVOICES, "Do you sell giraffes?"]
+    questions = [*PASSWORDS * 5, *INVOICES, "Do you sell giraffes?"]
     for seed in range(3):
         new = NewTopics(random.Random(seed).sample(questions, len(questions)))
         (password,), (invoice,) = set(map(new.sort, PASSWORDS)), set(map(new.sort, INVOICES))

@@ -24,15 +24,18 @@ class NewTopics:
     def __init__(self, questions: Sequence[str], taken: Collection[str] = ()) -> None:
         step = max(1, len(questions) / _MOST_STUDIED)
         mixed = sorted(questions, key=lambda q: (zlib.crc32(q.encode(errors="replace")), q))
-        studied = [mixed[int(n * step)] for n in range(min(len(mixed), _MOST_STUDIED))]
+        times = Counter(mixed[int(n * step)] for n in range(min(len(mixed), _MOST_STUDIED)))
+        # Each wording counts once in a group's shape, or a much repeated one would stand alone.
+        studied = list(times)
+        counts = list(times.values())
         self._uses = Counter(key for question in studied for key, _ in words_in(question))
         self._studied = len(studied)
         vectors = [self._vector(question) for question in studied]
-        groups = _around_leaders(vectors, self._uses)
+        groups = _largest(_around_leaders(vectors, self._uses), counts, 2)
         for _ in range(_ROUNDS):
             centres = Index(_distinct([_centre(vectors, group) for group in groups]))
-            groups = _largest([centres.nearest(vector, _LEAST_LIKENESS) for vector in vectors])
-        groups = [group for group in groups if len(group) >= _SMALLEST_GROUP]
+            places = [centres.nearest(vector, _LEAST_LIKENESS) for vector in vectors]
+            groups = _largest(places, counts, _SMALLEST_GROUP)
         self._centres = Index(_centre(vectors, group) for group in groups)
         self._names: list[str] = []
         for group in groups:
@@ -45,7 +48,7 @@ class NewTopics:
 
     def _vector(self, question: str) -> Vector:
         """A word in most questions, such as the product's name, counts for less."""
-        floor = max(5, self._studied / 10)
+        floor = max(5, self._studied / 3)
         return unit(
             {
                 key: weight * math.log(1 + (self._studied + 1) / max(self._uses[key], floor))
@@ -54,7 +57,7 @@ class NewTopics:
         )
 
 
-def _around_leaders(vectors: Sequence[Vector], uses: Counter[str]) -> list[list[int]]:
+def _around_leaders(vectors: Sequence[Vector], uses: Counter[str]) -> list[int | None]:
     """The most typical questions come first. Each joins a leader, or becomes one."""
 
     def typical(member: int) -> float:
@@ -66,16 +69,19 @@ def _around_leaders(vectors: Sequence[Vector], uses: Counter[str]) -> list[list[
         places[member] = leaders.nearest(vectors[member], _LEAST_LIKENESS)
         if places[member] is None and vectors[member] and leaders.size < 5 * _MOST_GROUPS:
             places[member] = leaders.add(vectors[member])
-    return _largest(places)
+    return places
 
 
-def _largest(places: Sequence[int | None]) -> list[list[int]]:
+def _largest(places: Sequence[int | None], counts: Sequence[int], least: int) -> list[list[int]]:
     groups: dict[int, list[int]] = {}
     for member, place in enumerate(places):
         if place is not None:
             groups.setdefault(place, []).append(member)
-    shared = (group for group in groups.values() if len(group) > 1)
-    return heapq.nlargest(_MOST_GROUPS, shared, key=len)
+
+    def size(group: list[int]) -> int:
+        return sum(counts[member] for member in group)
+
+    return heapq.nlargest(_MOST_GROUPS, (g for g in groups.values() if size(g) >= least), key=size)
 
 
 def _centre(vectors: Sequence[Vector], group: Sequence[int]) -> Vector:

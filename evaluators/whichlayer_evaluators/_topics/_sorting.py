@@ -17,6 +17,7 @@ NO_TOPIC = ""
 
 _MOST_EXAMPLES = 300
 _LEAST_LIKENESS = 0.11
+_LEAST_LONE_WORD = 0.55
 
 Example = tuple[str, Sequence[Turn]]
 
@@ -91,7 +92,8 @@ class _Likeness:
     def __init__(self, examples: Mapping[str, Sequence[Vector]]) -> None:
         self._names = list(examples)
         self._owners = [place for place, each in enumerate(examples.values()) for _ in each]
-        self._spread = Counter(key for each in examples.values() for key in summed(each))
+        self._words = [set(summed(each)) for each in examples.values()]
+        self._spread = Counter(key for words in self._words for key in words)
         weighed = [[self._weighed(vector) for vector in each] for each in examples.values()]
         self._examples = Index(vector for each in weighed for vector in each)
         self._centres = Index(unit(summed(each)) for each in weighed)
@@ -103,9 +105,15 @@ class _Likeness:
             owner = self._owners[example]
             nearest[owner] = max(nearest.get(owner, 0), likeness)
         centres = self._centres.likeness(vector)
-        scores = {place: (nearest[place] + centres[place]) / 2 for place in sorted(nearest)}
+        places = (place for place in sorted(nearest) if self._shares_enough(vector, place))
+        scores = {place: (nearest[place] + centres[place]) / 2 for place in places}
         best = max(scores, key=scores.__getitem__, default=None)
         return None if best is None or scores[best] < _LEAST_LIKENESS else self._names[best]
+
+    def _shares_enough(self, vector: Vector, place: int) -> bool:
+        """One word is a match only if it is a main one: "Apple Pay" is not about paying out."""
+        shared = [weight for key, weight in vector.items() if key in self._words[place]]
+        return len(shared) > 1 or shared[0] >= _LEAST_LONE_WORD
 
     def _weighed(self, vector: Vector) -> Vector:
         """A word that several topics use says less about which is meant."""
