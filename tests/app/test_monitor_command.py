@@ -37,7 +37,7 @@ def test_once_prints_what_it_scored_by_check_and_layer():
     assert done.stdout.startswith("Scored 2 traces: 1 failed, 0 could not be measured")
     assert re.search(r"rewrite +rewrite +1 +1 +0 +0\n", done.stdout)
     assert re.search(r"rewrite +1 +0+2 +query 'fee' dropped 'M-4821'", done.stdout)
-    assert "Left out: 1 abandoned by the user.\nNot scored yet: 1 trace," in done.stdout
+    assert "Left out: 1 abandoned by the user.\nNot scored yet: 1 trace." in done.stdout
 
 
 def test_the_trials_of_a_real_run_are_not_live_traffic():

@@ -3,12 +3,13 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
 
 from live_traffic import asked, hex_id, in_queue, monitor_of, monitored, send
-from whichlayer_collector._store import LiveScore, Scored, Store, _live
+from whichlayer_collector._store import LiveScore, Scored, Store, StoreError, _live
 
 
 @pytest.fixture
@@ -78,6 +79,20 @@ def test_a_batch_whose_scoring_raises_goes_back_whole(store):
             monitored(store, around=lambda _: lambda *_: 1 / 0)
     assert (monitored(store).scored, monitored(store).scored) == (2, 0)
     assert [score.failed for score in store.live.between()] == [False, False]
+
+
+def test_a_score_that_cannot_be_saved_holds_up_no_other(store):
+    def around(score):
+        return lambda *given: [
+            replace(each, scores=each.scores * (1 + (each.trace_id == hex_id(1))))
+            for each in score(*given)
+        ]
+
+    send(store, asked(1), asked(2))
+    for ahead in range(100, 700, 100):
+        with suppress(StoreError):
+            monitor_of(store, around=around, ahead=ahead).round()
+    assert [store.live.of(hex_id(n))[0].failed for n in (1, 2)] == [None, False]
 
 
 def test_a_span_that_arrives_during_or_after_scoring_replaces_the_score_and_its_flag(store):

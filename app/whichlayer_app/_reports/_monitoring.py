@@ -53,4 +53,4 @@ def _notes(tally: "Tally", waiting: int) -> Iterator[str]:
     if tally.left_out:
         yield f"Left out: {', '.join(f'{n:,} {why}' for why, n in tally.left_out.most_common())}."
     if waiting:
-        yield f"Not scored yet: {counted(waiting, 'trace')}, incomplete or just arrived."
+        yield f"Not scored yet: {counted(waiting, 'trace')}. One that lacks spans waits for them."

@@ -163,9 +163,6 @@ class Backlog:
 
 def _held(connection: Connection, claim: Claim) -> Sequence[int]:
     """Lock what is left of a claim, in order of key like the writers of spans."""
-    if connection.dialect.name == "postgresql":
-        # Locking rows alone would let `prune` queue for the table between that and the update.
-        connection.exec_driver_sql("LOCK TABLE traces IN ROW EXCLUSIVE MODE")
     return connection.scalars(
         select(traces.c.key)
         .where(traces.c.key.in_(claim.keys.values()), traces.c.claim == claim.token)
