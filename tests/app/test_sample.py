@@ -78,6 +78,12 @@ a,2025-03-01 10:08,customer,Thanks a lot!,yes
     assert said == ["Hi there", "Hello!", "When is my payout?", "Two days."]
 
 
+@pytest.mark.parametrize("day", ["01/02/2025", "14.03.2025", "14 Mar 2025"])
+def test_a_conversation_is_put_in_order_however_its_dates_are_spelled(day):
+    chat = f"chat_id,date,role,text\n1,{day} 10:05,staff,2%\n1,{day} 9:58,user,Fee?\n"
+    assert pairs(chat) == [("Fee?", "2%")]
+
+
 def test_a_forum_thread_gives_its_opening_question_and_the_accepted_post():
     forum = """topic_id,title,username,raw,accepted_answer
 1,Fees,u1,What is the fee?,false

@@ -7,10 +7,10 @@ from enum import Enum, auto
 from itertools import groupby
 
 from whichlayer_collector import Turn
-from whichlayer_evaluators._cases import export_key, read_table
+from whichlayer_evaluators._cases import Table, export_key, read_table
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._sampling._asked import Asked
-from whichlayer_evaluators._sampling._posts import Post, posts_of, time_of
+from whichlayer_evaluators._sampling._posts import Post, order_of, posts_of, time_of
 from whichlayer_evaluators._text import fold, terms, word_set
 from whichlayer_evaluators._wording import listed, shortened
 
@@ -71,7 +71,7 @@ def read_export(
         if since_ns is not None:
             _require_times(thread, table.name)
         origin = (thread[0].id or name) if name == thread[0].place else name
-        questions += _questions(_in_order(thread), origin, speakers, marked)
+        questions += _questions(_in_order(thread, table), origin, speakers, marked)
     if speakers.doubted:
         table.warnings.add(
             f"the replies of {listed(sorted(speakers.doubted))} may be an AI's, so they are no "
@@ -195,10 +195,14 @@ def _is_pleasantry(words: str) -> bool:
     return set(found) <= _PLEASANTRIES and (bool(found) or "?" not in words)
 
 
-def _in_order(thread: list[Post]) -> list[Post]:
+def _in_order(thread: list[Post], table: Table) -> list[Post]:
     """By time where every post has one, since exports often put the newest first."""
-    if thread[1:] and all(time_of(post) is not None for post in thread):
-        thread = sorted(thread, key=lambda post: time_of(post) or 0)
+    if thread[1:] and any(post.time for post in thread):
+        if order := order_of(thread):
+            thread = [thread[place] for place in order]
+        else:
+            doubt = "this conversation's times are not clear, so its rows are read in their order."
+            table.warnings.add(doubt, thread[0].place)
     title = next((post.title for post in thread if post.title), "")
     return [replace(post, title=post.title or title) if post.body else post for post in thread]
 

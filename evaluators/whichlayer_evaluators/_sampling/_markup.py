@@ -3,7 +3,9 @@
 import html
 import re
 
-_IS_HTML = re.compile(r"\s*<(?:p|div|html|body|span|h\d|ul|ol|pre|blockquote)\b|.*<br ?/?>", re.I)
+_IS_HTML = re.compile(
+    r"\s*<(?:p|b|strong|em|div|html|body|span|h\d|ul|ol|pre|blockquote)\b|.*<br ?/?>", re.I
+)
 _UNSEEN = re.compile(r"<(style|script)\b[^<>]*+>[^<]*+", re.I)
 _BREAK = re.compile(r"<(?:br\b[^<>]*+|/(?:p|div|li|h\d|pre|tr|blockquote))>", re.I)
 _TAG = re.compile(r"</?[a-z!][^<>]*+>", re.I)

@@ -1,11 +1,12 @@
 """An export's rows as posts: a ticket, a forum post or a chat message each."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache
+from itertools import product
 
 from whichlayer_collector import Turn
 from whichlayer_evaluators._cases import (
@@ -30,6 +31,17 @@ from whichlayer_evaluators._wording import listed
 _OF_A_RUN = ("trial", "documents", "contexts", "retrieved_context_ids", "citations", "escalated")
 _OF_A_MODEL = ("model", "userinput", "prompt", "input", "traceid", "actualoutput")
 _STATUSES = ("done", "fixed", "resolved", "unresolved", "solved", "closed", "duplicate", "won't do")
+_DAYS = (
+    "%d %m %Y",
+    "%m %d %Y",
+    "%d %m %y",
+    "%m %d %y",
+    "%d %b %Y",
+    "%b %d %Y",
+    "%d %B %Y",
+    "%B %d %Y",
+)
+_CLOCKS = ("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
 _YES_OR_NO = ("true", "false", "yes", "no")
 _INNER_KEYS = ("text", "body", "content", "name", "username", "id")
 
@@ -160,6 +172,25 @@ def _inner(value: object) -> object:
     if not isinstance(value, dict):
         return "" if value is None else value
     return next((value[key] for key in _INNER_KEYS if not is_blank(value.get(key))), "")
+
+
+def order_of(posts: Sequence[Post]) -> list[int] | None:
+    """Their places by time. A date such as 01/02/2025 will do if each reading gives one order."""
+    readings: list[Sequence[float | None]] = [[time_of(post) for post in posts]]
+    if None in readings[0]:
+        written = [" ".join(re.sub(r"[-/.,]", " ", post.time).split()) for post in posts]
+        with suppress(ValueError):
+            readings.append([float(post.time.replace(",", ".")) for post in posts])
+        for day, clock in product(_DAYS, _CLOCKS):
+            with suppress(ValueError):
+                times = (datetime.strptime(each, f"{day} {clock}") for each in written)
+                readings.append([time.replace(tzinfo=UTC).timestamp() for time in times])
+    orders = {
+        tuple(sorted(range(len(posts)), key=lambda place: times[place] or 0))
+        for times in readings
+        if None not in times
+    }
+    return list(orders.pop()) if len(orders) == 1 else None
 
 
 def time_of(post: Post) -> int | None:

@@ -60,7 +60,7 @@ class Topics:
                 pass
         if not history and (known := self._known.get(question_key(question))):
             return known
-        return self._by_words.topic(vector_of(question, history))
+        return self._by_words.topic(vector_of(question, history), follow_up=bool(history))
 
     def of_case(self, case: Case) -> str | None:
         scenario = (case.scenario or "").casefold()
@@ -98,14 +98,14 @@ class _Likeness:
         self._examples = Index(vector for each in weighed for vector in each)
         self._centres = Index(unit(summed(each)) for each in weighed)
 
-    def topic(self, vector: Vector) -> str | None:
+    def topic(self, vector: Vector, *, follow_up: bool) -> str | None:
         vector = self._weighed(vector)
         nearest: dict[int, float] = {}
         for example, likeness in self._examples.likeness(vector).items():
             owner = self._owners[example]
             nearest[owner] = max(nearest.get(owner, 0), likeness)
         centres = self._centres.likeness(vector)
-        places = (place for place in sorted(nearest) if self._shares_enough(vector, place))
+        places = (at for at in sorted(nearest) if follow_up or self._shares_enough(vector, at))
         scores = {place: (nearest[place] + centres[place]) / 2 for place in places}
         best = max(scores, key=scores.__getitem__, default=None)
         return None if best is None or scores[best] < _LEAST_LIKENESS else self._names[best]
