@@ -1,0 +1,1 @@
+"""What benchmarks/scoring.py scores, and what it scores it with."""
