@@ -1,6 +1,7 @@
 """For one case: sound scripts, and scripts with one fault that has an effect."""
 
 import random
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -181,8 +182,9 @@ class _Planter:
         return Planted(layer, fault, self.case, replace(self.script, reply=reply))
 
     def _sound_rewrite(self) -> str:
-        """Up to half of the words go, any but the rarest, and others come. It must still work."""
-        spare = [word for word in self.words if word != self.rarest_first[0]]
+        """Up to half of the words go, and others come. It keeps the rarest, and any id."""
+        ids = words(" ".join(re.findall(r"[a-z]+-?\d\S*", self.case.question)))
+        spare = [word for word in self.words if word not in (self.rarest_first[0], *ids)]
         most = min(len(spare), len(self.words) // 2)
         gone = self.rng.sample(spare, self.rng.randint(most // 2, most))
         return self._padded([word for word in self.words if word not in gone])

@@ -240,3 +240,15 @@ def test_a_forbidden_tool_is_known_however_a_spreadsheet_spells_it():
     steps = [FOUND, tool("issue_refund")]
     found = diagnosed(steps, RIGHT, forbidden_tools=[{"name": "Issue Refund"}])
     assert found == ("violated", "routing")
+
+
+def test_an_ungraded_answer_that_rests_on_another_hit_is_generations_doing():
+    needed = Document(
+        "fees", "A disputed payment costs the merchant a flat charge, kept by the bank."
+    )
+    other = Document(
+        "other", "Merchants answer each disputed payment through the online dashboard."
+    )
+    labels = {"must_include": [], "expected_answer": [needed.text]}
+    steps = [search(QUESTION, needed, other)]
+    assert diagnosed(steps, other.text, **labels) == ("ungraded", "generation")

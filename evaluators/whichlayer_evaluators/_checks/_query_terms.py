@@ -18,6 +18,8 @@ _OF_THE_ASKER = re.compile(r"\b(we|us|our|ours|my|mine)\b", re.IGNORECASE)
 _QUERY_NAMES = ("query", "q", "search", "search_query", "question", "keywords")
 _FRAGMENT = 2
 """A question with no more content words than this leans on the turns before it."""
+_SELF_CONTAINED = 7
+"""In a question with more, an "it" most likely points at one of its own words."""
 _IN_REFERENCE = 5
 """A word that the reference answer uses is probably in the needed document, so it weighs more."""
 _IN_EVERY_HIT = 0.2
@@ -43,7 +45,8 @@ def key_terms(case: Case, *, missed_evidence: bool) -> tuple[str, ...]:
     if case.key_terms:
         return case.key_terms
     refers = _refers_back(case) or (missed_evidence and _OF_THE_ASKER.search(case.question))
-    earlier = reversed(_earlier_questions(case)) if refers else ()
+    stands_alone = len(terms(case.question)) > _SELF_CONTAINED
+    earlier = reversed(_earlier_questions(case)) if refers and not stands_alone else ()
     return next((tuple(ids) for ids in map(identifiers, (case.question, *earlier)) if ids), ())
 
 
@@ -84,6 +87,8 @@ def distinctive_loss(trace: Trace, case: Case) -> Loss:
     reference = _keys([*case.expected_answer, *case.must_include, *case.relevant_passages])
     asked = {term.key: term.text for term in terms(case.question)}
     searched = {term.key: term.text for query in search_queries(trace) for term in terms(query)}
+    # "cobalt 60" keeps "cobalt-60".
+    searched |= {k: t for k, t in asked.items() if not dropped([t], search_queries(trace))}
     added = {key: text for key, text in searched.items() if key not in asked}
 
     hits = [_keys([document.text]) for document in trace.documents[:50] if document.text]

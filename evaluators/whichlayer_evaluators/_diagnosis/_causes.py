@@ -3,7 +3,12 @@ from dataclasses import dataclass
 from whichlayer_collector import Ending
 from whichlayer_evaluators._diagnosis._bucket import bucket_of
 from whichlayer_evaluators._diagnosis._crash import crashed_step
-from whichlayer_evaluators._diagnosis._evidence import evidence_arrived, is_buried, where_lost
+from whichlayer_evaluators._diagnosis._evidence import (
+    evidence_arrived,
+    is_buried,
+    misused,
+    where_lost,
+)
 from whichlayer_evaluators._diagnosis._findings import Blame, Findings
 from whichlayer_evaluators._outcome import PASSING, Bucket, Cause
 from whichlayer_evaluators._result import Layer, Status
@@ -57,7 +62,8 @@ def _blame(found: Findings, bucket: Bucket, reason: str) -> Blame | None:
             return _other_failure(found, ignoring=_RECOVERABLE | _ABOUT_THE_ANSWER)
         case Bucket.LUCKY | Bucket.UNGRADED:
             lost = None if found.trace.gap else where_lost(found, right=bucket is Bucket.LUCKY)
-            return lost or _other_failure(found, ignoring=_RECOVERABLE)
+            blame = lost or _other_failure(found, ignoring=_RECOVERABLE)
+            return blame or (misused(found) if found.having(Status.ERROR, "correctness") else None)
     if found.case.should_escalate:
         return Blame(Layer.GENERATION, reason)
     if found.trace.gap:

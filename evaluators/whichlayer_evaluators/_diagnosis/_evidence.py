@@ -15,11 +15,12 @@ from whichlayer_evaluators._checks import (
 )
 from whichlayer_evaluators._diagnosis._by_relevance import answer_came_back, answer_cut
 from whichlayer_evaluators._diagnosis._findings import Blame, Findings
-from whichlayer_evaluators._result import Layer, Status
-from whichlayer_evaluators._verifier import evidence_of, handed_off, lost_evidence
+from whichlayer_evaluators._result import Layer, Status, Support
+from whichlayer_evaluators._verifier import evidence_of, handed_off, lost_evidence, overlap
 from whichlayer_evaluators._wording import listed
 
 _BURIED_RANK = 5
+_DRAWN_FROM = 0.8
 
 
 def where_lost(found: Findings, *, right: bool) -> Blame | None:
@@ -69,6 +70,21 @@ def route_fault(found: Findings) -> Blame | None:
         or _bad_call(found)
         or found.blame("rewrite")
     )
+
+
+def misused(found: Findings) -> Blame | None:
+    """Where words cannot grade an answer: it had the needed evidence, and quotes another hit."""
+    trace, verdicts = found.trace, found.results["faithfulness"].verdicts
+    if not (verdicts and found.having(Status.PASS, "recall")):
+        return None
+    needs = comparable_needs(trace, found.case, found.id_key)
+    needed = [d for d in trace.documents if any(need.met_by(d) for need in needs)]
+    for verdict in verdicts:
+        elsewhere = verdict.support is Support.SUPPORTED and verdict.document_id is not None
+        if not elsewhere or any(overlap(verdict.claim, d) >= _DRAWN_FROM for d in needed):
+            return None
+    used = listed(dict.fromkeys(str(verdict.document_id) for verdict in verdicts))
+    return Blame(Layer.GENERATION, f"the needed evidence came back, and the answer rests on {used}")
 
 
 def is_buried(found: Findings) -> bool:
