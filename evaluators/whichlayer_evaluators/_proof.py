@@ -6,7 +6,7 @@ from typing import Literal
 from whichlayer_evaluators._outcome import Bucket, Cause
 from whichlayer_evaluators._result import Layer
 
-Gap = Literal["no correction", "not replayable", "no text", "varies", "cap"]
+Gap = Literal["no correction", "not replayable", "no text", "made up", "varies", "cap"]
 """The kind of reason why `confirmed` is null."""
 
 

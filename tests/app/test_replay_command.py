@@ -56,3 +56,18 @@ def test_an_http_target_is_not_replayed():
     done = whichlayer("run", "remote", *DEMO[1:], "--replay", "old")
     assert done.returncode == 2
     assert "neither served nor stopped" in " ".join(done.stderr.split())
+
+
+def test_no_tool_writes_at_import_or_at_exit_under_a_replay():
+    Path("agent.py").write_text(
+        "import atexit, pathlib, whichlayer as wl\n"
+        "send = wl.tool(read_only=False, stub=None)(lambda name: pathlib.Path(name).touch())\n"
+        "send('import.sent')\n"
+        "def agent(question):\n"
+        "    atexit.register(send, 'exit.sent')\n"
+        "    return 'yes'\n"
+    )
+    Path("cases.csv").write_text("question,must_include\nIs it?,yes\n")
+    evaluate(lambda question: "yes", "cases.csv", name="old")
+    done = whichlayer("run", "agent.py:agent", "--cases", "cases.csv", "--replay", "old")
+    assert (done.returncode, list(Path().glob("*.sent"))) == (0, [])

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 import whichlayer as wl
-from replaying import CASES, recorded, replayed
+from replaying import CASES, corrected, recorded, replayed
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._tapes import InexactError, read_tape
 from whichlayer_evaluators._tapes._freezing import Freezer
@@ -283,3 +283,17 @@ def test_a_run_of_other_cases_is_refused():
     agent, _ = searching([FEE])
     with pytest.raises(InputError, match="asked none of these cases"):
         replayed(agent, recorded(agent), [CASES[0] | {"inputs": {"suffix": "?"}}])
+
+
+def test_a_call_that_changes_its_argument_or_shares_a_list_is_made_again():
+    fill = wl.tool(name="fill", read_only=True)(lambda out: out.append(FEE))
+    share = wl.tool(name="share", read_only=True)(lambda: dict(zip("ab", [[]] * 2, strict=True)))
+
+    def agent(question):
+        out, shared = [], share()
+        fill(out)
+        shared["a"].append(out[0])
+        return shared["b"][0]
+
+    replay = corrected(agent, recorded(agent), None)
+    assert (replay.trace.answer, replay.served, replay.live) == (FEE, 0, 2)

@@ -22,8 +22,10 @@ _SECONDS_BETWEEN_LINES = 10
 
 
 def confirmed(run: "Run", agent: "Agent | None") -> "Run":
+    from whichlayer._runtime import replay_until_exit
     from whichlayer_evaluators._confirm import confirm_run
 
+    replay_until_exit()
     done, last_line = 0, time.monotonic()
 
     def advance(_: "Trial") -> None:

@@ -75,9 +75,11 @@ def explain(
     with reserved_output() as results, open_store() as store:
         found = find_run(store, run)
         if confirm:
+            from whichlayer._runtime import replay_until_exit
             from whichlayer_evaluators._confirm import confirm_trial
 
             story = story_of(found, case, trial)
+            replay_until_exit()
             found = confirm_trial(found, story.case, story.trial, corpus)
             if current_commit(found.details.target_folder) != found.details.commit:
                 tell(f"warning: the code has changed since '{found.name}', and was replayed as is")

@@ -73,6 +73,7 @@ def run(
     ] = False,
 ) -> None:
     """Run an agent on a golden set, and say which layer to fix first."""
+    from whichlayer._runtime import replay_until_exit
     from whichlayer_app._cli._progress import RunProgress
     from whichlayer_app._cli._values import read_values
     from whichlayer_app._reports import estimate_lines, render_text
@@ -124,6 +125,8 @@ def run(
             expected = estimate_run(golden, settings, store, target, scenario or ())
             print(*estimate_lines(expected), sep="\n", file=results)
             return
+        if replay is not None:
+            replay_until_exit()
         agent = None if settings.endpoint(target) else load_agent(target, folder)
         with RunProgress() as progress:
             made = run_agent(
@@ -157,6 +160,7 @@ def _resume(
     rule: list[str] | None,
     baseline: list[str] | None,
 ) -> None:
+    from whichlayer._runtime import replay_until_exit
     from whichlayer_app._cli._progress import RunProgress
     from whichlayer_app._reports import render_text
     from whichlayer_evaluators._runs import current_commit, load_agent, resume, unfinished_run
@@ -169,6 +173,8 @@ def _resume(
             then = {"root": stopped.details.settings_folder, "gate": load_settings().gate}
             settings = stopped.details.settings.model_copy(update=then)
             gating = Gating.prepare(settings, store, rule, baseline, trials=settings.trials)
+        if stopped.details.replay_of is not None:
+            replay_until_exit()
         if current_commit(stopped.details.target_folder) != stopped.details.commit:
             warn([f"the code has changed since '{stopped.name}' began, so it will mix versions"])
         with RunProgress() as progress:

@@ -21,6 +21,12 @@ _MOST_LUCK = 3
 _SIGNIFICANT = 0.02
 _OF_THE_ANSWER = (Layer.GENERATION, Layer.ESCALATION)
 _ADDS_DOCUMENTS = (Layer.RETRIEVAL, Layer.TOOL)
+_FAILINGS = {
+    Bucket.VIOLATED: "the agent breaks a rule",
+    Bucket.CRASHED: "the agent crashes",
+    Bucket.GUESSED: "the agent still guesses",
+    Bucket.MISSED: "the agent still gives no answer",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +102,8 @@ class _Inquiry:
         if any(one.cured for one in control):
             return self._when_varying()
         path = self._walk(best([trial, *control]))
+        if path.end.doubt:
+            return self._open(Obstacle("made up", path.end.doubt))
         if path.stack or path.end.complete:
             # A correction that changed nothing has shown the failure again, as a control does.
             self._sample((), 1 if path.useless else _FAILURES)
@@ -125,6 +133,8 @@ class _Inquiry:
         if _cures(control) > _MOST_LUCK:
             return chance
         path = self._walk(self._trial)
+        if path.end.doubt:
+            return self._open(Obstacle("made up", path.end.doubt))
         if not path.stack:
             failed = (one for one in control if not one.cured)
             steady = all(one.complete and one.cause == self._suspect for one in failed)
@@ -147,13 +157,15 @@ class _Inquiry:
             after = self._try((*path.stack, layer))
             if isinstance(after, Obstacle):
                 path.obstacles[layer] = after
+            elif after.doubt and not _helps(layer, before, after):
+                path.obstacles[layer] = Obstacle("made up", after.doubt)
             elif not _helps(layer, before, after):
                 path.useless += [] if path.stack else [layer]
             else:
                 unmended = before.cause is Layer.STOPPING or before.cause in path.obstacles
                 if layer in _ADDS_DOCUMENTS and unmended and isinstance(before.cause, Layer):
                     path.bypassed.append(before.cause)
-                else:
+                elif not before.doubt:
                     path.proven.append(layer)
                 path.stack, path.end = (*path.stack, layer), after
                 return True
@@ -202,7 +214,7 @@ class _Inquiry:
                 return verdict(path.proven[0], True, cures)
             return verdict(suspect, False, f"correcting {suspect} does not cure it; {cures}")
         if end.complete and isinstance(end.cause, Layer) and end.cause in _OF_THE_ANSWER:
-            still = f"with all the evidence it is still {end.bucket}: {end.reason}"
+            still = f"with all the evidence {_still(end)}: {end.reason}"
             # An answer that only says too much was mended in part by the evidence.
             mended = bool(path.stack) and end.bucket in (Bucket.UNSUPPORTED, Bucket.LUCKY)
             if self._trial.guessed and not mended:
@@ -211,7 +223,7 @@ class _Inquiry:
                 return verdict(path.proven[0], False, still)
             return verdict(suspect, False, still)
         if path.proven:
-            return verdict(suspect, False, f"with {named} corrected it is still {end.bucket}")
+            return verdict(suspect, False, f"with {named} corrected {_still(end)}: {end.reason}")
         if path.obstacles:
             *_, untested = path.obstacles.values()
             return verdict(suspect, None, untested.reason)
@@ -228,6 +240,10 @@ class _Inquiry:
 
     def _open(self, obstacle: Obstacle) -> Verdict:
         return Verdict(self._suspect, None, obstacle.reason, gap=obstacle.gap)
+
+
+def _still(end: Reading) -> str:
+    return _FAILINGS.get(end.bucket, f"the answer is still {end.bucket}")
 
 
 def _helps(layer: Layer, before: Reading, after: Reading) -> bool:

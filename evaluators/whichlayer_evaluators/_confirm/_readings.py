@@ -39,6 +39,8 @@ class Reading:
     guessed: bool = False
     """The trace does not show the cause directly."""
     overran: bool = False
+    doubt: str | None = None
+    """Why this replay's failure may be the doing of the documents that were added."""
     answer: str | None = None
     sources: tuple[str, ...] = ()
     queries: tuple[str, ...] = ()

@@ -17,6 +17,7 @@ from whichlayer_evaluators._confirm._readings import Reading, as_asked, read
 from whichlayer_evaluators._confirm._texts import Texts
 from whichlayer_evaluators._diagnosis import Findings, diagnose
 from whichlayer_evaluators._judges import metered
+from whichlayer_evaluators._outcome import Bucket
 from whichlayer_evaluators._proof import Experiment, Proof
 from whichlayer_evaluators._replay import Correction, Part, Replay, Request
 from whichlayer_evaluators._result import Layer
@@ -27,6 +28,10 @@ from whichlayer_evaluators._wording import listed
 _NO_PLACE = (
     "no retriever or read-only tool could take the documents; one that never returned any needs"
     " a return annotation, such as list[wl.Document]"
+)
+_NO_LIKENESS = (
+    "no document could be added in the form that {} returns; hits that are dicts, dataclasses,"
+    " named tuples, pydantic models or wl.Document can be built, a plain class cannot"
 )
 _PARTS: dict[Layer, tuple[Part, str]] = {
     Layer.ROUTING: ("sources", "no @wl.router or `source` argument took the expected sources"),
@@ -76,9 +81,29 @@ class Subject:
         reading = read(found, self._found)
         if stack and _PARTS[stack[-1]][0] not in replay.applied:
             # What came of this replay is not the correction's doing.
-            self._replays[stack] = Obstacle("no correction", _PARTS[stack[-1]][1])
+            part, why = _PARTS[stack[-1]]
+            if part == "documents" and replay.shortfall.unbuilt:
+                why = _NO_LIKENESS.format(listed(sorted(replay.shortfall.unbuilt)))
+            self._replays[stack] = Obstacle("no correction", why)
         elif isinstance(made := self._replays.setdefault(stack, []), list):
-            made.append(reading)
+            made.append(replace(reading, doubt=self._doubt(replay, reading)))
+
+    def _doubt(self, replay: Replay, reading: Reading) -> str | None:
+        if reading.cured or "documents" not in replay.applied:
+            return None
+        before, made_up = self._reading, sorted(replay.shortfall.made_up)
+        blanks = f"{listed(made_up)} had to be made up" if made_up else ""
+        if reading.bucket is Bucket.CRASHED and reading.reason != before.reason:
+            crash = f"the agent crashes only with the documents added: {reading.reason}"
+            return f"{crash} (their {blanks})" if blanks else crash
+        unproved = "it still fails with the documents added, which proves nothing"
+        if blanks:
+            return f"{unproved}: their {blanks}; a --corpus row can supply such fields"
+        # A new answer shows that the agent did not drop them for their score.
+        taken = reading.bucket is not Bucket.MISSED and reading.answer != before.answer
+        if replay.shortfall.scored and not taken and Layer.CONTEXT not in reading.suspects:
+            return f"{unproved}: their score had to be made up, and the agent may have dropped them"
+        return None
 
     def stopped(self, reason: str) -> Verdict:
         return Verdict(self._reading.cause or "unknown", None, reason, gap="cap")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from whichlayer import Document
 from whichlayer_collector import Step, StepKind, Trace
 from whichlayer_collector._dialects import assemble
 from whichlayer_evaluators._replay._foreign import (
@@ -40,6 +41,9 @@ class Archive:
         self.sources: set[str] = set()
         """All that the run consulted, in lower case."""
         self._samples: dict[tuple[str, str | None], Recorded] = {}
+        self._holding: dict[tuple[str, str | None], dict[tuple[str, int], Recorded]] = {}
+        self.finders: set[str] = set()
+        """The steps that returned a document at least once."""
         self.refusal = self._survey(settings)
         """Why none of its trials may be replayed."""
 
@@ -68,6 +72,11 @@ class Archive:
         """A result of this step with documents in it, which shows the types that it gives."""
         return self._samples.get((name, source)) or self._samples.get((name, None))
 
+    def holding(self, name: str, source: str, document: Document) -> list[Recorded]:
+        """Results of this step with a hit of that id, or with none, of that text."""
+        found = self._holding.get((name, document.id or document.text), {})
+        return [found[key] for key in sorted(found, key=lambda key: key[0] != source)]
+
     def _survey(self, settings: Settings) -> str | None:
         run, details = self._run, self._run.details
         if details.kind in ("answers", "traces") or details.settings.endpoint(details.target):
@@ -78,10 +87,14 @@ class Archive:
             traced = True
             unsafe |= unsafe_tools(trace, settings)
             self.sources.update(source.casefold() for source in trace.sources)
+            self.finders.update(step.name for step in trace.lookups if step.documents)
             for step, recorded in recordings:
                 if step.documents and not recorded.why and recorded.error is None:
                     self._samples.setdefault((step.name, step.source), recorded)
                     self._samples.setdefault((step.name, None), recorded)
+                    for hit in step.documents:
+                        chunks = self._holding.setdefault((step.name, hit.id or hit.text), {})
+                        chunks.setdefault((step.source or "", hash(hit.text)), recorded)
         if not traced:
             return f"the store has no spans of '{run.name}'. Make the run again."
         return f"the traces of '{run.name}' show {about_unsafe(unsafe)}" if unsafe else None

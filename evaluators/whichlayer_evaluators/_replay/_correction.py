@@ -1,12 +1,24 @@
 """What a replay changes in what the agent's layers give."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from whichlayer import Document
 
 Part = Literal["sources", "query", "documents", "keep"]
+
+
+@dataclass(slots=True)
+class Shortfall:
+    """Where added documents were not what the agent's own search would have given."""
+
+    made_up: set[str] = field(default_factory=set)
+    """The fields that no recording and no corpus row could fill."""
+    scored: bool = False
+    """They were given a score, which no search gave them for this query."""
+    unbuilt: set[str] = field(default_factory=set)
+    """The steps that return documents in a form in which no other could be made."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

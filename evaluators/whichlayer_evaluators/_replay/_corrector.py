@@ -15,8 +15,8 @@ from whichlayer_collector import Step, StepKind, Trace
 from whichlayer_collector._dialects import assemble
 from whichlayer_collector._span import Span
 from whichlayer_evaluators._replay._archive import Archive
-from whichlayer_evaluators._replay._correction import Correction, Part
-from whichlayer_evaluators._replay._hits import Insertion, holds
+from whichlayer_evaluators._replay._correction import Correction, Part, Shortfall
+from whichlayer_evaluators._replay._hits import Insertion, Read, hit_for, holds
 from whichlayer_evaluators._replay._outcomes import edited
 from whichlayer_evaluators._replay._places import is_list, places
 from whichlayer_evaluators._replay._words import with_words
@@ -34,6 +34,7 @@ class Corrector:
 
     def __init__(self, correction: Correction, original: Trace, archive: Archive) -> None:
         self.applied: set[Part] = set()
+        self.shortfall = Shortfall()
         self._correction = correction
         self._archive = archive
         self._has_rewriter = any(s.intercepted for s in original.steps_of(StepKind.REWRITE))
@@ -157,18 +158,33 @@ class Corrector:
         if not (missing := [d for d in fitting if not any(holds(hit, d) for hit in hits)]):
             raise LookupError
         self._seen += missing
-        insertion = Insertion(missing, read, self._protected)
-        if hits:
-            with suppress(LookupError):
-                return insertion.into(result)
-            if any(hit.id is not None for hit in hits):
-                raise LookupError
-        for shape in self._shapes(invocation):
-            with suppress(LookupError):
-                return insertion.into(shape, emptied=True)
+        real = [self._recorded_hit(invocation, document, read) for document in missing]
+        insertion = Insertion(missing, read, self._protected, self.shortfall, real=real)
+        name = invocation.call.step.name
+        with suppress(Exception):
+            if hits:
+                with suppress(LookupError):
+                    return insertion.into(result)
+            for shape in self._shapes(invocation) if all(hit.id is None for hit in hits) else ():
+                with suppress(LookupError):
+                    filled = insertion.into(shape, emptied=True)
+                    if is_list(shape) and shape[0] is _EXAMPLES[dict]:
+                        self.shortfall.made_up.update(("id", "text"))
+                    return filled
+        if hits or name in self._archive.finders:
+            self.shortfall.unbuilt.add(name)
         raise LookupError
 
-    def _shapes(self, invocation: Invocation) -> Iterator[object]:
+    def _recorded_hit(self, invocation: Invocation, document: Document, read: Read) -> object:
+        """The object that this step gave for the document in any trial of the run, or None."""
+        call = invocation.call
+        source = call.attributes[names.SOURCE]
+        for recorded in self._archive.holding(call.step.name, source, document):
+            with suppress(Exception):
+                return hit_for(document, recorded.result(), read)
+        return None
+
+    def _shapes(self, invocation: Invocation) -> Iterator[Any]:
         """For a call that gave nothing: what it gave elsewhere in the run, else its annotation."""
         call = invocation.call
         if sample := self._archive.sample(call.step.name, call.attributes[names.SOURCE]):
@@ -222,7 +238,8 @@ class Corrector:
                 there.append(document)
                 cut.append((hit, document))
         own, documents = zip(*cut, strict=True)
-        return Insertion(documents, read, self._protected, first=False, own=own).into(result)
+        kept = Insertion(documents, read, self._protected, self.shortfall, first=False, own=own)
+        return kept.into(result)
 
     def _known(self, hit: Document) -> Document:
         """As its search returned it, with its source. A reranker may see only its text or id."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from whichlayer._runtime import Invocation
 from whichlayer_evaluators._replay._archive import Archive, Original
-from whichlayer_evaluators._replay._correction import Correction, Part
+from whichlayer_evaluators._replay._correction import Correction, Part, Shortfall
 from whichlayer_evaluators._replay._corrector import Corrector
 from whichlayer_evaluators._tapes import InexactError
 
@@ -42,6 +42,10 @@ class Player:
     def applied(self) -> frozenset[Part]:
         return frozenset(self._corrector.applied if self._corrector else ())
 
+    @property
+    def shortfall(self) -> Shortfall:
+        return self._corrector.shortfall if self._corrector else Shortfall()
+
     def asked(self, invocation: Invocation) -> Invocation:
         return self._corrector.asked(invocation) if self._corrector else invocation
 
@@ -57,7 +61,7 @@ class Player:
             earlier = self._asked[key]
             self._asked[key] += 1
         if not (calls := self._tapes.get(key)):
-            return "no whole recording has these arguments"
+            return "the stored run recorded no call with these arguments"
         if earlier >= len(calls):
             step = invocation.call.step
             reads = step.kind == "retrieval" or step.read_only

@@ -3,13 +3,13 @@
 from asyncio import AbstractEventLoop
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 
 from whichlayer_collector import Trace
 from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._replay._archive import Archive, Original
-from whichlayer_evaluators._replay._correction import Correction, Part
+from whichlayer_evaluators._replay._correction import Correction, Part, Shortfall
 from whichlayer_evaluators._replay._foreign import served_and_live, vetted
 from whichlayer_evaluators._replay._player import Player
 from whichlayer_evaluators._runner import Runner, load
@@ -38,6 +38,7 @@ class Replay:
     """Why the trial could not be replayed, or not to its end."""
     applied: frozenset[Part] = frozenset()
     """The parts of the correction that changed something."""
+    shortfall: Shortfall = field(default_factory=Shortfall)
     served: int = 0
     live: int = 0
 
@@ -103,6 +104,7 @@ class Replayer:
                     trace=None if trace.refusal else trace,
                     refusal=trace.refusal,
                     applied=player.applied,
+                    shortfall=player.shortfall,
                     served=served,
                     live=live,
                 )

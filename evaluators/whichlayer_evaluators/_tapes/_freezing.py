@@ -39,6 +39,8 @@ class Freezer:
         self._for_key = for_key
         self._values = MAX_VALUES
         self._text = MAX_TEXT
+        self._seen: dict[int, object] = {}
+        """It holds the containers themselves, so that no id is used again."""
 
     def freeze(self, value: Any, depth: int = 0) -> Any:
         kind = type(value)
@@ -49,6 +51,10 @@ class Freezer:
             raise InexactError("it is too large or too deeply nested to record")
         if value is None or kind in (str, int, float, bool):
             return value
+        if kind in (list, set, dict, OrderedDict) and not self._for_key:
+            if id(value) in self._seen:
+                raise InexactError(f"one {kind.__name__} stands twice in its result")
+            self._seen[id(value)] = value
         if kind is list:
             return self._each(value, depth)
         if kind in SCALARS:
@@ -61,7 +67,14 @@ class Freezer:
             pairs = [self._each(pair, depth) for pair in value.items()]
             return {kind.__name__: sorted(pairs, key=json.dumps) if self._for_key else pairs}
         tag, parts = self._object(value)
+        if tag == "error":
+            return {tag: [self._apart(part, depth + 1) for part in parts]}
         return {tag: self._each(parts, depth)}
+
+    def _apart(self, value: object, depth: int) -> Any:
+        """Most exceptions hold the same thing as an argument and as an attribute."""
+        self._seen = {}
+        return self.freeze(value, depth)
 
     def _each(self, values: Iterable[object], depth: int) -> list[Any]:
         return [self.freeze(value, depth + 1) for value in values]

@@ -15,8 +15,10 @@ from whichlayer_evaluators._tapes._freezing import Freezer, InexactError
 _CO_KIND = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
-def key_of(invocation: Invocation, from_setup: Collection[object]) -> tuple[str, list[int]]:
-    """A hash of the step and its arguments, and the identities of the objects that it used.
+def key_of(
+    invocation: Invocation, from_setup: Collection[object]
+) -> tuple[str, list[int], list[object]]:
+    """A hash of the call, the identities of the objects it used, and the arguments it could change.
 
     `self`, what the setup gave and a default may be a whole index or client, so each counts by
     its class and its simple attributes. So do the simple variables that the function closes over.
@@ -25,6 +27,7 @@ def key_of(invocation: Invocation, from_setup: Collection[object]) -> tuple[str,
     freezer = Freezer(for_key=True)
     holders: list[object] = [function]
     asked: list[object] = [step.kind, step.name, step.source]
+    changeable: list[object] = []
     signature = inspect.signature(function)
     bound = signature.bind(*invocation.args, **invocation.kwargs)
     bound.apply_defaults()
@@ -35,6 +38,8 @@ def key_of(invocation: Invocation, from_setup: Collection[object]) -> tuple[str,
             continue
         try:
             asked.append([name, freezer.freeze(value)])
+            if not _is_simple(value) and value is not signature.parameters[name].default:
+                changeable.append(value)
         except InexactError:
             if value is not signature.parameters[name].default:
                 raise
@@ -45,7 +50,11 @@ def key_of(invocation: Invocation, from_setup: Collection[object]) -> tuple[str,
     holders.append(getattr(function, "__self__", function))
     asked.append(getattr(getattr(function, "__code__", None), "co_flags", 0) & _CO_KIND)
     asked += [freezer.freeze(_settings(holder)) for holder in holders]
-    return digest(json.dumps(asked)), [id(holder) for holder in holders]
+    return digest(json.dumps(asked)), [id(holder) for holder in holders], changeable
+
+
+def fingerprint(values: list[object]) -> str:
+    return digest(json.dumps(Freezer(for_key=True).freeze(values, depth=-1)))
 
 
 def digest(text: str) -> str:

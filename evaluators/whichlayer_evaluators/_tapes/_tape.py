@@ -7,7 +7,7 @@ from typing import Any
 
 from whichlayer._runtime import NO_RESULT, Invocation
 from whichlayer_evaluators._tapes._freezing import Freezer, InexactError
-from whichlayer_evaluators._tapes._keys import digest, key_of
+from whichlayer_evaluators._tapes._keys import digest, fingerprint, key_of
 
 
 class Tape:
@@ -20,8 +20,10 @@ class Tape:
         self._freezer = Freezer()
         self._deferred: list[str] = []
         self._items: list[Any] = []
+        self._arguments: list[object] = []
         try:
-            self.key, self._holders = key_of(invocation, from_setup)
+            self.key, self._holders, arguments = key_of(invocation, from_setup)
+            self._before, self._arguments = fingerprint(arguments), arguments
         except Exception as fault:
             self._failed(fault)
 
@@ -39,6 +41,8 @@ class Tape:
     def written(self, result: object, error: object, streamed: bool) -> str:
         """A checksum comes first, which shows whether the text was cut or redacted later."""
         content: dict[str, Any] = {"holders": self._holders, "deferred": self._deferred}
+        if self._changed_an_argument():
+            self.spoil("it changes one of its arguments")
         if error is not None and not isinstance(error, Exception):
             self.spoil("it was stopped before its end")
         elif error is not None:
@@ -54,6 +58,12 @@ class Tape:
         if self._why is not None:
             text = json.dumps({"key": self.key, "why": self._why})
         return f"{digest(text)} {text}"
+
+    def _changed_an_argument(self) -> bool:
+        try:
+            return bool(self._arguments) and fingerprint(self._arguments) != self._before
+        except Exception:
+            return True
 
     def _frozen(self, value: object) -> Any:
         try:

@@ -26,6 +26,13 @@ from whichlayer._tracing import (
 _lock = threading.Lock()
 
 
+def replay_until_exit() -> None:
+    """Keep a replay's rule from now on, for the agent's imports and its exit handlers too."""
+    with _lock:
+        state.evaluating = state.child_of_replay = True
+        os.environ[REPLAY_VARIABLE] = "1"
+
+
 class Capture:
     """While it is open, tools declared to write are blocked in every thread.
 
