@@ -68,7 +68,7 @@ def prune(
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, and delete nothing.")] = False,
 ) -> None:
-    """Delete old traces, but none that a run, a label or the review queue uses."""
+    """Delete old traces, but none that a run, a label or a reviewer uses."""
     from whichlayer_evaluators import InputError
     from whichlayer_evaluators._wording import counted
 

@@ -1,4 +1,4 @@
-"""Deleting old traces, but none that a run, a label or the review queue uses."""
+"""Deleting old traces, but none that a run, a label or a reviewer uses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,10 +23,9 @@ from whichlayer_collector._store._tables import (
 # Small enough that a writer of spans never waits long behind one transaction.
 _BATCH = 500
 _USED = or_(
-    *(
-        exists().where(user.c.trace_id == traces.c.trace_id)
-        for user in (trials, labels, review_queue)
-    )
+    *(exists().where(user.c.trace_id == traces.c.trace_id) for user in (trials, labels)),
+    # The monitor queues a share of all traffic, which must not outlive the retention.
+    exists().where(review_queue.c.trace_id == traces.c.trace_id, review_queue.c.why == "picked"),
 )
 
 
@@ -35,7 +34,7 @@ class Pruned:
     traces: int = 0
     spans: int = 0
     spared: int = 0
-    """Traces that would have gone, but that a run, a label or the review queue uses."""
+    """Traces that would have gone, but that a run, a label or a reviewer uses."""
 
 
 def prune(database: Database, before_ns: int | None, keep: int, dry_run: bool) -> Pruned:
@@ -77,6 +76,8 @@ def prune(database: Database, before_ns: int | None, keep: int, dry_run: bool) -
 
 
 def _delete(connection: Connection, keys: Sequence[int]) -> None:
+    ids = select(traces.c.trace_id).where(traces.c.key.in_(keys))
+    connection.execute(review_queue.delete().where(review_queue.c.trace_id.in_(ids)))
     for table in spans, fragments, summaries, tags, live:
         connection.execute(table.delete().where(table.c.trace_key.in_(keys)))
     connection.execute(traces.delete().where(traces.c.key.in_(keys)))
