@@ -1,6 +1,6 @@
 """How often steady traffic raises an alert, and how soon a break does.
 
-python benchmarks/alerts.py [--windows 400] [--breaks 40]
+python benchmarks/alerts.py [--windows 1000] [--breaks 20]
 
 Simulated conversations go through the monitor's own decision, which looks at a sliding window
 as often as the monitor does. It exits with 1 if over 1% of any steady row's windows raise one.
@@ -12,8 +12,15 @@ import statistics
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from operator import add, sub
 
-from whichlayer_evaluators._alerts._decision import LOOKS_A_WINDOW, Standing, decide, measure
+from whichlayer_evaluators._alerts._decision import (
+    LOOKS_A_WINDOW,
+    Standing,
+    decide,
+    from_sums,
+    sums,
+)
 from whichlayer_evaluators._alerts._rules import read_alerts
 from whichlayer_evaluators._settings import AlertSettings
 
@@ -41,17 +48,18 @@ def looks(
     alert = read_alerts([AlertSettings(rule=rule)], ["faithfulness"], [])[0]
     draw = random.Random(seed)
     times: list[float] = []
-    values: list[tuple[int, float]] = []
+    running: list[tuple[float, ...]] = [(0,) * len(sums([0]))]
     now = -2.0
     while (now := now + draw.expovariate(traffic.conversations)) < windows:
         share, turns = rate(now), draw.randint(1, traffic.turns)
         value = draw.betavariate(share, 1 - share) if traffic.graded else draw.random() < share
-        values += [(len(times), float(value))] * turns
-        times += [now] * turns
+        running.append(tuple(map(add, running[-1], sums([value] * turns))))
+        times.append(now)
     standing, measures = Standing(), []
     for look in range(-LOOKS_A_WINDOW, windows * LOOKS_A_WINDOW):
         end = look / LOOKS_A_WINDOW
-        current = measure(values[bisect_left(times, end - 1) : bisect_left(times, end)])
+        first, last = bisect_left(times, end - 1), bisect_left(times, end)
+        current = from_sums(*map(sub, running[last], running[first])) if last > first else None
         measures.append(current)
         if look >= 0:
             previous = measures[look]
@@ -96,7 +104,7 @@ def broken(rule: str, traffic: Traffic, worse: float, repeats: int) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--windows", type=int, default=400)
+    parser.add_argument("--windows", type=int, default=1000)
     parser.add_argument("--breaks", type=int, default=20)
     arguments = parser.parse_args()
     print("| Rule | In a window | True rate | Windows that raise one | By the bare mean |")

@@ -1,6 +1,6 @@
 """Where each period stands in the charts of live traffic."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -68,12 +68,13 @@ def charts(history: History) -> list[Chart]:
         y = height(each.traces / most)
         caption = f"{moment(each.start_ns)}: {counted(each.traces, 'trace')}"
         volume.append(Mark(at, places[at], y, height(0), y, caption))
-    short: Callable[[float], str] = "{:g}".format if most < 1000 else lambda n: f"{n / 1000:g}k"
     return [
         of_rates("Failed", "It crashed, or a check failed", [each.failed for each in periods]),
         of_rates("Escalated", "Handed to a person", [each.escalated for each in periods]),
         of_rates("Crashed", "It raised or timed out", [each.crashed for each in periods]),
-        Chart("Traffic", "Scored traces", ticks(most, short), times, volume, round(0.7 * width, 2)),
+        Chart(
+            "Traffic", "Scored traces", ticks(most, _short), times, volume, round(0.7 * width, 2)
+        ),
     ]
 
 
@@ -89,3 +90,7 @@ def bars(rates: Sequence[Rate], highest: float) -> list[tuple[float, float]]:
 def _time(ns: int, step_ns: int) -> str:
     when = datetime.fromtimestamp(ns / 1e9, UTC).astimezone()
     return f"{when:%H:%M}" if step_ns <= _HOUR_NS else f"{when.day} {when:%b}"
+
+
+def _short(count: float) -> str:
+    return f"{count:g}" if count < 1000 else f"{count / 1000:g}k"

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -51,15 +51,27 @@ def measure(values: Iterable[tuple[Hashable, float]]) -> Measure | None:
     groups: defaultdict[Hashable, list[float]] = defaultdict(list)
     for conversation, value in values:
         groups[conversation].append(value)
-    if not groups:
-        return None
-    count = sum(map(len, groups.values()))
-    mean = math.fsum(map(sum, groups.values())) / count
-    apart = sum((value - mean) ** 2 for group in groups.values() for value in group)
-    together = sum((sum(group) - mean * len(group)) ** 2 for group in groups.values())
+    return (
+        from_sums(*map(math.fsum, zip(*map(sums, groups.values()), strict=True)))
+        if groups
+        else None
+    )
+
+
+def sums(values: Sequence[float]) -> tuple[float, ...]:
+    """Of one conversation. Added up over a window, they are what `from_sums` takes."""
+    count, total = len(values), sum(values)
+    return 1, count, total, sum(v * v for v in values), count**2, count * total, total**2
+
+
+def from_sums(*added: float) -> Measure:
+    conversations, count, total, squares, counts_squared, products, totals_squared = added
+    mean = total / count
+    apart = max(squares - total * mean, 0)
+    together = totals_squared - 2 * mean * products + mean**2 * counts_squared
     # Where no value differs, nothing shows how alike a conversation's traces are.
-    size = count * apart / max(apart, together) if apart > 1e-12 else len(groups)
-    return Measure(mean, apart / count, count, len(groups), size)
+    size = count * apart / max(apart, together) if apart > 1e-12 * count else conversations
+    return Measure(mean, apart / count, round(count), round(conversations), size)
 
 
 def enough(alert: Alert, found: Measure | None) -> bool:
