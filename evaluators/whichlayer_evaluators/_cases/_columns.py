@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from whichlayer_evaluators._cases._case import Case
-from whichlayer_evaluators._cases._export_columns import export_columns
 from whichlayer_evaluators._wording import listed
 
 CASE_COLUMNS = tuple(Case.model_fields)
@@ -80,7 +79,7 @@ def document_field(header: str) -> str:
 
 
 def known_headers(cells: Sequence[object]) -> int:
-    """How many columns the row names, of a golden set, answers, labels, a corpus or an export."""
+    """How many columns the row names, of a golden set, an answers file, labels or a corpus."""
     headers = [cell for cell in cells if isinstance(cell, str)]
     known = set(map(column_for, headers)) - {None}
     fields = set(map(document_field, headers)).intersection(_DOCUMENT_FIELDS.values())
@@ -89,9 +88,7 @@ def known_headers(cells: Sequence[object]) -> int:
         known |= fields
     if len(cells) > 1 and any(map(names_a_case, headers)):
         known.add("id")
-    exported = export_columns(headers)
-    is_export = len(exported) > 1 and not exported.keys().isdisjoint(("title", "body"))
-    return max(len(known), len(exported) if is_export else 0)
+    return len(known)
 
 
 def names_a_case(header: str) -> bool:

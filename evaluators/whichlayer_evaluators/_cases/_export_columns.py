@@ -48,3 +48,9 @@ def export_columns(headers: Iterable[str]) -> dict[str, str]:
     """By what a column holds, the header that stands for it."""
     known = sorted((_RANKS[key], h) for h in headers if (key := export_key(h)) in _RANKS)
     return {column: header for (column, _), header in reversed(known)}
+
+
+def export_headers(cells: Iterable[object]) -> int:
+    """How many columns of an export the row names, if enough to be its header."""
+    found = export_columns(cell for cell in cells if isinstance(cell, str))
+    return len(found) if len(found) > 2 and found.keys() & {"title", "body"} else 0

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from whichlayer_evaluators._cases._columns import column_for, known_headers
+from whichlayer_evaluators._cases._export_columns import export_headers
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._wording import listed
 
@@ -56,7 +57,8 @@ def find_header(grid: Iterable[Sequence[object]]) -> tuple[int, int]:
     """The index of the first row that names the most known columns, and how many it names."""
     best = 0, 0
     for index, cells in zip(range(HEADER_WITHIN), grid, strict=False):
-        if (known := known_headers(cells)) > best[1]:
+        # An export's names are everyday words, which a row below a header may hold too.
+        if (known := max(known_headers(cells), 0 if best[1] else export_headers(cells))) > best[1]:
             best = index, known
     return best
 
