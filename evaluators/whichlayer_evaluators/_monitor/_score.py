@@ -27,13 +27,13 @@ def live_checks(scorer: Scorer) -> dict[str, Layer]:
 
 
 def score_live(trace: Trace, scorer: Scorer, topic: str | None = None) -> LiveScore:
-    """The tag `scenario`, or else the topic, says which of the constraints apply."""
+    """The tag `scenario` says which constraints apply. A topic is too often a wrong guess."""
     layers = live_checks(scorer)
     case = Case(
         id=trace.id,
         question=trace.question or "",
         history=trace.history,
-        scenario=trace.tags.get("scenario", topic),
+        scenario=trace.tags.get("scenario"),
     )
     if trace.gap:
         return _incomplete(trace, case, scorer, layers, topic)
