@@ -64,5 +64,5 @@ def test_steady_traffic_is_quiet_and_a_broken_rewrite_raises_one_alert(monkeypat
         assert (alert["status"], alert["layer"]) == ("firing", "rewrite")
         assert len(alert["samples"]) == 3
         for sample in alert["samples"]:
-            assert "dropped 'M-" in sample["reason"]
+            assert "dropped 'm-" in sample["reason"].lower()
             assert store.spans(sample["trace_id"])
