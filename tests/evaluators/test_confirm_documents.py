@@ -82,3 +82,9 @@ def test_a_plain_class_is_named_as_the_obstacle():
     find = mapped(lambda query: [Plain()])
     reason = confirmed(lambda question: find(question)[0].text).proof.reason
     assert ("plain class" in reason, "annotation" in reason) == (True, False)
+
+
+def test_a_field_that_the_corpus_gives_as_null_is_not_made_up():
+    find = wl.retriever(lambda query: [wl.Document("old", "Old note.", metadata={"title": "Old"})])
+    trial = confirmed(lambda question: find(question) and "It costs $3.", title=None)
+    assert (trial.cause, trial.confirmed) == ("generation", True)

@@ -69,7 +69,7 @@ def _part(
         if type(name) is type(old) is int:
             made_up.add(str(name))
         return old
-    if facts.get(name) is not None:
+    if name in facts:
         with suppress(ValueError, LookupError, ArithmeticError):
             return _typed_as(old, facts[name])
     if isinstance(old, str) and (name in _TEXT_KEYS or old == read_as.text):
@@ -91,7 +91,7 @@ def _part(
 def _typed_as(old: Any, fact: Any) -> Any:
     """A corpus may hold as text what the agent has as a number. ValueError if it cannot be."""
     kind = type(old)
-    if old is None or type(fact) is kind or {kind, type(fact)} == {int, float}:
+    if old is None or fact is None or type(fact) is kind or {kind, type(fact)} == {int, float}:
         return fact
     if kind is bool:
         return _TRUTHS[str(fact).lower()]
@@ -105,7 +105,8 @@ def _typed_as(old: Any, fact: Any) -> Any:
 
 
 def _facts(document: Document) -> dict[str, Any]:
-    return {**document.metadata, "parent_id": document.parent_id, **_row(document)}
+    parent = {"parent_id": document.parent_id} if document.parent_id else {}
+    return {**document.metadata, **parent, **_row(document)}
 
 
 def _row(document: Document) -> dict[str, Any]:
