@@ -89,13 +89,11 @@ def identity(document: Document, id_key: str | None = None) -> str:
 
 
 def document_names(document: Document, id_key: str | None) -> set[str]:
-    values: list[object] = [document.id, document.parent_id]
-    if document.metadata:
-        # The commonest kind of hit. Every need is held to every hit, so this must be quick.
+    # The commonest kind of hit. Every need is held to every hit, so this must be quick.
     if document.id and not (document.metadata or document.parent_id or "://" in document.id):
         return {document.id, f"{document.source}:{document.id}" if document.source else document.id}
     keys = (*_URL_KEYS, *(_ID_KEYS if document.id is None else ()), *filter(None, [id_key]))
-        values += map(document.metadata.get, keys)
+    values = [document.id, document.parent_id, *map(document.metadata.get, keys)]
     names = {_plain(str(value)) for value in values if value is not None}
     if document.source:
         names |= {f"{document.source}:{name}" for name in names}

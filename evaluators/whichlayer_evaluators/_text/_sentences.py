@@ -47,7 +47,7 @@ def sentences(text: str) -> list[Sentence]:
         bullet = _BULLET.match(text, start, end)
         start = bullet.end() if bullet else start
         piece = text[start:end].rstrip()
-        if any(character.isalnum() for character in piece):
+        if any(map(str.isalnum, piece)):
             found.append(Sentence(piece, start, start + len(piece)))
     return found
 

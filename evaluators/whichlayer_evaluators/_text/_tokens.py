@@ -37,6 +37,7 @@ _QUANTITY = re.compile(
 )
 _INITIALS = re.compile(r"(?:[A-Za-z]\.){1,5}[A-Za-z]\b")
 _CONTRACTED = {"can": "can", "ca": "can", "won": "will", "wo": "will", "shan": "shall", "n": ""}
+_NOT_PLAIN = frozenset({*CURRENCY_CODES, *MONTHS, *NUMBER_WORDS, "cannot"})
 
 
 @lru_cache(maxsize=4096)
@@ -46,8 +47,11 @@ def tokens(text: str) -> tuple[Token, ...]:
     position = 0
     while match := _START.search(text, position):
         start, position = match.span()
-        word, tail = match["word"], match["tail"]
-        if match["character"]:
+        word, tail, character = match.groups()
+        # Most of any text is plain words.
+        if word and tail is None and word.isascii() and (key := word.lower()) not in _NOT_PLAIN:
+            found.append(Token(Kind.WORD, word, start, position, key))
+        elif character:
             found.append(Token(Kind.CHARACTER, match[0], start, position, fold(match[0])))
         elif value := _after_letters(match) if word else _from_digits(text, start):
             found.append(value)

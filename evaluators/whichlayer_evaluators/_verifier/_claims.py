@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from whichlayer import Document
 from whichlayer_evaluators._text import Kind, sentences, tokens
@@ -32,7 +33,7 @@ def claims(answer: str, documents: Sequence[Document] = ()) -> list[Claim]:
 
     `documents` tells citation markers from other brackets.
     """
-    return _read(answer, documents)[0]
+    return list(_read(answer, documents)[0])
 
 
 def abstains(answer: str, documents: Sequence[Document] = ()) -> bool:
@@ -45,8 +46,13 @@ def is_question(sentence: str) -> bool:
     return bool(_QUESTION.search(sentence)) and not _TAG_QUESTION.search(sentence)
 
 
-def _read(answer: str, documents: Sequence[Document]) -> tuple[list[Claim], bool]:
-    text = without_markers(answer, markers(answer, documents))
+def _read(answer: str, documents: Sequence[Document]) -> tuple[tuple[Claim, ...], bool]:
+    return _read_unmarked(without_markers(answer, markers(answer, documents)))
+
+
+@lru_cache(maxsize=64)
+def _read_unmarked(text: str) -> tuple[tuple[Claim, ...], bool]:
+    """Several checks read each answer."""
     text = _TABLE_HEAD.sub(blank, FENCED_CODE.sub(blank, text))
     if (body := _HEADING.sub(blank, text)).strip():
         text = body
@@ -67,7 +73,7 @@ def _read(answer: str, documents: Sequence[Document]) -> tuple[list[Claim], bool
                 found.append(Claim(clause, start, end))
     if abstained:
         found = [claim for claim in found if not _only_redirects(claim.text)]
-    return found, abstained
+    return tuple(found), abstained
 
 
 def _clauses(sentence: str) -> Iterator[tuple[int, int]]:

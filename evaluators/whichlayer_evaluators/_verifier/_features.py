@@ -101,7 +101,7 @@ def closest_passages(text: str, evidence: Sequence[Text]) -> list[tuple[int, Pas
 
 
 def compare(text: str, evidence: Sequence[Text], question: Text) -> Comparison:
-    claim = Passage(text)
+    claim = read_passage(text)
     weights = {term.key: _weight(term, claim) for term in claim.terms}
     total = sum(weights.values()) or 1.0
     near = _nearest(weights, total, evidence)
