@@ -1,5 +1,6 @@
 """The command `score`."""
 
+import gc
 from collections.abc import Callable
 from functools import partial
 from typing import Annotated
@@ -13,6 +14,9 @@ from whichlayer_app._cli._run_options import DryRun, Judges, MaxCost, Name, gold
 from whichlayer_app._cli._scored_traces import STORE, chosen_traces
 from whichlayer_app._cli._store import open_store
 from whichlayer_app._cli._streams import reserved_output, show
+
+# Scoring makes many short-lived objects and few cycles, which the default looks for far too often.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def score(
@@ -64,6 +68,7 @@ def score(
         raise InputError("--only-errors goes with --run RUN, and uses that run's own cases.")
     if cluster is not None and (answers is not None or only_errors):
         raise InputError("--cluster goes with --traces or --run, and not with --only-errors.")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     settings = runs.with_judges(load_settings(), judge or None, max_cost)
     with (
         reserved_output() as results,
