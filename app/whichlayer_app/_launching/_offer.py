@@ -2,6 +2,7 @@
 
 import threading
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,8 +11,8 @@ from urllib.parse import urlsplit
 from whichlayer._runtime import home
 from whichlayer_collector._store import Store
 from whichlayer_evaluators import InputError
-from whichlayer_evaluators._cases import GoldenSet, golden_set, is_url, read_cases
-from whichlayer_evaluators._review import Review, review_cases
+from whichlayer_evaluators._cases import Case, GoldenSet, golden_set, is_url, read_cases
+from whichlayer_evaluators._review import Finding, Review, review_cases
 from whichlayer_evaluators._settings import Settings, load_settings
 
 
@@ -21,6 +22,20 @@ class Loaded:
     review: Review
     scenarios: dict[str, int]
     at: datetime
+    findings: list[list[Finding]]
+    """The review's findings, in groups of one severity and kind."""
+    texts: list[str]
+    """Each case's id and question, folded once so that a search need not do it."""
+
+    def matching(self, words: str, scenario: str) -> Sequence[Case]:
+        cases, texts = self.golden.cases, self.texts
+        wanted = set(words.casefold().split())
+        if not wanted and not scenario:
+            return cases
+        places: Sequence[int] = range(len(cases))
+        for word in wanted:
+            places = [place for place in places if word in texts[place]]
+        return [cases[p] for p in places if not scenario or cases[p].scenario == scenario]
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +116,21 @@ def _load(source: str | Path, settings: Settings) -> Loaded | str:
         golden = golden_set(golden.cases, (_without_secrets(w, source) for w in golden.warnings))
     scenarios = Counter(case.scenario for case in golden.cases if case.scenario)
     review = review_cases(golden, None, id_key=settings.id_key)
-    return Loaded(golden, review, dict(sorted(scenarios.items())), datetime.now(UTC))
+    return Loaded(
+        golden,
+        review,
+        dict(sorted(scenarios.items())),
+        datetime.now(UTC),
+        _by_kind(review.findings),
+        [f"{case.id} {case.question}".casefold() for case in golden.cases],
+    )
+
+
+def _by_kind(findings: Sequence[Finding]) -> list[list[Finding]]:
+    kinds: dict[tuple[str, str], list[Finding]] = {}
+    for finding in findings:
+        kinds.setdefault((finding.severity, finding.kind), []).append(finding)
+    return list(kinds.values())
 
 
 def _host_only(url: str) -> str:

@@ -1,7 +1,5 @@
 """The golden set's page, and the runs that it starts."""
 
-from collections.abc import Sequence
-
 from fastapi import APIRouter, HTTPException, Request, Response
 from starlette.datastructures import FormData
 
@@ -19,7 +17,6 @@ from whichlayer_app._web._render import page, redirect
 from whichlayer_app._web._request import Posted, store_of
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._cases import Case, cells_of
-from whichlayer_evaluators._review import Finding
 
 router = APIRouter()
 
@@ -108,12 +105,13 @@ def _shown(
 ) -> Response:
     words, scenario = str(sent.get("q", "")), str(sent.get("scenario", ""))
     cases = offer.loaded.golden.cases if offer.loaded else ()
-    found = _matching(cases, words, scenario)
+    found = offer.loaded.matching(words, scenario) if offer.loaded else ()
     pages = max(1, -(-len(found) // _CASES_ON_A_PAGE))
     # The form holds the page that it is on, and the button that was pressed may name another.
     asked = str(sent.get("go") or sent.get("page", ""))
     number = min(max(int(asked), 1), pages) if asked.isdecimal() and len(asked) < 10 else 1
     rows = found[(number - 1) * _CASES_ON_A_PAGE : number * _CASES_ON_A_PAGE]
+    findings = offer.loaded.findings if offer.loaded else []
     wishes = _wishes(sent)
     ticked = set(wishes.cases) & {case.id for case in cases} if wishes.cases else set()
     try:
@@ -126,7 +124,8 @@ def _shown(
         400 if refusal and request.method == "POST" else 200,
         section="Golden set",
         offer=offer,
-        findings=_by_kind(offer.loaded.review.findings if offer.loaded else ()),
+        findings=findings,
+        errors=sum(len(kind) for kind in findings if kind[0].severity == "error"),
         most_findings=_FINDINGS_OF_A_KIND,
         rows=[(case, _labels(case)) for case in rows],
         found=len(found),
@@ -143,21 +142,6 @@ def _shown(
         refusal=refusal,
         reloaded=reloaded,
     )
-
-
-def _matching(cases: Sequence[Case], words: str, scenario: str) -> Sequence[Case]:
-    if scenario:
-        cases = [case for case in cases if case.scenario == scenario]
-    for word in set(words.casefold().split()):
-        cases = [case for case in cases if word in f"{case.id} {case.question}".casefold()]
-    return cases
-
-
-def _by_kind(findings: Sequence[Finding]) -> list[list[Finding]]:
-    kinds: dict[tuple[str, str], list[Finding]] = {}
-    for finding in findings:
-        kinds.setdefault((finding.severity, finding.kind), []).append(finding)
-    return list(kinds.values())
 
 
 def _labels(case: Case) -> dict[str, str]:
