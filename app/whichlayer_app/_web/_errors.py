@@ -1,5 +1,7 @@
 """Errors, as pages."""
 
+import re
+
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
@@ -10,6 +12,8 @@ from whichlayer_evaluators import InputError
 
 _TITLES = {404: "Not found", 500: "Something went wrong", 503: "The store cannot be read"}
 _LONGEST_MESSAGE = 4000
+_COMMAND = re.compile(r"`(whichlayer [^`]*)`")
+_PLAIN_WORD = re.compile(r"(?!whichlayer )[a-z]+ ")
 
 
 def add_error_pages(app: FastAPI) -> None:
@@ -36,7 +40,12 @@ def _explain(request: Request, error: Exception) -> Response:
                 "This is a fault in whichlayer. The server's log says more.",
             )
     title = _TITLES.get(status, "That did not work")
-    reply = page(request, "error.html", status, title=title, message=message[:_LONGEST_MESSAGE])
+    # Messages are worded to follow the terminal's prefix. A leading path keeps its case.
+    if _PLAIN_WORD.match(message):
+        message = message[0].upper() + message[1:]
+    pieces = _COMMAND.split(message[:_LONGEST_MESSAGE])
+    in_traces = request.url.path.startswith("/traces/")
+    reply = page(request, "error.html", status, title=title, pieces=pieces, in_traces=in_traces)
     if isinstance(error, HTTPException):
         reply.headers.update(error.headers or {})
     return reply
