@@ -17,7 +17,7 @@ from typer.testing import CliRunner
 
 import whichlayer as wl
 from judge_server import JudgeServer, fails
-from whichlayer_app._cli import _running, _score
+from whichlayer_app._cli import _reading, _running, _score
 from whichlayer_app._cli._main import app
 from whichlayer_collector._store import Store
 from whichlayer_evaluators import InputError, evaluate, evaluate_async
@@ -42,7 +42,7 @@ def agent(question):
 
 @pytest.fixture
 def server(_empty_folder, monkeypatch):
-    for command in _running, _score:
+    for command in _reading, _running, _score:
         monkeypatch.setattr(command, "reserved_output", lambda: nullcontext(sys.stdout))
     monkeypatch.setattr(sys, "path", list(sys.path))
     Path("agent.py").write_text(AGENT)
