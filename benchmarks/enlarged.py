@@ -26,7 +26,7 @@ def enlarge(home: Path, spans: int, trials: int) -> None:
             copy_traces(database, math.ceil(spans / store.counts()[0]))
             copy_trials(database, math.ceil(trials / cases))
         for run in all_runs(store):
-            totals = summarize(run.trials(), dict(run.details.layers), run.details.settings.costs)
+            totals = summarize(run.trials(), dict(run._details.layers), run._details.settings.costs)
             store.runs.finish(run.id, SUMMARY.dump_python(totals, mode="json"))
     with (home / "demo.csv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))

@@ -65,7 +65,7 @@ def whichlayer(*arguments):
 
 def results(store, name):
     run = find_run(store, name)
-    return list(run.trials()), run.summary, documents_of(run), run.details.unmatched_traces
+    return list(run.trials()), run.summary, documents_of(run), run._details.unmatched_traces
 
 
 def test_a_cluster_gives_the_results_of_one_process_though_a_worker_is_killed(

@@ -52,7 +52,7 @@ def test_the_chosen_judge_reads_the_adjusted_prompt_for_one_scenario(client, sto
         assert "finished 1 of 1 trial" in words(ended(client, start(client, fields)))
     assert {request["model"] for request in judge.requests} == {"b"}
     assert judge.requests[0]["messages"][0]["content"].startswith("Be\nstrict.")
-    details = find_run(store, "echo-1").details
+    details = find_run(store, "echo-1")._details
     assert details.scenarios == ("y",)
     assert list(details.settings.prompts) == ["criteria"]
 

@@ -31,7 +31,7 @@ def render_demo(before: Run, after: Run, change: Pair, gate: Gate, run_command: 
     return Page(
         _heading("One agent, before and after a bad change"),
         plain(
-            f"A payments support assistant was asked {counted(before.details.cases, 'question')},"
+            f"A payments support assistant was asked {counted(before._details.cases, 'question')},"
             " twice. The second time its rewrite dropped merchant ids from queries, a change meant"
             " to keep them out of the search logs."
         ),

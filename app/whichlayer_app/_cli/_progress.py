@@ -52,7 +52,7 @@ class RunProgress:
         rate = run.summary.rates["pass_rate"]
         self._saved, self._failed = run.summary.trials, rate.graded - rate.passed
         self._task = self._bar.add_task(
-            run.name, total=run.details.planned_trials, completed=self._saved, failed=self._failed
+            run.name, total=run._details.planned_trials, completed=self._saved, failed=self._failed
         )
         self._bar.start()
 
@@ -66,4 +66,4 @@ class RunProgress:
             tell(f"{self._state(self._run)} done, {self._failed:,} failed")
 
     def _state(self, run: Run) -> str:
-        return f"{self._saved:,} of the {run.details.planned_trials:,} trials of '{run.name}'"
+        return f"{self._saved:,} of the {run._details.planned_trials:,} trials of '{run.name}'"

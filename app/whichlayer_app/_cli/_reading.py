@@ -81,6 +81,6 @@ def explain(
             story = story_of(found, case, trial)
             replay_until_exit()
             found = confirm_trial(found, story.case, story.trial, corpus)
-            if current_commit(found.details.target_folder) != found.details.commit:
+            if current_commit(found._details.target_folder) != found._details.commit:
                 tell(f"warning: the code has changed since '{found.name}', and was replayed as is")
         show(render_explanation(found, case, trial), results)

@@ -170,20 +170,20 @@ def _resume(
         stopped = unfinished_run(store, reference)
         gating = None
         if gate or rule or baseline:
-            then = {"root": stopped.details.settings_folder, "gate": load_settings().gate}
-            settings = stopped.details.settings.model_copy(update=then)
+            then = {"root": stopped._details.settings_folder, "gate": load_settings().gate}
+            settings = stopped._details.settings.model_copy(update=then)
             gating = Gating.prepare(settings, store, rule, baseline, trials=settings.trials)
-        if stopped.details.replay_of is not None:
+        if stopped._details.replay_of is not None:
             replay_until_exit()
-        if current_commit(stopped.details.target_folder) != stopped.details.commit:
+        if current_commit(stopped._details.target_folder) != stopped._details.commit:
             warn([f"the code has changed since '{stopped.name}' began, so it will mix versions"])
         with RunProgress() as progress:
             made = resume(
                 stopped, max_cost=max_cost, on_start=progress.start, on_trial=progress.advance
             )
         if confirm:
-            target, folder = made.details.target, made.details.target_folder
-            remote = made.details.settings.endpoint(target)
+            target, folder = made._details.target, made._details.target_folder
+            remote = made._details.settings.endpoint(target)
             made = confirmed(made, None if remote else load_agent(target, folder))
         show(render_text(made), results)
         if gating:

@@ -95,7 +95,7 @@ def score(
         elif run is not None:
             old = runs.find_run(store, run)
             golden = None if cases is None else golden_set(cases, settings)
-            if old.details.settings.judges and not settings.judges:
+            if old._details.settings.judges and not settings.judges:
                 warn([f"'{old.name}' had a judge, and none is set now. Give --judge MODEL."])
             estimating = partial(runs.estimate_again, old, golden, settings)
             scoring = partial(runs.score_again, old, golden, settings)

@@ -26,7 +26,9 @@ class _Reporter:
         self.progress = Progress()
 
     def start(self, run: Run) -> None:
-        self.progress = Progress(state="running", run_id=run.id, planned=run.details.planned_trials)
+        self.progress = Progress(
+            state="running", run_id=run.id, planned=run._details.planned_trials
+        )
         self.send()
 
     def advance(self, trial: Trial) -> None:

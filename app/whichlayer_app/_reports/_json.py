@@ -36,8 +36,8 @@ def _head(run: Run) -> dict[str, Any]:
         "id": run.id,
         "created_at": run.created_at,
         "finished": run.finished,
-        **run.details.model_dump(mode="json", exclude=local),
-        "only_scenarios": run.details.scenarios,
+        **run._details.model_dump(mode="json", exclude=local),
+        "only_scenarios": run._details.scenarios,
         "saved_trials": summary.trials,
         "metrics": _metrics(summary),
         "reliability": _reliability(summary.reliability),
@@ -56,10 +56,10 @@ def _head(run: Run) -> dict[str, Any]:
         "warnings": judge_warnings(run),
         "judge_usage": summary.judges,
         "unknown_ids": summary.unknown_ids,
-        "replay": run.details.replay_of
+        "replay": run._details.replay_of
         and {
-            "of": run.details.replay_of,
-            "strict": run.details.strict,
+            "of": run._details.replay_of,
+            "strict": run._details.strict,
             "served": summary.served,
             "live": summary.live,
         },

@@ -13,7 +13,7 @@ def render_runs(runs: Iterable[Run]) -> Page:
     for run in runs:
         summary = run.summary
         rate = summary.rates["pass_rate"]
-        planned = "" if run.finished else f"/{run.details.planned_trials:,}"
+        planned = "" if run.finished else f"/{run._details.planned_trials:,}"
         cause = summary.causes[0].cause if summary.causes else ""
         made.add_row(
             plain(run.name),

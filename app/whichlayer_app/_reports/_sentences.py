@@ -49,7 +49,7 @@ def best_first(summary: Summary) -> list[Bucket]:
 
 
 def origin(run: Run) -> str:
-    details = run.details
+    details = run._details
     values = (f"{name}={value}" for name, value in details.values.items())
     parts = [shortened(" ".join([details.target, *values]), 200)]
     if details.scenarios:
@@ -67,18 +67,18 @@ def origin(run: Run) -> str:
 def unfinished(run: Run) -> str | None:
     if run.finished:
         return None
-    made = f"{run.summary.trials:,} of {counted(run.details.planned_trials, 'trial')}"
+    made = f"{run.summary.trials:,} of {counted(run._details.planned_trials, 'trial')}"
     return f"Unfinished: this run has {made}, and its figures cover only those."
 
 
 def resume_command(run: Run) -> str | None:
-    if run.finished or not run.details.resumable:
+    if run.finished or not run._details.resumable:
         return None
     return _command("run --resume", reference_of(run))
 
 
 def explain_command(run: Run, example: Example) -> str:
-    repeated = run.details.planned_trials != run.details.cases
+    repeated = run._details.planned_trials != run._details.cases
     verb = f"explain --trial {example.trial}" if repeated else "explain"
     return _command(verb, reference_of(run), example.case)
 
@@ -132,27 +132,27 @@ def notes(run: Run) -> Iterator[Note]:
     yield from (("Judge", judge_usage(usage)) for usage in summary.judges)
     yield from who_decided(run)
     yield from confirmation_notes(summary)
-    if unreviewed := run.details.unreviewed_cases:
-        of_all = f"{unreviewed:,} of {counted(run.details.cases, 'case')}"
+    if unreviewed := run._details.unreviewed_cases:
+        of_all = f"{unreviewed:,} of {counted(run._details.cases, 'case')}"
         yield "Cases", f"{of_all} unreviewed: these figures rest on labels that nobody has checked."
     yield from _ungraded(summary)
-    if unmatched := run.details.unmatched_traces:
+    if unmatched := run._details.unmatched_traces:
         reasons = ", ".join(f"{count:,} {why}" for why, count in unmatched.items())
         yield "Unmatched", f"{counted(sum(unmatched.values()), 'trace')} left out: {reasons}."
     yield from _errors(summary)
     yield from _skipped(summary)
-    if run.details.searching_agents:
+    if run._details.searching_agents:
         yield "Traces", "Only our SDK counts its spans. With another, a lost search may go unseen."
     if unknown := summary.unknown_ids:
         first, more = unknown[0], f" (and {len(unknown) - 1:,} more)" if unknown[1:] else ""
         near = f" Is it {listed([first.near])}?" if first.near else ""
         where = f"{listed([first.id])} of case {shortened(first.case, 60)}{more}"
         yield "Golden set", f"{where} is in no corpus and no trace, so is likely a mistake.{near}"
-    if run.details.replay_of is not None:
+    if run._details.replay_of is not None:
         unserved = " Stray steps are never served." if summary.strays else ""
         yield (
             "Replay",
-            f"{counted(summary.served, 'call')} served from run {run.details.replay_of}, and"
+            f"{counted(summary.served, 'call')} served from run {run._details.replay_of}, and"
             f" {summary.live:,} made live for want of an exact recording.{unserved}",
         )
     if summary.strays:
@@ -161,15 +161,15 @@ def notes(run: Run) -> Iterator[Note]:
             f"{counted(summary.strays, 'step')} ran outside every trial, so no check saw them."
             " Wrap work that goes to a thread pool in wl.bind(fn).",
         )
-    if summary.undeclared_tools and run.details.kind != "traces" and not run.details.replay_of:
+    if summary.undeclared_tools and run._details.kind != "traces" and not run._details.replay_of:
         yield (
             "Tools",
             f"{listed(summary.undeclared_tools, most=10)} ran undeclared. Give @wl.tool"
             " read_only=True, or read_only=False to keep a tool from running here.",
         )
     unseen = summary.trials > summary.missing and not summary.lookups
-    endpoint = run.details.settings.endpoint(run.details.target)
-    if endpoint and endpoint.answer is None and run.details.settings.synthesis is None:
+    endpoint = run._details.settings.endpoint(run._details.target)
+    if endpoint and endpoint.answer is None and run._details.settings.synthesis is None:
         yield (
             "Advice",
             "This target only searches, so its trials are ungraded: read its retrieval checks."
@@ -181,7 +181,7 @@ def notes(run: Run) -> Iterator[Note]:
             "Only the answers were judged. To learn which layer fails, give the target a documents"
             " path, or have its agent send spans to this store and set wait_for_spans.",
         )
-    elif unseen and run.details.kind != "answers":
+    elif unseen and run._details.kind != "answers":
         yield (
             "Advice",
             "No search or tool call was recorded, so only the answers were judged. To learn which"

@@ -34,7 +34,7 @@ def queues(request: Request) -> Response:
         return ask_name(request)
     store = store_of(request)
     runs = [run for run in all_runs(store) if run.finished]
-    rubrics = [rubric.name for run in runs[:1] for rubric in run.details.settings.rubrics]
+    rubrics = [rubric.name for run in runs[:1] for rubric in run._details.settings.rubrics]
     return page(
         request,
         "review.html",

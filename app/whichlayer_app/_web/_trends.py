@@ -39,7 +39,7 @@ class Chart:
         """Each point with the next of its golden set: a line between two sets would mislead."""
         by_set: dict[str, list[Point]] = {}
         for point in self.points:
-            by_set.setdefault(point.run.details.golden_set, []).append(point)
+            by_set.setdefault(point.run._details.golden_set, []).append(point)
         return [pair for series in by_set.values() for pair in pairwise(series)]
 
 

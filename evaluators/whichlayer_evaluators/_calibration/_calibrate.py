@@ -43,8 +43,8 @@ def calibrate(run: Run, labels: Labels) -> Calibration:
     wanted = {mark.item[:2] for mark in labels.marks}
     trials = {(t.case, t.trial): t for t in run.trials() if (t.case, t.trial) in wanted}
     checks = (
-        _of_check(check, _by_item(marks), trials, run.details.settings)
-        for check, _ in run.details.layers
+        _of_check(check, _by_item(marks), trials, run._details.settings)
+        for check, _ in run._details.layers
         if (marks := [mark for mark in labels.marks if mark.check == check])
     )
     return Calibration(run=run.id, name=run.name, checks=tuple(checks), warnings=labels.warnings)

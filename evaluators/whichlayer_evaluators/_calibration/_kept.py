@@ -52,6 +52,6 @@ def find_calibration(
 
 def calibrations_of(run: Run, check: str) -> dict[Grader, Kept | None]:
     """For each judge, panel or verifier that decided this check in the run. None if unmeasured."""
-    verdicts = (v for trial in run.trials() for v in graded(trial, check, run.details.settings))
+    verdicts = (v for trial in run.trials() for v in graded(trial, check, run._details.settings))
     deciders = dict.fromkeys(verdict.grader for verdict in verdicts if verdict.decides)
     return {grader: find_calibration(run._store, check, *grader) for grader in deciders}

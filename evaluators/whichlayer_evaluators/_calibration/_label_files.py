@@ -45,8 +45,8 @@ class _Written(NamedTuple):
 
 def labels_in_files(run: Run, sources: Sequence[str | Path], check: str | None = None) -> Labels:
     """`check` is that of labels which name none, and leaves out those which name another."""
-    settings, trials = run.details.settings, Trials(run)
-    checks = list(dict.fromkeys([*dict(run.details.layers), *BUILT_IN]))
+    settings, trials = run._details.settings, Trials(run)
+    checks = list(dict.fromkeys([*dict(run._details.layers), *BUILT_IN]))
     check = check and known_check(check, checks)
     tables = _tables(sources)
     marks = []
@@ -80,7 +80,7 @@ def labels_in_files(run: Run, sources: Sequence[str | Path], check: str | None =
         raise InputError(f"no label is about run '{run.name}'. {why}")
     doubts = []
     for name in dict.fromkeys(mark.check for mark in labels.marks):
-        if name not in dict(run.details.layers):
+        if name not in dict(run._details.layers):
             raise InputError(f"run '{run.name}' has no {name}. Score it again with a judge.")
         best = max(mark.grade for mark in labels.marks if mark.check == name)
         if scale_of(name, settings) is RUBRIC and best == 1:

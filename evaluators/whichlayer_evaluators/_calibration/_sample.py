@@ -44,7 +44,7 @@ class Drawn(NamedTuple):
 
 def draw_sample(run: Run, size: int, *, check: str | None = None, seed: int = 0) -> Sample:
     check, chosen, population = draw_items(run, size, check=check, seed=seed)
-    hint = scale_of(check, run.details.settings).hint
+    hint = scale_of(check, run._details.settings).hint
     rows = [_row(run, item, check, hint) for item in chosen]
     used = dict.fromkeys(name for row in rows for name, value in row.items() if value != "")
     kept = [{name: row[name] for name in row if name in used} for row in rows]
@@ -90,7 +90,7 @@ def _new_cases_first(items: list[Item]) -> list[Item]:
 
 
 def _candidates(run: Run, trial: Trial, check: str) -> Iterator[tuple[Item, tuple[int, bool]]]:
-    settings = run.details.settings
+    settings = run._details.settings
     verdicts = list(graded(trial, check, settings))
     for verdict in verdicts:
         if verdict.decides:
@@ -116,7 +116,7 @@ def named_results(trace: Trace | None, trial: Trial) -> dict[str, Document]:
 def _row(run: Run, item: Item, check: str, hint: str) -> dict[str, object]:
     story = story_of(run, item.case, item.trial)
     case, trace = story.case, story.trace
-    rubric = next((each for each in run.details.settings.rubrics if each.name == check), None)
+    rubric = next((each for each in run._details.settings.rubrics if each.name == check), None)
     shows_evidence = check in ("faithfulness", "citations") or bool(rubric and rubric.show)
     if trace is None and (shows_evidence or item.document):
         raise InputError(f"the spans of case '{case.id}' are no longer in the store. Run it again.")
@@ -131,7 +131,7 @@ def _row(run: Run, item: Item, check: str, hint: str) -> dict[str, object]:
         texts["answer"] = story.trial.answer or ""
         texts["evidence"] = _evidence(trace) if trace and shows_evidence else ""
         if rubric or not shows_evidence:
-            texts["expected"] = expected_of(case, check, run.details.settings)
+            texts["expected"] = expected_of(case, check, run._details.settings)
     return {
         "case": item.case,
         "trial": item.trial,

@@ -26,7 +26,7 @@ def labels_in_store(run: Run, check: str | None = None) -> Labels:
         by_trace[trial.trace_id].append((trial.case, trial.trial))
     known = {key for keys in by_trace.values() for key in keys}
     lineage = lineage_of(run)
-    checks = list(dict(run.details.layers))
+    checks = list(dict(run._details.layers))
     kinds = [known_check(check, checks)] if check else checks
     labels = [label for kind in kinds for label in run._store.labels.list(kind=kind)]
     marks: dict[tuple[str, Item, str], Mark] = {}
@@ -55,7 +55,7 @@ def labels_in_store(run: Run, check: str | None = None) -> Labels:
         if label.value is None:
             continue
         try:
-            grade = scale_of(label.kind, run.details.settings).read(
+            grade = scale_of(label.kind, run._details.settings).read(
                 Cell(label.value, faults.append)
             )
         except CellError as error:
@@ -82,9 +82,9 @@ def _about(label: "Label") -> tuple[object, ...]:
 
 def lineage_of(run: Run) -> set[str]:
     """Scoring again changes no answer, so the labels still hold."""
-    ids, earlier = {run.id}, run.details.scored_from
+    ids, earlier = {run.id}, run._details.scored_from
     while earlier is not None and earlier not in ids:
         ids.add(earlier)
         record = run._store.runs.find(earlier)
-        earlier = None if record is None else Run(run._store, record).details.scored_from
+        earlier = None if record is None else Run(run._store, record)._details.scored_from
     return ids

@@ -32,7 +32,7 @@ def setup_differences(base: Run, new: Run) -> list[SetupDifference]:
 
 
 def _setup(run: Run) -> dict[str, str]:
-    details = run.details
+    details = run._details
     setup = {"Target": details.target, "Trials a case": str(details.settings.trials)}
     if commit := details.commit:
         setup["Commit"] = commit.id[:12] + (", with uncommitted changes" if commit.dirty else "")

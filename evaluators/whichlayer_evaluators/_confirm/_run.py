@@ -60,7 +60,7 @@ def confirm_run(
 
 def confirm_trial(run: Run, case: Case, trial: Trial, corpus: str | None) -> Run:
     """Test one trial's cause, with the agent that the run recorded, as its code is now."""
-    details = run.details
+    details = run._details
     if not _has_failed(trial):
         raise InputError(
             f"trial {trial.trial} of case '{case.id}' is {trial.bucket}, so there is no failure"
@@ -88,7 +88,7 @@ def _has_failed(trial: Trial) -> bool:
 
 
 def _settings_of(run: Run) -> Settings:
-    return run.details.settings.model_copy(update={"root": run.details.settings_folder})
+    return run._details.settings.model_copy(update={"root": run._details.settings_folder})
 
 
 def _corpus(settings: Settings) -> Sequence[Document]:
@@ -112,7 +112,7 @@ def _confirm(
     def subjects() -> Iterator[Subject]:
         for case, trial in failures:
             if trace := stored_trace(run._store, trial, case, settings.hints):
-                layers = dict(run.details.layers)
+                layers = dict(run._details.layers)
                 found = Findings(trace, case, trial.checks, layers, settings.id_key)
                 yield Subject(trial, found, texts)
             elif trial.proof is None:

@@ -21,7 +21,7 @@ class Texts:
 
     def __init__(self, run: Run, corpus: Sequence[Document]) -> None:
         self._run, self._corpus = run, corpus
-        self._id_key = run.details.settings.id_key
+        self._id_key = run._details.settings.id_key
         self._unread = islice(self._traces(), _MOST_TRACES)
         self._seen: dict[str, dict[str | None, Document]] = {}
 
@@ -68,7 +68,7 @@ class Texts:
         for run in [self._run, *(run for run in all_runs(store) if run.id != self._run.id)]:
             for case in cases_of(run):
                 for trial in list(run.trials(case.id)):
-                    if trace := stored_trace(store, trial, case, run.details.settings.hints):
+                    if trace := stored_trace(store, trial, case, run._details.settings.hints):
                         yield trace
 
 

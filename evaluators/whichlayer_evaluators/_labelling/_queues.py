@@ -99,7 +99,7 @@ class RunQueue(Queue):
             raise InputError(f"run '{run.name}' is unfinished, so its sample would keep changing.")
         if not 1 <= size <= MOST_ITEMS:
             raise InputError(f"a queue holds 1 to {MOST_ITEMS} items.")
-        self.run, self.store, self.settings = run, run._store, run.details.settings
+        self.run, self.store, self.settings = run, run._store, run._details.settings
         sample = _samples.get([run], lambda: self._draw(check, size), check, size)
         self.check, self.population = sample.check, sample.population
         self.items = {str(place): item for place, item in enumerate(sample.trace_ids, 1)}

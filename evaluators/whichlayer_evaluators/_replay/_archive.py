@@ -78,7 +78,7 @@ class Archive:
         return [found[key] for key in sorted(found, key=lambda key: key[0] != source)]
 
     def _survey(self, settings: Settings) -> str | None:
-        run, details = self._run, self._run.details
+        run, details = self._run, self._run._details
         if details.kind in ("answers", "traces") or details.settings.endpoint(details.target):
             return f"the agent of '{run.name}' ran elsewhere, so its calls were not recorded."
         unsafe: set[str] = set()

@@ -52,7 +52,7 @@ class Replayer:
     def __init__(
         self, agent: Callable[..., object], run: "Run", *, loop: AbstractEventLoop | None = None
     ) -> None:
-        details = run.details
+        details = run._details
         self._strict = details.strict
         self._settings = settings = details.settings
         self._archive = Archive(run, settings)

@@ -109,13 +109,13 @@ def unfinished_run(store: "Store", reference: str | None) -> Run:
     """The run to resume: the one named, or the newest that can be."""
     if reference is None:
         for run in all_runs(store):
-            if not run.finished and run.details.resumable:
+            if not run.finished and run._details.resumable:
                 return run
         raise InputError("there is no unfinished run to resume. `whichlayer runs` lists them all.")
     run = find_run(store, reference)
     if run.finished:
         raise InputError(f"run '{run.name}' is finished. `whichlayer report` shows it.")
-    if not run.details.resumable:
+    if not run._details.resumable:
         raise InputError(
             f"run '{run.name}' was not started by `whichlayer run`, so it cannot be resumed."
             " Make it again in the way it was made."
@@ -131,7 +131,7 @@ def resume(
     on_trial: OnTrial | None = None,
 ) -> Run:
     """Make the trials that a run lacks, with the target, cases and settings that it recorded."""
-    details = run.details
+    details = run._details
     settings = details.settings.model_copy(update={"root": details.settings_folder})
     scorer = Scorer(with_judges(settings, max_cost=max_cost))
     for judge in scorer.judges:
@@ -181,7 +181,7 @@ def _work(run: Run, cases: Sequence[Case]) -> Iterable[tuple[Case, int]]:
     # Round by round, so that a stopped run has seen as many cases as it could.
     return (
         (case, number)
-        for number in range(run.details.settings.trials)
+        for number in range(run._details.settings.trials)
         for case in cases
         if (case.id, number) not in done
     )

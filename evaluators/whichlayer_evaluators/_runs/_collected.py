@@ -97,7 +97,7 @@ def _score_share(
     run: Run, share: Sequence[tuple[Case, int, _Found | None]], writer: RunWriter
 ) -> None:
     """Traces are read a second time, so that only a share of them is ever in memory."""
-    hints = run.details.settings.hints
+    hints = run._details.settings.hints
     spans = run._store.spans_of({found.trace_id for _, _, found in share if found})
     for case, number, found in share:
         if found is None:

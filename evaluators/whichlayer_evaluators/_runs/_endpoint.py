@@ -65,6 +65,6 @@ def _add(asked: Asked, run: Run, writer: RunWriter) -> None:
     if exchange.fault == "ours":
         writer.add_missing(case, recorded.trial, exchange.problem or "", exchange)
     else:
-        hints = run.details.settings.hints
+        hints = run._details.settings.hints
         trace = joined(reported_trace(recorded, case), exchange, run._store, hints)
         writer.add(case, recorded.trial, trace, recorded=recorded, exchange=exchange)

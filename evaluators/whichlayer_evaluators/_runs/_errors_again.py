@@ -35,12 +35,12 @@ def score_errors(
     settings = _settings_for(old, current)
     name = choose_name(old._store, name, f"{old.name}-rescored")
     scorer = Scorer(settings)
-    if changed := set(scorer.layers.items()) ^ set(old.details.layers):
+    if changed := set(scorer.layers.items()) ^ set(old._details.layers):
         raise InputError(
             f"the checks have changed since run '{old.name}':"
             f" {listed(sorted({name for name, _ in changed}))}. Leave out --only-errors."
         )
-    details = old.details.model_copy(update={"scored_from": old.id, "settings": settings})
+    details = old._details.model_copy(update={"scored_from": old.id, "settings": settings})
     run = create_run(old._store, name, details, cases_of(old), scorer)
     if on_start is not None:
         on_start(run)
@@ -71,7 +71,7 @@ def estimate_errors(old: Run, current: Settings) -> Estimate:
 def _settings_for(old: Run, current: Settings) -> Settings:
     """The run's own, so that old and new results agree. Only how judges are reached may change."""
     require_finished(old)
-    then = old.details.settings
+    then = old._details.settings
     judges = current.judges or then.judges
     if {j.model for j in judges} != {j.model for j in then.judges}:
         raise InputError(
@@ -84,7 +84,7 @@ def _settings_for(old: Run, current: Settings) -> Settings:
     )
     return then.model_copy(
         update={
-            "root": old.details.settings_folder,
+            "root": old._details.settings_folder,
             "judges": judges,
             "judging": then.judging.model_copy(update=limits),
             "prices": then.prices | current.prices,

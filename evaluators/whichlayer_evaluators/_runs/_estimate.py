@@ -69,7 +69,7 @@ def estimate_run(
 ) -> Estimate:
     """The target's last run stands in for its answers. New ones may differ, so none is cached."""
     cases = in_scenarios(golden.cases, scenarios)
-    earlier = (run for run in all_runs(store) if run.finished and run.details.target == target)
+    earlier = (run for run in all_runs(store) if run.finished and run._details.target == target)
     last = next(earlier, None)
     assumed = 0
 

@@ -91,11 +91,11 @@ def score_again(
     asked, cases, kept = _matched(old, golden)
     reused = sum(case_id in kept for case_id, _ in store.runs.done(old.id))
     # These shaped the traces, and scoring again does not change them.
-    as_run = old.details.settings.model_dump(include={"trials", "concurrency", "timeout", "setup"})
-    details = old.details.model_copy(
+    as_run = old._details.settings.model_dump(include={"trials", "concurrency", "timeout", "setup"})
+    details = old._details.model_copy(
         update={
             "scored_from": old.id,
-            "golden_set": golden.fingerprint if golden else old.details.golden_set,
+            "golden_set": golden.fingerprint if golden else old._details.golden_set,
             "cases": len(cases),
             "planned_trials": reused + len(cases) - len(kept),
             "layers": tuple(scorer.layers.items()),
@@ -135,7 +135,7 @@ def estimate_again(old: Run, golden: GoldenSet | None, settings: Settings) -> Es
 
 def require_finished(old: Run) -> None:
     if not old.finished:
-        remedy = " Finish it with `whichlayer run --resume`." if old.details.resumable else ""
+        remedy = " Finish it with `whichlayer run --resume`." if old._details.resumable else ""
         raise InputError(f"run '{old.name}' is unfinished, so it cannot be scored again.{remedy}")
 
 
@@ -144,7 +144,7 @@ def _matched(
 ) -> tuple[dict[str, Case], Sequence[Case], set[str]]:
     """The cases that the run asked, those to score, and the ids of those that are both."""
     asked = {case.id: case for case in cases_of(old)}
-    cases = in_scenarios(golden.cases, old.details.scenarios) if golden else list(asked.values())
+    cases = in_scenarios(golden.cases, old._details.scenarios) if golden else list(asked.values())
     kept = {case.id for case in cases if _same_request(case, asked.get(case.id))}
     if not kept:
         raise InputError(
@@ -162,7 +162,7 @@ def _same_request(case: Case, asked: Case | None) -> bool:
 
 def _score_share(run: Run, share: Sequence[tuple[Case, Trial | str]], writer: RunWriter) -> None:
     """Each case comes with an old trial, or with the reason why it has none."""
-    hints = run.details.settings.hints
+    hints = run._details.settings.hints
     for case, trial in share:
         if isinstance(trial, str):
             writer.add_missing(case, 0, trial)

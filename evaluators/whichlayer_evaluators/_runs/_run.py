@@ -49,7 +49,7 @@ class Run:
         return self._record.finished_at is not None
 
     @cached_property
-    def details(self) -> Details:
+    def _details(self) -> Details:
         """The target, settings, commit and golden set that it was made with."""
         return Details.model_validate(self._record.settings)
 
@@ -58,7 +58,7 @@ class Run:
         """The totals: rates, checks, buckets, causes, scenarios, time, tokens and cost."""
         if self._record.totals is not None:
             return SUMMARY.validate_python(self._record.totals)
-        return summarize(self.trials(), dict(self.details.layers), self.details.settings.costs)
+        return summarize(self.trials(), dict(self._details.layers), self._details.settings.costs)
 
     def trials(self, case: str | None = None) -> Iterator[Trial]:
         """Stream the trials, or one case's, in the golden set's order."""

@@ -77,7 +77,7 @@ class Scores:
 
     @classmethod
     def of(cls, run: Run) -> "Scores":
-        details, checks = run.details, run.summary.checks
+        details, checks = run._details, run.summary.checks
         return cls(
             name=run.name,
             finished=run.finished,

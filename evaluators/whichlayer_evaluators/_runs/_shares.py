@@ -111,7 +111,7 @@ def _on_a_worker(
     run_id: str, settings: Settings, score_share: ScoreShare[T], store: "Store"
 ) -> Callable[[Sequence[T]], _Scored]:
     run, scorer = find_run(store, run_id), Scorer(settings)
-    if {judge.name: judge.url for judge in scorer.judges} != run.details.judge_urls:
+    if {judge.name: judge.url for judge in scorer.judges} != run._details.judge_urls:
         raise InputError("the judges have other addresses there. Set base_url in the settings.")
 
     def score(share: Sequence[T]) -> _Scored:

@@ -67,8 +67,8 @@ def story_of(run: Run, case_id: str, number: int | None = None) -> Story:
         case=case,
         trial=trial,
         others=tuple(other for other in trials if other is not trial),
-        trace=stored_trace(run._store, trial, case, run.details.settings.hints),
-        needs=needed_evidence(case, run.details.settings.id_key),
+        trace=stored_trace(run._store, trial, case, run._details.settings.hints),
+        needs=needed_evidence(case, run._details.settings.id_key),
     )
 
 

@@ -31,7 +31,7 @@ def unknown_ids(run: Run, cases: Iterable[Case]) -> tuple[UnknownId, ...]:
         return ()
     seen, corpus = set(_seen(run)), _corpus(run)
     by_spelling = {_spelling(name): name for name in sorted(seen)}
-    id_key = run.details.settings.id_key
+    id_key = run._details.settings.id_key
     found: dict[str, UnknownId] = {}
     for case in cases:
         for need in needed_evidence(case, id_key) if missed.get(case.id) else ():
@@ -46,9 +46,9 @@ def unknown_ids(run: Run, cases: Iterable[Case]) -> tuple[UnknownId, ...]:
 
 
 def _corpus(run: Run) -> Sequence[Document] | None:
-    named = run.details.settings.corpus
+    named = run._details.settings.corpus
     try:
-        return read_corpus(run.details.settings_folder / named) if named else None
+        return read_corpus(run._details.settings_folder / named) if named else None
     except InputError as error:
         # The trials are made and saved, so this is no reason to leave the run unfinished.
         logging.getLogger("whichlayer").warning("warning: %s", error)

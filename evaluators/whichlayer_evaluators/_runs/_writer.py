@@ -93,7 +93,7 @@ def record_of(trial: Trial) -> "TrialRecord":
 def revise_totals(run: Run) -> Run:
     """Total the causes again, after some were confirmed or replaced. No score can have changed."""
     if run.finished:
-        new = summarize(run.trials(), dict(run.details.layers), run.details.settings.costs)
+        new = summarize(run.trials(), dict(run._details.layers), run._details.settings.costs)
         summary = replace(
             run.summary, causes=new.causes, scenarios=new.scenarios, confirmation=new.confirmation
         )
@@ -110,7 +110,7 @@ class RunWriter:
         self._scorer = scorer
         self._on_trial = on_trial
         self._saving = threading.Lock()
-        width = run.details.settings.judging.concurrency
+        width = run._details.settings.judging.concurrency
         self._threads = SideBySide(width) if scorer.judges else None
 
     def __enter__(self) -> Self:
@@ -165,8 +165,8 @@ class RunWriter:
         strays: int,
         kept: Mapping[str, Result] | None,
     ) -> None:
-        trace = doubted(trace, case, self._run.details.searching_agents)
-        details, served, live = self._run.details, 0, 0
+        trace = doubted(trace, case, self._run._details.searching_agents)
+        details, served, live = self._run._details, 0, 0
         if details.replay_of is not None:
             trace = vetted(trace, details.settings, strict=details.strict)
             served, live = served_and_live(trace)
@@ -203,7 +203,7 @@ class RunWriter:
             recorded=recorded,
             exchange=exchange,
         )
-        self.save(trial, spans, _fingerprints(trace, self._run.details.settings.id_key))
+        self.save(trial, spans, _fingerprints(trace, self._run._details.settings.id_key))
 
     def add_missing(
         self, case: Case, number: int, reason: str, exchange: Exchange | None = None
@@ -226,7 +226,7 @@ class RunWriter:
     def finish(self, *, strays: int = 0, undeclared_tools: Iterable[str] = ()) -> Run:
         """Keep the totals, adding what was seen outside the trials."""
         summary = summarize(
-            self._run.trials(), self._scorer.layers, self._run.details.settings.costs
+            self._run.trials(), self._scorer.layers, self._run._details.settings.costs
         )
         summary = replace(
             summary,
@@ -244,7 +244,7 @@ class RunWriter:
                 self._on_trial(trial)
 
     def way_on(self) -> str:
-        run, details = self._run, self._run.details
+        run, details = self._run, self._run._details
         saved = f"{len(self._store.runs.done(run.id)):,} of {details.planned_trials:,} trials"
         if details.resumable:
             return f"{saved} are saved. To finish: whichlayer run --resume {run.id}"
