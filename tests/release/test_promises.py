@@ -9,7 +9,9 @@ from typer.testing import CliRunner
 
 from release.surface import SNAPSHOT, surface
 from whichlayer_app._cli._main import app
+from whichlayer_app._reports import render_explanation
 from whichlayer_collector._store import Store
+from whichlayer_evaluators._runs import find_run
 
 RELEASES = sorted(path for path in Path(__file__).parent.glob("stored/*") if path.is_dir())
 
@@ -55,11 +57,14 @@ def test_an_earlier_store_gives_the_report_that_it_gave_then(release):
     assert_holds(json.loads(command("report", "before", "--format", "json")), then)
 
 
-def test_its_traces_and_labels_open_whole(release):
+def test_its_traces_labels_and_live_scores_open_whole(release):
     then = json.loads((release / "traces.json").read_text())
     assert_holds(json.loads(command("traces", "--format", "json")), then)
-    assert "dropped 'M-4821'" in command("explain", "after", "q16")
     with Store.open() as store:
+        story = str(render_explanation(find_run(store, "after"), "q16"))
+        assert "dropped 'M-4821'" in story
+        assert "correcting rewrite cures it" in story
+        assert [score.layer for score in store.live.between()] == ["rewrite"]
         assert [label.reviewer for label in store.labels.list()] == ["first reviewer"]
 
 
