@@ -1,6 +1,7 @@
 """The verifier that needs no model: features, then a score, then a label."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -8,7 +9,7 @@ from typing import ClassVar
 from whichlayer import Document
 from whichlayer_evaluators._result import Support, Verdict
 from whichlayer_evaluators._verifier._features import Comparison, Features, compare
-from whichlayer_evaluators._verifier._passages import read, read_text
+from whichlayer_evaluators._verifier._passages import Text, read, read_text
 from whichlayer_evaluators._wording import listed, shortened
 
 DEFAULT_THRESHOLD = 1.3
@@ -31,9 +32,30 @@ class OfflineVerifier:
     def verify(
         self, claims: Sequence[str], evidence: Sequence[Document], question: str
     ) -> list[Verdict]:
-        texts = [read(document) for document in evidence]
         asked = read_text(question)
-        return [self._verdict(claim, compare(claim, texts, asked), evidence) for claim in claims]
+        words = [_words(document.text or "") for document in evidence]
+        verdicts, texts = [], None
+        for claim in claims:
+            verdict = self._if_quoted(claim, evidence, words, asked)
+            if verdict is None:
+                texts = texts or [read(document) for document in evidence]
+                verdict = self._verdict(claim, compare(claim, texts, asked), evidence)
+            verdicts.append(verdict)
+        return verdicts
+
+    def _if_quoted(
+        self, claim: str, evidence: Sequence[Document], words: list[set[str]], asked: Text
+    ) -> Verdict | None:
+        """Reading costs the most, so a claim that one document bears out word for word spares the
+        others. A row of JSON never does, since it must be held against the other rows."""
+        own = _words(claim)
+        source = next((d for d, has in zip(evidence, words, strict=True) if own <= has), None)
+        if source is None or any(passage.record for passage in read(source).passages):
+            return None
+        comparison = compare(claim, [read(source)], asked)
+        verdict = self._verdict(claim, comparison, [source])
+        is_quoted = comparison.features.phrasing == 1 and verdict.support is Support.SUPPORTED
+        return verdict if is_quoted else None
 
     def _verdict(self, claim: str, comparison: Comparison, evidence: Sequence[Document]) -> Verdict:
         features, words = comparison.features, comparison.missing
@@ -59,6 +81,10 @@ class OfflineVerifier:
             unsupported_words=words,
             novelty=novelty,
         )
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower()))
 
 
 def _support(features: Features) -> float:
