@@ -1,0 +1,76 @@
+"""The manual's examples fit the product, and its links lead somewhere."""
+
+import ast
+import importlib
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+from whichlayer_app._cli._main import app
+from whichlayer_evaluators._settings import load_settings
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+def blocks(*languages):
+    return [
+        pytest.param(code, id=f"{page.name}-{number}")
+        for page in PAGES
+        for number, (language, code) in enumerate(FENCE.findall(page.read_text()))
+        if language in languages
+    ]
+
+
+@pytest.mark.parametrize("settings", blocks("toml"))
+def test_settings_load(settings):
+    Path("pyproject.toml" if "[tool." in settings else "whichlayer.toml").write_text(settings)
+    assert load_settings().model_fields_set - {"root"}
+
+
+@pytest.mark.parametrize("code", blocks("python"))
+def test_python_names_only_what_we_offer(code):
+    for node in ast.walk(ast.parse(code)):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("whichlayer"):
+            offered = importlib.import_module(node.module).__all__
+            assert {alias.name for alias in node.names} <= set(offered)
+        elif isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "wl":
+            assert node.attr in importlib.import_module("whichlayer").__all__
+
+
+def commands():
+    for page in PAGES:
+        text = page.read_text().replace("\\\n", " ")
+        lines = re.findall(
+            r"(?m)^(?:\$ )?whichlayer ([a-z].*)", "".join(b for _, b in FENCE.findall(text))
+        )
+        for line in lines + re.findall(r"`whichlayer ([a-z][^`]*)`", FENCE.sub("", text)):
+            yield from ((page.name, each) for each in line.split(" && whichlayer "))
+
+
+def test_every_command_and_flag_exists():
+    whole = get_command(app)
+    for page, line in commands():
+        command, words = whole, shlex.split(line.split(" | ")[0], comments=True)
+        while words and hasattr(command, "commands"):
+            assert words[0] in command.commands, f"{page}: {line}"
+            command = command.commands[words.pop(0)]
+        flags = {word.strip("[]").partition("=")[0] for word in words if re.match(r"\[?--\w", word)}
+        known = {flag for parameter in command.params for flag in parameter.opts}
+        assert flags <= known | {"--help"}, f"{page}: {line}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_a_file_and_a_heading(page):
+    prose = re.sub(r"`[^`\n]*`", "", FENCE.sub("", page.read_text()))
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose):
+        file, _, anchor = link.partition("#")
+        target = page.parent / file if file else page
+        assert target.exists(), link
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
+            assert anchor in {re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings}, link
