@@ -2,9 +2,9 @@ from dataclasses import dataclass
 from enum import Enum
 
 import pytest
-from replaying import corrected, recorded
 
 import whichlayer as wl
+from replaying import corrected, recorded
 from whichlayer_evaluators._replay import Correction
 
 FEE = wl.Document("fee", "The fee is 2%.")

@@ -4,10 +4,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from golden_project import start, words, write_project
 from hypothesis import given
 from hypothesis import strategies as st
 
+from golden_project import start, words, write_project
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._settings import Settings, load_settings
 
