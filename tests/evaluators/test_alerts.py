@@ -8,11 +8,15 @@ from hypothesis import strategies as st
 from scipy.stats import binom
 
 from live_scores import HOUR, MINUTE, START, add_scores, watcher, webhook
+from traces import search, trace
 from whichlayer_collector._store import Store
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._alerts import alert_states, history, recent_notices
 from whichlayer_evaluators._alerts._decision import TAIL, Standing, decide, measure
 from whichlayer_evaluators._alerts._rules import read_alerts
+from whichlayer_evaluators._alerts._window import Window
+from whichlayer_evaluators._monitor import score_live
+from whichlayer_evaluators._scoring import Scorer
 from whichlayer_evaluators._settings import AlertSettings, load_settings
 
 
@@ -219,3 +223,20 @@ def test_users_text_stays_text_in_slack(store, hook):
     assert message["text"].startswith("Alert: failed &lt;= 5%")
     assert {block["text"]["type"] for block in message["blocks"]} == {"plain_text"}
     assert "&lt;!channel&gt; &amp; *hi*" in message["blocks"][1]["text"]["text"]
+
+
+def test_questions_of_no_named_topic_do_not_escape_a_rule_on_every_scenario(store):
+    add_scores(store, START, 500, topic="fees")
+    add_scores(store, START, 15, 15, topic=None)
+    watcher(store, "failed <= 5% in every scenario")(START + HOUR)
+    assert [each.topic for each in recent_notices(store, 9)] == ["no named topic"]
+
+
+@pytest.mark.parametrize(("hits", "layer"), [((), "retrieval"), (("fees",), "escalation")])
+def test_hand_offs_after_empty_searches_are_retrievals_doing(hits, layer):
+    handed = trace(search("fees", *hits), answer="I don't know.", escalation_reason="no luck")
+    window = Window("escalated", True, {})
+    window.add(score_live(handed, Scorer(load_settings())))
+    blamed, (sample,) = window.blame(Window("escalated", True, {}))
+    assert blamed == layer
+    assert sample.reason.endswith("no luck")

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-import snowballstemmer
+import Stemmer
 
 MERCHANT_ID = re.compile(r"\bm-\d+\b", re.IGNORECASE)
 TRANSACTION_ID = re.compile(r"\b(?:ch|dp|po|re)_\d+\b", re.IGNORECASE)
@@ -47,4 +47,4 @@ def best_sentence(query: str, text: str) -> str:
 @lru_cache(maxsize=4096)
 def _stem(word: str) -> str:
     # A stemmer keeps state, so threads cannot share one.
-    return str(snowballstemmer.stemmer("english").stemWord(word))
+    return str(Stemmer.Stemmer("english").stemWord(word))

@@ -14,6 +14,8 @@ from whichlayer_evaluators._wording import counted
 Subject = tuple[Alert, str | None]
 """An alert, and the topic that it is tested on."""
 
+UNSORTED = "no named topic"
+"""Where `in every scenario` tests the rest, so that a new kind of question cannot escape it."""
 _TRACES_A_CONVERSATION = 10
 
 
@@ -46,7 +48,7 @@ def look_at_rules(
         for (_, topic), window in zip(subjects, windows, strict=True):
             by_topic.setdefault(topic, []).append(window)
         for score in store.live.between(until_ns - length, until_ns):
-            for window in *by_topic[None], *by_topic.get(score.topic or "", ()):
+            for window in *by_topic[None], *by_topic.get(score.topic or UNSORTED, ()):
                 window.add(score)
         return windows
 

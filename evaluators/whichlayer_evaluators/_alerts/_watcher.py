@@ -7,7 +7,13 @@ from typing import Literal
 
 from whichlayer_collector._store import Store
 from whichlayer_evaluators._alerts._decision import LOOKS_A_WINDOW, Standing
-from whichlayer_evaluators._alerts._looks import Look, Subject, look_at_rules, look_at_traffic
+from whichlayer_evaluators._alerts._looks import (
+    UNSORTED,
+    Look,
+    Subject,
+    look_at_rules,
+    look_at_traffic,
+)
 from whichlayer_evaluators._alerts._records import Notice, State, time_of
 from whichlayer_evaluators._alerts._rules import TRAFFIC, read_alerts
 from whichlayer_evaluators._alerts._webhooks import deliver, read_webhooks
@@ -42,7 +48,7 @@ class Watcher:
         self._subjects: list[Subject] = [
             (alert, topic)
             for alert in alerts
-            for topic in (list(topics) if alert.rule.each else [alert.rule.scenario])
+            for topic in ([*topics, UNSORTED] if alert.rule.each else [alert.rule.scenario])
         ]
         self._next_ns: dict[int, int] = {}
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from whichlayer_collector._store import LiveScore
 from whichlayer_evaluators._alerts._records import Sample
+from whichlayer_evaluators._monitor import NOTHING_CAME_BACK
 from whichlayer_evaluators._result import Layer
 from whichlayer_evaluators._wording import shortened
 
@@ -44,7 +45,10 @@ class Window:
             return
         self.values.append((score.conversation or score.trace_id, value))
         if harm := value if self.high_is_bad else 1 - value:
-            own = Layer.ESCALATION if self.metric == "escalated" else self.checks.get(self._check)
+            own = self.checks.get(self._check)
+            if self.metric == "escalated":
+                found_nothing = score.reason.startswith(NOTHING_CAME_BACK)
+                own = Layer.RETRIEVAL if found_nothing else Layer.ESCALATION
             layer = score.layer or (own and str(own))
             self.harm[layer] += harm
             self.newest[layer].append(score)

@@ -72,7 +72,10 @@ class BatchScorer:
         return Scored(packed.trace_id, scores, left_out=tuple(left_out))
 
     def _topic(self, trace: Trace, judge: Judge | None = None) -> str | None:
-        return self._topics.sort(trace.question, trace.history, judge) if self._topics else None
+        if not self._topics:
+            return None
+        tagged = self._topics.named(trace.tags.get("scenario"))
+        return tagged or self._topics.sort(trace.question, trace.history, judge)
 
     def _failed(self, packed: Packed, error: BaseException) -> Scored:
         reason = f"it could not be scored: {type(error).__name__}: {error}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from whichlayer_collector import Ending, Trace
+from whichlayer_collector import Ending, StepKind, Trace
 from whichlayer_collector._store import LiveCheck, LiveScore
 from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._diagnosis import Blame, Findings, crashed_step
@@ -16,6 +16,7 @@ _NEED_NO_LABELS = frozenset(
     | {"faithfulness", "citations", "citation_coverage"}
 )
 # The trace has the whole text. Scores are read by the thousand, and stay small.
+NOTHING_CAME_BACK = "handed off after searches that returned nothing"
 _LONGEST_QUESTION = 2000
 _LONGEST_REASON = 500
 
@@ -97,6 +98,7 @@ def _record(
     escalated: bool | None = None,
     judged: bool = False,
 ) -> LiveScore:
+    reason = blame.reason if blame else unmeasured or (_why_handed_off(trace) if escalated else "")
     return LiveScore(
         trace_id=trace.id,
         span_id=trace.span_id,
@@ -108,12 +110,18 @@ def _record(
         crashed=crashed,
         failed=True if blame else False if unmeasured is None else None,
         layer=str(blame.cause) if blame else None,
-        reason=shortened(blame.reason if blame else unmeasured or "", _LONGEST_REASON),
+        reason=shortened(reason, _LONGEST_REASON),
         judged=judged,
         seconds=trace.seconds,
         cost=trace.cost,
         checks={name: _kept(result) for name, result in results.items()},
     )
+
+
+def _why_handed_off(trace: Trace) -> str:
+    searches = trace.steps_of(StepKind.RETRIEVAL)
+    is_empty = searches and not trace.documents and all(s.documents == () for s in searches)
+    return ": ".join(filter(None, [NOTHING_CAME_BACK if is_empty else "", trace.escalation_reason]))
 
 
 def _kept(result: Result) -> LiveCheck:

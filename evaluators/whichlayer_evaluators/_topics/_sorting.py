@@ -62,10 +62,12 @@ class Topics:
             return known
         return self._by_words.topic(vector_of(question, history), follow_up=bool(history))
 
+    def named(self, scenario: str | None) -> str | None:
+        wanted = (scenario or "").casefold()
+        return next((name for name in self.names if name.casefold() == wanted), None)
+
     def of_case(self, case: Case) -> str | None:
-        scenario = (case.scenario or "").casefold()
-        named = next((name for name in self.names if name.casefold() == scenario), None)
-        return named or self.sort(case.question, case.history)
+        return self.named(case.scenario) or self.sort(case.question, case.history)
 
     @cached_property
     def _known(self) -> dict[str, str]:
