@@ -1,5 +1,6 @@
 """The commands that read runs: runs, report and explain."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -72,7 +73,8 @@ def explain(
 
     if corpus is not None and not confirm:
         raise InputError("--corpus supplies the documents that --confirm adds. Give both.")
-    with reserved_output() as results, open_store() as store:
+    # Only a replay runs the agent, whose printing must stay off the story.
+    with reserved_output() if confirm else nullcontext() as results, open_store() as store:
         found = find_run(store, run)
         if confirm:
             from whichlayer._runtime import replay_until_exit
