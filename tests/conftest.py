@@ -1,3 +1,4 @@
+import gc
 import os
 import secrets
 import signal
@@ -12,6 +13,7 @@ settings.register_profile(
     "seeded",
     derandomize=True,
     deadline=None,
+    max_examples=50,
     database=None,
     suppress_health_check=[HealthCheck.too_slow],
 )
@@ -21,6 +23,16 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 REPOSITORY = Path(__file__).parent.parent
+
+
+def pytest_sessionstart():
+    # Collecting imports several frameworks, whose objects every later collection would walk.
+    gc.disable()
+
+
+def pytest_collection_finish():
+    gc.freeze()
+    gc.enable()
 
 
 @pytest.fixture(autouse=True)

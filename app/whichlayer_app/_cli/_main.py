@@ -1,5 +1,6 @@
 """The commands, and how the process ends."""
 
+import gc
 import os
 import sys
 import threading
@@ -81,6 +82,8 @@ def _whichlayer(
 
 
 def main() -> None:
+    # Loading libraries and reading text make many objects and little garbage.
+    gc.set_threshold(20_000)
     prepare_streams()
     try:
         app(prog_name="whichlayer")
