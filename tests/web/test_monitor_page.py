@@ -44,7 +44,7 @@ def test_metrics_name_the_layer_and_sample_traces(client, store):
     bad = break_the_rewrite(store)
     found = {f.name: f.samples for f in text_string_to_metric_families(client.get("/metrics").text)}
     firing = {each.labels["topic"]: each.value for each in found["whichlayer_alert_firing"]}
-    assert firing == {MARKUP: 1, "": 0}
+    assert firing == {MARKUP: 1, "no named topic": 0, "": 0}
     (info,) = found["whichlayer_alert_info"]
     assert info.labels["layer"] == "rewrite"
     assert bad[-1] in info.labels["traces"]

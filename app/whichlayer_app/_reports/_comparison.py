@@ -32,7 +32,7 @@ def render_comparison(comparison: Comparison, *, full: bool = False) -> Page:
         if full or not several:
             blocks += map(_grid, _grids(pair, full=full))
     iccs = None if several and not full else say.iccs(comparison)
-    ending = [plain(iccs)] if iccs else []
+    ending: list[RenderableType] = [plain(iccs)] if iccs else []
     if not full:
         ending.append(plain("--full shows every metric, scenario and case.", "dim"))
     ending += _explain_command(comparison)

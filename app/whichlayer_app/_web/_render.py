@@ -56,6 +56,7 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 for _filter in counted, duration, moment, money, percent, points, score, thousands:
     templates.filters[_filter.__name__] = _filter
 for _function in counted, percent, points, run_url, score, span, timeline_of, trace_url, trial_url:

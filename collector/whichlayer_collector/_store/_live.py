@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Select, func, select, tuple_
 
 from whichlayer_collector._store._database import Database, upsert
 from whichlayer_collector._store._search import within_range
 from whichlayer_collector._store._tables import judged_days, live, traces
+
+_Query = TypeVar("_Query", bound="Select[*tuple[Any, ...]]")
 
 _PAGE = 1000
 _DAY_NS = 86_400 * 10**9
@@ -131,7 +133,7 @@ class LiveStore:
         return [LiveScore(**row) for row in rows]
 
 
-def _within(query: Select[Any], since_ns: int | None, until_ns: int | None) -> Select[Any]:
+def _within(query: _Query, since_ns: int | None, until_ns: int | None) -> _Query:
     if since_ns is not None:
         query = query.where(live.c.start_ns >= within_range(since_ns))
     if until_ns is not None:
