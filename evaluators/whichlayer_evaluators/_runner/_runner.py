@@ -4,9 +4,9 @@ import logging
 import os
 from asyncio import AbstractEventLoop
 from collections.abc import Callable, Generator, Iterable, Mapping
-from contextlib import AbstractAsyncContextManager, ExitStack
+from contextlib import AbstractAsyncContextManager, ExitStack, suppress
 from functools import partial
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Self
 
 from pydantic import JsonValue
@@ -154,7 +154,7 @@ class Runner:
                         if not (item := again.pop() if again else next(remaining, None)):
                             break
                         self._start(*item, ended.put)
-                    if not self._running or (trial := ended.get()) is None:
+                    if not self._running or (trial := _next_of(ended)) is None:
                         return
                     self._running.remove(trial)
                     if trial.discarded:
@@ -216,3 +216,10 @@ class Runner:
     def _abandon(self) -> None:
         while self._running:
             self._running.pop().cut("the run was stopped")
+
+
+def _next_of(ended: SimpleQueue[Trial | None]) -> Trial | None:
+    """Wakes now and then: a Ctrl-C that lands on another thread is handled only when we run."""
+    while True:
+        with suppress(Empty):
+            return ended.get(timeout=0.2)
