@@ -78,13 +78,13 @@ class Step:
     cache_write_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None
-    prose: bool = False
-    """A tool's result is running text, which may quote documents without their ids."""
     truncated: bool = False
     """Some text was cut to fit. Ids never are."""
-    intercepted: bool = False
+    _prose: bool = field(default=False, repr=False)
+    """A tool's result is running text, which may quote documents without their ids."""
+    _intercepted: bool = field(default=False, repr=False)
     """It went through our SDK, which a replay can step into."""
-    replayed: str | None = None
+    _replayed: str | None = field(default=None, repr=False)
     """In a replay, whether the call was "served" from a recording, ran "live" or was "withheld"."""
 
     @property
@@ -121,14 +121,14 @@ class Trace:
     span_count: int = 0
     gap: str | None = None
     """Why steps may be missing, such as "2 of 9 spans never arrived". None when whole."""
-    refusal: str | None = None
-    """Why a replay could not go on. It says nothing about the agent."""
     content_hidden: bool = False
     """Text was withheld on purpose, so its absence says nothing about the agent."""
     reported: bool = False
     """Built from an answers file: its one retrieval lists documents, not a search that was seen."""
     has_lookups: bool = False
     """The agent's searches or tools are traced, so a trace without any means that it made none."""
+    _refusal: str | None = field(default=None, repr=False)
+    """Why a replay could not go on. It says nothing about the agent."""
 
     def steps_of(self, *kinds: StepKind) -> tuple[Step, ...]:
         return tuple(step for step in self.steps if step.kind in kinds)

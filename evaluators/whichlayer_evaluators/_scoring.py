@@ -57,18 +57,18 @@ class Scorer:
     def score(self, trace: Trace, case: Case, kept: Mapping[str, Result] | None = None) -> Outcome:
         """The checks that have a result in `kept` are not run."""
         kept = kept or {}
-        if trace.refusal is not None:
+        if trace._refusal is not None:
             # Trying a forbidden tool is the agent's fault, even where the replay ended on it.
             ruled = {n: self._run(n, trace, case) for n in _OF_RULES if n in self.layers}
             broken = {name: result for name, result in ruled.items() if result.violation}
-            kept = dict.fromkeys(self.layers, Result.error(trace.refusal)) | broken
+            kept = dict.fromkeys(self.layers, Result.error(trace._refusal)) | broken
             if not broken:
                 return Outcome(
                     checks=kept,
                     bucket=Bucket.UNGRADED,
                     cause=None,
                     also=(),
-                    reason=trace.refusal,
+                    reason=trace._refusal,
                     cost=None,
                 )
         results = {name: kept.get(name) or self._run(name, trace, case) for name in self.layers}

@@ -17,4 +17,4 @@ class Document:
     score: float | None = None
     source: str | None = None
     parent_id: str | None = None
-    metadata: Mapping[str, Any] = field(default_factory=dict)
+    metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)

@@ -53,7 +53,7 @@ def _described(name, thing):
         fields = getattr(thing, "model_fields", ())
         if dataclasses.is_dataclass(thing):
             fields = [field.name for field in dataclasses.fields(thing)]
-        yield from (f"{name}.{field}" for field in fields)
+        yield from (f"{name}.{field}" for field in fields if not field.startswith("_"))
         for member in vars(thing):
             if not member.startswith(("_", "model_")):
                 yield from _described(f"{name}.{member}", getattr(thing, member))

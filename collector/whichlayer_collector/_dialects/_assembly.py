@@ -105,7 +105,7 @@ def _trace(tree: Tree, scope: Scope, readings: Mapping[str, Reading]) -> Trace:
         cost=sum(costs) if used and len(costs) == len(used) else None,
         span_count=len(family),
         gap=gap,
-        refusal=str(top.attributes.get(names.REFUSAL, "")) or None,
+        _refusal=str(top.attributes.get(names.REFUSAL, "")) or None,
         content_hidden=hidden,
         has_lookups=unseen.tools_offered or any(reading.has_lookups for reading in read),
     )

@@ -74,7 +74,7 @@ def _marked(step: Step) -> Step:
     """Frameworks have a tool turn its hits into prose for the model, which loses their ids."""
     result = parsed(step.output)
     is_prose = step.kind is StepKind.TOOL and isinstance(result, str) and result.strip()
-    return replace(step, prose=True) if is_prose and result != "null" else step
+    return replace(step, _prose=True) if is_prose and result != "null" else step
 
 
 def ending_of(span: Span) -> tuple[Ending, str | None]:

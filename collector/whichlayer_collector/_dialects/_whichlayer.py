@@ -42,8 +42,8 @@ def read_whichlayer(span: Span) -> Reading | None:
         output_tokens=values.count(names.OUTPUT_TOKENS),
         cost=cost if cost is not None and cost >= 0 else None,
         truncated=span.attributes.get(names.TRUNCATED) is True,
-        intercepted=True,
-        replayed=values.text(names.REPLAYED),
+        _intercepted=True,
+        _replayed=values.text(names.REPLAYED),
     )
     citations = tuple(
         Citation(str(row["id"]), _text(row.get("claim")))

@@ -66,7 +66,7 @@ def why_undecidable(need: Need, trace: Trace) -> str | None:
         elif need.passage is not None:
             if step.truncated or any(document.text is None for document in step.documents):
                 return f"the text that '{step.name}' returned was not recorded in full"
-        elif step.prose and step.documents:
+        elif step._prose and step.documents:
             return (
                 f"'{step.name}' returns text with no ids: have it return rows with an id, "
                 "or label the case with relevant_passages"

@@ -15,7 +15,7 @@ NO_AGENT = "with no agent"
 def why_left_out(trace: Trace, spans: Sequence[Span]) -> str | None:
     tagged = {"case", "trial"} <= trace.tags.keys() and any(TAGS in s.attributes for s in spans)
     asked = trial_span_id(trace.id) in {span.parent_id for span in spans}
-    if tagged or asked or trace.refusal or any(step.replayed for step in trace.steps):
+    if tagged or asked or trace._refusal or any(step._replayed for step in trace.steps):
         return TRIAL
     # A server cancels a stream whose reader has gone. With nothing said, it may be a timeout.
     if trace.ending is Ending.CLOSED_EARLY or (trace.ending is Ending.CANCELLED and trace.answer):

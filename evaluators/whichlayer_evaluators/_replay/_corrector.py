@@ -37,7 +37,7 @@ class Corrector:
         self.shortfall = Shortfall()
         self._correction = correction
         self._archive = archive
-        self._has_rewriter = any(s.intercepted for s in original.steps_of(StepKind.REWRITE))
+        self._has_rewriter = any(s._intercepted for s in original.steps_of(StepKind.REWRITE))
         self._has_search = any(_searches(step) for step in original.lookups)
         routes = original.steps_of(StepKind.ROUTE)
         self._routes_left = len(routes)

@@ -11,11 +11,11 @@ from whichlayer_evaluators._wording import listed
 
 def unintercepted(trace: Trace) -> list[Step]:
     """A framework's span around a decorated function of the same name is that function's."""
-    ours = [step for step in trace.lookups if step.intercepted]
+    ours = [step for step in trace.lookups if step._intercepted]
     wrappers = {(above.span_id, step.name) for step in ours for above in ancestors(trace, step)}
     # A call that is known only from a model's messages has no span to be around anything.
     wrappers |= {("", step.name) for step in ours}
-    return [s for s in trace.lookups if not s.intercepted and (s.span_id, s.name) not in wrappers]
+    return [s for s in trace.lookups if not s._intercepted and (s.span_id, s.name) not in wrappers]
 
 
 def ancestors(trace: Trace, step: Step) -> Iterator[Step]:
@@ -38,17 +38,17 @@ def about_unsafe(tools: Collection[str]) -> str:
 
 def served_and_live(trace: Trace) -> tuple[int, int]:
     """How many searches and tool calls of a replay came from the recording, and how many ran."""
-    marks = [step.replayed for step in trace.lookups]
+    marks = [step._replayed for step in trace.lookups]
     return marks.count(names.SERVED), marks.count(names.LIVE) + len(_ran_unasked(trace))
 
 
 def vetted(trace: Trace, settings: Settings, *, strict: bool) -> Trace:
     """A replay's trace, refused if it shows what the replay would have stopped if it could."""
     if tools := unsafe_tools(trace, settings):
-        return replace(trace, refusal=f"the agent called {about_unsafe(tools)}")
-    if strict and not trace.refusal and (live := _ran_unasked(trace)):
+        return replace(trace, _refusal=f"the agent called {about_unsafe(tools)}")
+    if strict and not trace._refusal and (live := _ran_unasked(trace)):
         why = f"{live[0].name} is not decorated, so it ran, and --strict forbids live calls."
-        return replace(trace, refusal=why)
+        return replace(trace, _refusal=why)
     return trace
 
 
@@ -57,5 +57,5 @@ def _ran_unasked(trace: Trace) -> list[Step]:
     return [
         step
         for step in unintercepted(trace)
-        if not any(above.replayed for above in ancestors(trace, step))
+        if not any(above._replayed for above in ancestors(trace, step))
     ]

@@ -101,8 +101,8 @@ class Replayer:
                 assert isinstance(player, Player)
                 yield Replay(
                     request=request,
-                    trace=None if trace.refusal else trace,
-                    refusal=trace.refusal,
+                    trace=None if trace._refusal else trace,
+                    refusal=trace._refusal,
                     applied=player.applied,
                     shortfall=player.shortfall,
                     served=served,
