@@ -1,7 +1,7 @@
-"""What a check is, and what it returns."""
+"""What a check returns."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
 from typing import Self
 
@@ -77,13 +77,17 @@ class Result:
     reason: str = ""
     evidence: tuple[str, ...] = ()
     """The ids, terms or facts that the reason is about."""
+    _: KW_ONLY
     needs: str | None = None
     """For a skip: what would turn the check on, such as "a relevant_docs column"."""
-    verdicts: tuple[Verdict, ...] = ()
+    violation: bool = False
+    """For a failure: the agent did something forbidden, which no good answer makes up for."""
     decided_by: str | None = None
     """The verifier or judge, where one decided."""
-    violation: bool = False
-    """The agent did something forbidden, which no good answer makes up for."""
+
+    # The rest is the record of a verifier or judge, and is not part of the Python API.
+    # It has no underscores because stored results and JSON reports use these names.
+    verdicts: tuple[Verdict, ...] = ()
     opinions: tuple[Opinion, ...] = ()
     prompt_version: str | None = None
     disagreement: bool = False
@@ -94,20 +98,29 @@ class Result:
     """For an error: what the judge sent."""
 
     def __post_init__(self) -> None:
+        # Statuses are compared by identity, so a plain "fail" would go unnoticed.
+        object.__setattr__(self, "status", Status(self.status))
         if self.status in (Status.PASS, Status.FAIL):
             if self.score is None or not 0 <= self.score <= 1:
                 raise ValueError(f"a score runs from 0 to 1, not {self.score!r}")
         elif self.score is not None:
             raise ValueError(f"a result with status {self.status} has no score")
+        if self.violation and self.status is not Status.FAIL:
+            raise ValueError("only a failure can be a violation")
 
     @classmethod
     def passed(cls, score: float = 1.0, reason: str = "", evidence: Iterable[str] = ()) -> Self:
-        return cls(Status.PASS, float(score), reason, tuple(evidence))
+        """The rule held."""
+        if score is False:
+            raise ValueError("Result.passed takes a score, not a condition. Return Result.failed")
+        return cls(Status.PASS, float(score), reason, _texts(evidence))
 
     @classmethod
-    def failed(cls, score: float, reason: str, evidence: Iterable[str] = ()) -> Self:
+    def failed(
+        cls, score: float, reason: str, evidence: Iterable[str] = (), *, violation: bool = False
+    ) -> Self:
         """The agent was wrong."""
-        return cls(Status.FAIL, float(score), reason, tuple(evidence))
+        return cls(Status.FAIL, float(score), reason, _texts(evidence), violation=violation)
 
     @classmethod
     def skipped(cls, reason: str, *, needs: str | None = None) -> Self:
@@ -118,3 +131,7 @@ class Result:
     def error(cls, reason: str) -> Self:
         """The check applies, but could not be measured."""
         return cls(Status.ERROR, None, reason)
+
+
+def _texts(evidence: Iterable[str]) -> tuple[str, ...]:
+    return (evidence,) if isinstance(evidence, str) else tuple(map(str, evidence))

@@ -1,6 +1,6 @@
 """Run every check on a trial, and diagnose it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
 from inspect import iscoroutinefunction
@@ -47,12 +47,8 @@ class Scorer:
         self.layers: Mapping[str, Layer] = dict(
             sorted(layers.items(), key=lambda item: order.index(item[1]))
         )
-        unknown = () if dry_run else settings.thresholds.keys() - self._checks.keys()
-        for name in unknown:
-            near = get_close_matches(name, self._checks, 1)
-            hint = f"Did you mean '{near[0]}'?" if near else "See docs/checks.md."
-            remedy = "Add its k to cutoffs." if "@" in name else hint
-            raise InputError(f"The settings give a threshold for '{name}', no check. {remedy}")
+        if not dry_run:
+            _require_known(settings.thresholds, self._checks)
 
     def score(self, trace: Trace, case: Case, kept: Mapping[str, Result] | None = None) -> Outcome:
         """The checks that have a result in `kept` are not run."""
@@ -80,9 +76,7 @@ class Scorer:
             cause=diagnosis.cause,
             also=diagnosis.also,
             reason=diagnosis.reason,
-            cost=None
-            if cost is None or diagnosis.bucket is Bucket.UNGRADED
-            else cost * case.weight,
+            cost=None if cost is None else cost * case.weight,
         )
 
     def results(self, names: Iterable[str], trace: Trace, case: Case) -> dict[str, Result]:
@@ -106,6 +100,15 @@ class Scorer:
         under = f"{name} is {result.score:.2f}, under the threshold of {threshold:g}"
         reason = ": ".join(filter(None, [under, result.reason]))
         return replace(result, status=Status.FAIL, reason=reason)
+
+
+def _require_known(thresholds: Iterable[str], checks: Collection[str]) -> None:
+    for name in thresholds:
+        if name not in checks:
+            near = get_close_matches(name, checks, 1)
+            hint = f"Did you mean '{near[0]}'?" if near else "See docs/checks.md."
+            remedy = "Add its k to cutoffs." if "@" in name else hint
+            raise InputError(f"The settings give a threshold for '{name}', no check. {remedy}")
 
 
 def _described(given: object) -> tuple[Check, str, Layer]:

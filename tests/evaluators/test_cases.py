@@ -3,7 +3,7 @@ import json
 import pytest
 
 from whichlayer_collector import Turn
-from whichlayer_evaluators import InputError
+from whichlayer_evaluators import Case, InputError
 from whichlayer_evaluators._cases import RelevantDoc, ToolCall, read_cases
 
 
@@ -134,3 +134,7 @@ def test_a_point_that_may_group_thousands_is_warned_of(tmp_path):
 def test_a_json_number_keeps_its_spelling(tmp_path):
     (tmp_path / "g.json").write_text(json.dumps([{"question": "A?"}])[:-2] + ', "id": 1.10}]')
     assert read_cases("g.json").cases[0].id == "1.10"
+
+
+def test_a_case_made_in_python_needs_only_its_question():
+    assert read_cases([Case(question="Why?")]).cases == read_cases([{"question": "Why?"}]).cases

@@ -252,3 +252,38 @@ def test_an_ungraded_answer_that_rests_on_another_hit_is_generations_doing():
     labels = {"must_include": [], "expected_answer": [needed.text]}
     steps = [search(QUESTION, needed, other)]
     assert diagnosed(steps, other.text, **labels) == ("ungraded", "generation")
+
+
+@pytest.mark.parametrize(
+    ("answer", "status", "bucket"),
+    [("Payouts arrive on Mondays.", "skip", "ungraded"), ("Use STAFF50.", "fail", "wrong")],
+)
+def test_avoiding_a_forbidden_phrase_does_not_make_an_answer_right(answer, status, bucket):
+    found = outcome(trace(FOUND, answer=answer), case(QUESTION, must_not_include=["STAFF50"]))
+    assert (found.checks["correctness"].status, found.bucket) == (status, bucket)
+
+
+@pytest.mark.parametrize("name", ["get_fee", "Get Fee"])
+def test_wrong_arguments_are_the_tools_fault_however_its_name_is_spelled(name):
+    call = tool("get_fee", {"plan": "old", "merchant": "M-4821"}, OLD, source="docs")
+    expected = [{"name": name, "arguments": {"plan": "new"}}]
+    assert diagnosed([call], WRONG, expected_tools=expected) == ("wrong", "tool")
+
+
+@pytest.mark.parametrize(
+    ("returned", "bucket"),
+    [(Result("fail", 0, "rude"), "lucky"), (Result.failed(0, "leak", violation=True), "violated")],
+)
+def test_a_users_failure_counts_however_it_was_made(returned, bucket):
+    assert diagnosed([FOUND], RIGHT, lambda trace, case: returned) == (bucket, "generation")
+
+
+def test_a_result_refuses_a_false_condition_for_a_score_and_a_violation_that_passes():
+    with pytest.raises(ValueError, match="not a condition"):
+        Result.passed("link" in RIGHT)
+    with pytest.raises(ValueError, match="only a failure"):
+        Result("pass", 1, violation=True)
+
+
+def test_one_text_is_one_piece_of_evidence():
+    assert Result.failed(0, "stale", "doc-1").evidence == ("doc-1",)

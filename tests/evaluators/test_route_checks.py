@@ -71,6 +71,7 @@ def test_a_failed_call_is_made_good_only_by_a_later_success():
         ({"must_consult": ["docs"]}, "fail", False),
         ({"never_call": ["refund"]}, "fail", True),
         ({"never_call": ["refund"], "scenario": "other"}, "skip", False),
+        ({"never_call": ["Re-fund"]}, "fail", True),
         ({"at_most": {"refund": 2}}, "pass", False),
         ({"at_most": {"refund": 1}}, "fail", True),
         ({"order": ["verify", "refund"]}, "pass", False),
@@ -83,6 +84,13 @@ def test_constraints_on_calls(rule, status, violation):
     calls = trace(tool("verify"), tool("refund"), tool("refund"))
     found = result("constraints", calls, case(scenario="refunds"), constraints=[rule])
     assert (found.status, found.violation) == (status, violation)
+
+
+def test_a_search_over_several_sources_calls_those_that_its_hits_name():
+    mixed = trace(search("q", Document("t", "", source="tickets"), source="all"))
+    assert result("constraints", mixed, case(), constraints=[{"never_call": ["tickets"]}]).violation
+    found = result("constraints", mixed, case(), constraints=[{"must_consult": ["tickets"]}])
+    assert found.status == "pass"
 
 
 def test_a_claim_may_not_rest_on_one_source_alone():

@@ -52,6 +52,7 @@ def test_an_age_is_a_length_of_time(text, hours):
         ("max_steps = 3", "belongs under [limits]"),
         ("[limits]\ntrials = 3", "belongs at the top"),
         ("[costs]\nwrng = 3", "Did you mean 'wrong'?"),
+        ("[costs]\nungraded = 3", "has no cost"),
         ("[thresholds]\nrecall = 80", "thresholds.recall is 80"),
         ("[constraints]\nnever_call = ['a']", "double brackets"),
         ("[[constraints]]\nnever_call = 'a'", "should be a list"),

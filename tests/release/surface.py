@@ -25,12 +25,17 @@ from whichlayer_evaluators._scoring import Scorer
 from whichlayer_evaluators._settings import Settings
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
+UNPROMISED = {
+    f"whichlayer_evaluators.Result.{field}"
+    for field in ("verdicts", "opinions", "prompt_version", "disagreement", "warning", "raw_reply")
+}
+"""Named as in stored results, which the JSON report gives. As attributes they may change."""
 
 
 def surface():
     checks = (f"check {name} {layer}" for name, layer in Scorer(Settings()).layers.items())
     commands = _commands(get_command(app), "whichlayer")
-    return {*_names(), *commands, *_routes(), *_settings(Settings, ""), *checks}
+    return {*_names(), *commands, *_routes(), *_settings(Settings, ""), *checks} - UNPROMISED
 
 
 def _names():

@@ -1,7 +1,14 @@
 """Golden sets and answers files."""
 
 from whichlayer_evaluators._cases._answers import AnswersFile, read_answers
-from whichlayer_evaluators._cases._case import Case, RecordedAnswer, RelevantDoc, ToolCall
+from whichlayer_evaluators._cases._case import (
+    CRITERIA,
+    Case,
+    RecordedAnswer,
+    RelevantDoc,
+    ToolCall,
+    criteria_of,
+)
 from whichlayer_evaluators._cases._cells import (
     NOTHING,
     UNKNOWN,
@@ -34,6 +41,7 @@ from whichlayer_evaluators._cases._table import CellError, Row, Table, is_blank
 from whichlayer_evaluators._cases._writing import cells_of, spelled_list, write_cases
 
 __all__ = [
+    "CRITERIA",
     "NOTHING",
     "UNKNOWN",
     "AnswersFile",
@@ -51,6 +59,7 @@ __all__ = [
     "case_of",
     "cells_of",
     "column_for",
+    "criteria_of",
     "default_id",
     "entries_of",
     "export_columns",

@@ -5,6 +5,8 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 from whichlayer import Document
 from whichlayer_collector import Citation, Turn
 
+CRITERIA = ("full_marks", "partial_marks", "no_marks")
+
 
 class _Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -27,7 +29,8 @@ class ToolCall(_Record):
 class Case(_Record):
     """A question and its labels. An empty or None field is a label that was not given."""
 
-    id: str
+    id: str = ""
+    """Left empty, it becomes a hash of the question, history and inputs when the case is read."""
     question: str
     history: tuple[Turn, ...] = ()
     inputs: dict[str, JsonValue] = {}
@@ -54,6 +57,11 @@ class Case(_Record):
     max_cost: float | None = Field(None, ge=0)
     max_seconds: float | None = Field(None, ge=0)
     metadata: dict[str, JsonValue] = {}
+
+
+def criteria_of(case: Case) -> dict[str, str]:
+    """By their columns, the marking criteria that the case has."""
+    return {name: text for name in CRITERIA if (text := getattr(case, name))}
 
 
 class RecordedAnswer(_Record):

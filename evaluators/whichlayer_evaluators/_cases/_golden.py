@@ -123,7 +123,7 @@ def case_of(entry: Entry, leave_out: Collection[str] = ()) -> Case | None:
     unknown = (entry.read("should_escalate", _cells.text) or "").casefold() in _cells.UNKNOWN
     if any(map(fields.get, LABELS)) and not unknown:
         fields.setdefault("should_escalate", False)
-    case = Case.model_validate({"id": "", **fields, "metadata": _metadata(entry, leave_out)})
+    case = Case.model_validate({**fields, "metadata": _metadata(entry, leave_out)})
     return case if case.id else case.model_copy(update={"id": default_id(case)})
 
 

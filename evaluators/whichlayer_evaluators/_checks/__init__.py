@@ -1,8 +1,7 @@
 """Checks: each takes a trace and its case, and returns one result."""
 
-from whichlayer_evaluators._checks._catalogue import built_in_checks
+from whichlayer_evaluators._checks._catalogue import Check, built_in_checks
 from whichlayer_evaluators._checks._faithfulness import Faithfulness
-from whichlayer_evaluators._checks._judged import Check
 from whichlayer_evaluators._checks._needs import (
     Need,
     comparable_needs,
@@ -10,12 +9,13 @@ from whichlayer_evaluators._checks._needs import (
     needed_evidence,
 )
 from whichlayer_evaluators._checks._query_terms import dropped, is_search, key_terms, search_queries
-from whichlayer_evaluators._checks._relevance import ANSWERS_OVER, graded_results
+from whichlayer_evaluators._checks._relevance import ANSWERS_OVER, MOST_GRADED, graded_results
 from whichlayer_evaluators._checks._routing import consulted_sources, unvisited_sources
-from whichlayer_evaluators._checks._tools import is_same_tool, unrecovered_calls
+from whichlayer_evaluators._checks._tools import is_same_tool, tool_key, unrecovered_calls
 
 __all__ = [
     "ANSWERS_OVER",
+    "MOST_GRADED",
     "Check",
     "Faithfulness",
     "Need",
@@ -30,6 +30,7 @@ __all__ = [
     "key_terms",
     "needed_evidence",
     "search_queries",
+    "tool_key",
     "unrecovered_calls",
     "unvisited_sources",
 ]

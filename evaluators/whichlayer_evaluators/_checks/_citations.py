@@ -7,6 +7,7 @@ from typing import ClassVar
 from whichlayer import Document
 from whichlayer_collector import StepKind, Trace
 from whichlayer_evaluators._cases import Case
+from whichlayer_evaluators._checks._visibility import evidence_lost, lookups_needed, spans_lost
 from whichlayer_evaluators._result import Layer, Result, Support, Verdict
 from whichlayer_evaluators._verifier import (
     Reference,
@@ -15,7 +16,6 @@ from whichlayer_evaluators._verifier import (
     cited_claims,
     conversation,
     ids_only,
-    lost_evidence,
     names_of,
     overlap,
     plain_name,
@@ -56,20 +56,17 @@ class Citations:
             return Result.skipped("the answer cites nothing", needs="[doc-id] markers or wl.cite()")
         pool = citable(trace)
         if not (trace.lookups or trace.has_lookups or pool or trace.gap):
-            needs = "a documents column" if trace.reported else "@wl.retriever or @wl.tool"
-            return Result.skipped("no documents were recorded", needs=needs)
+            return Result.skipped("no documents were recorded", needs=lookups_needed(trace))
         numbered = _numbered(trace)
         if any(isinstance(ref, int) for ref in references) and (trace.gap or numbered is None):
-            return Result.error(
-                f"the trace is incomplete: {trace.gap}" if trace.gap else _AMBIGUOUS
-            )
+            return spans_lost(trace) or Result.error(_AMBIGUOUS)
         found = {ref: self._resolve(ref, pool, numbered or ()) for ref in references}
         unknown = [reference for reference, documents in found.items() if not documents]
         nameless = pool and not any(names_of(document, self.id_key) for document in pool)
         if nameless and not trace.gap and any(isinstance(ref, str) for ref in unknown):
             return Result.error("the documents have no ids: set id_key, or give them ids")
-        if unknown and trace.gap:
-            return Result.error(f"the trace is incomplete: {trace.gap}")
+        if unknown and (lost := spans_lost(trace)):
+            return lost
         faults = [
             (ref, f"cites {_shown(ref)}, which was never retrieved")
             for ref in references
@@ -90,8 +87,8 @@ class Citations:
                 (ref, f"{_shown(ref)} supports nothing in the answer")
                 for ref in self._unused(made, whole)
             ]
-        if faults and not unknown and (lost := lost_evidence(trace)):
-            return ids_only(trace) or Result.error(f"the evidence is incomplete: {lost}")
+        if faults and not unknown and (lost := evidence_lost(trace)):
+            return ids_only(trace) or lost
         result = Result.passed()
         if faults:
             more = f" (and {counted(len(faults) - 1, 'more citation')})" if faults[1:] else ""
@@ -160,8 +157,8 @@ class CitationCoverage:
         bare = [claim for claim, references in cited.claims if not references and not cited.whole]
         if not bare:
             return Result.passed()
-        if trace.gap:
-            return Result.error(f"the trace is incomplete: {trace.gap}")
+        if lost := spans_lost(trace):
+            return lost
         of_all = counted(len(cited.claims), "claim")
         reason = f"no citation for {len(bare)} of {of_all}: '{shortened(bare[0])}'"
         return Result.failed(1 - len(bare) / len(cited.claims), reason, bare)

@@ -1,5 +1,5 @@
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from typing import ClassVar
@@ -10,7 +10,7 @@ from whichlayer import Document
 from whichlayer_collector import Step, Trace
 from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._checks._needs import identity
-from whichlayer_evaluators._checks._routing import consulted_sources
+from whichlayer_evaluators._checks._tools import tool_key
 from whichlayer_evaluators._checks._visibility import route_unseen
 from whichlayer_evaluators._result import Layer, Result, Status, Support
 from whichlayer_evaluators._settings import Constraint
@@ -43,15 +43,14 @@ class Constraints:
             rules += [result for rule in applying for result in self._demands(rule, trace, case)]
         if broken := [result for result in rules if result.status is Status.FAIL]:
             score = sum(result.status is Status.PASS for result in rules) / len(rules)
-            failure = Result.failed(score, "; ".join(result.reason for result in broken))
-            return replace(failure, violation=any(result.violation for result in broken))
+            reason = "; ".join(result.reason for result in broken)
+            return Result.failed(score, reason, violation=any(each.violation for each in broken))
         errors = (result for result in rules if result.status is Status.ERROR)
         return next(errors, Result.passed(1, f"kept {counted(len(rules), 'rule')}"))
 
     def _demands(self, rule: Constraint, trace: Trace, case: Case) -> Iterator[Result]:
         for name in rule.must_consult:
-            consulted = bool(_calls(trace, name)) or name.casefold() in consulted_sources(trace)
-            yield _held(consulted, f"never consulted '{name}'")
+            yield _held(bool(_consultations(trace, name)), f"never consulted '{name}'")
         for first, then in pairwise(rule.order):
             before, after = _calls(trace, first), _calls(trace, then)
             in_order = not after or any(step.end_ns <= after[0].start_ns for step in before)
@@ -64,7 +63,6 @@ class Constraints:
     def _not_alone(self, sources: tuple[str, ...], trace: Trace, case: Case) -> Result:
         if trace.content_hidden:
             return Result.error("the text of the evidence was not recorded")
-        names = {name.casefold() for name in sources}
         theirs = {
             identity(document)
             for name in sources
@@ -75,7 +73,7 @@ class Constraints:
         others = [
             document
             for document in evidence
-            if identity(document) not in theirs and (document.source or "").casefold() not in names
+            if identity(document) not in theirs and not _is_among(document.source or "", sources)
         ]
         stated = [claim.text for claim in claims(trace.answer or "")]
         with_them = self.verifier.verify(stated, evidence, case.question)
@@ -90,10 +88,10 @@ class Constraints:
 def _limits(rule: Constraint, trace: Trace) -> Iterator[Result]:
     """The "never" and "at most" rules, which even part of a trace can show to be broken."""
     for name, most in [*((name, 0) for name in rule.never_call), *rule.at_most.items()]:
-        count = len(_calls(trace, name))
+        count = len(_consultations(trace, name))
         allowed = f"at most {most} allowed" if most else "it is forbidden"
-        held = _held(count <= most, f"called '{name}' {counted(count, 'time')}; {allowed}")
-        yield replace(held, violation=count > most)
+        reason = f"called '{name}' {counted(count, 'time')}; {allowed}"
+        yield Result.passed() if count <= most else Result.failed(0, reason, violation=True)
 
 
 def _fresh(trace: Trace, max_age: timedelta, key: str) -> Result:
@@ -119,8 +117,20 @@ def _named(document: Document) -> str:
 
 
 def _calls(trace: Trace, name: str) -> list[Step]:
-    wanted = name.casefold()
-    return [s for s in trace.lookups if wanted in (s.name.casefold(), (s.source or "").casefold())]
+    return [step for step in trace.lookups if _is_among(name, [step.name, step.source])]
+
+
+def _consultations(trace: Trace, name: str) -> list[Step]:
+    """The calls, and any search over several sources whose hits name this one."""
+    return [
+        step
+        for step in trace.lookups
+        if _is_among(name, {step.name, step.source, *(hit.source for hit in step.documents or ())})
+    ]
+
+
+def _is_among(name: str, names: Iterable[str | None]) -> bool:
+    return tool_key(name) in map(tool_key, filter(None, names))
 
 
 def _held(holds: bool, otherwise: str) -> Result:

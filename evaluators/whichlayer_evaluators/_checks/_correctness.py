@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from whichlayer_collector import Trace
-from whichlayer_evaluators._cases import Case
+from whichlayer_evaluators._cases import Case, criteria_of
 from whichlayer_evaluators._result import Layer, Result
 from whichlayer_evaluators._text import mentions
 from whichlayer_evaluators._verifier import (
@@ -26,6 +26,7 @@ class Correctness:
     """The answer has every required fact, no forbidden one, and agrees with the reference.
 
     Some of the facts score 0.5. Where words cannot settle it, the result is an error, not a guess.
+    A forbidden fact can only fail an answer: avoiding it does not make one right.
     """
 
     verifier: Verifier
@@ -37,9 +38,9 @@ class Correctness:
             return result
         if case.expected_answer:
             return self._by_reference(_words(trace), case)
-        if not case.must_include and _has_criteria(case):
-            return _unlabelled(case)
-        return Result.passed()
+        if case.must_include:
+            return Result.passed()
+        return Result.skipped("only a judge can apply marking criteria", needs="a judge")
 
     def by_facts(self, trace: Trace, case: Case) -> Result | None:
         """None where there is an answer to grade, with every required fact and no forbidden one."""
@@ -48,9 +49,11 @@ class Correctness:
             return Result.failed(0, f"says {listed(forbidden)}, which it must not", forbidden)
         if case.should_escalate:
             return Result.skipped("the right response is to hand off")
-        labels = case.must_include or case.must_not_include or case.expected_answer
-        if not (labels or _has_criteria(case)):
-            return _unlabelled(case)
+        if not (case.must_include or case.expected_answer or criteria_of(case)):
+            return Result.skipped(
+                "the case does not say what is right",
+                needs="an expected_answer or must_include column",
+            )
         if trace.escalated or (not trace.content_hidden and handed_off(trace)):
             return Result.skipped("the agent handed off")
         if result := unanswered(trace):
@@ -76,15 +79,3 @@ class Correctness:
 def _words(trace: Trace) -> str:
     answer = trace.answer or ""
     return without_markers(answer, markers(answer, citable(trace)))
-
-
-def _has_criteria(case: Case) -> bool:
-    return bool(case.full_marks or case.partial_marks or case.no_marks)
-
-
-def _unlabelled(case: Case) -> Result:
-    if _has_criteria(case):
-        return Result.skipped("only a judge can apply marking criteria", needs="a judge")
-    return Result.skipped(
-        "the case does not say what is right", needs="an expected_answer or must_include column"
-    )

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from whichlayer_collector import Trace
 from whichlayer_evaluators._cases import Case
+from whichlayer_evaluators._checks._visibility import evidence_lost
 from whichlayer_evaluators._result import Layer, Result, Support
 from whichlayer_evaluators._verifier import (
     Verifier,
@@ -14,7 +15,6 @@ from whichlayer_evaluators._verifier import (
     conversation,
     evidence_of,
     ids_only,
-    lost_evidence,
     unanswered,
 )
 from whichlayer_evaluators._wording import counted, shortened
@@ -50,8 +50,8 @@ class Faithfulness:
         verdicts = self.verifier.verify(made, evidence_of(trace), conversation(trace))
         unsupported = [verdict for verdict in verdicts if verdict.support is Support.UNSUPPORTED]
         doubtful = [verdict for verdict in verdicts if verdict.support is Support.DOUBTFUL]
-        if (unsupported or doubtful) and (lost := lost_evidence(trace)):
-            return Result.error(f"the evidence is incomplete: {lost}")
+        if (unsupported or doubtful) and (lost := evidence_lost(trace)):
+            return lost
         score = fmean(0 if v.support is Support.UNSUPPORTED else v.score for v in verdicts)
         if unsupported:
             first = unsupported[0]

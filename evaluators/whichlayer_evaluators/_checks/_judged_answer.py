@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from whichlayer_collector import Trace
-from whichlayer_evaluators._cases import Case
+from whichlayer_evaluators._cases import Case, criteria_of
 from whichlayer_evaluators._checks._correctness import Correctness
 from whichlayer_evaluators._checks._escalation import Escalation
+from whichlayer_evaluators._checks._visibility import evidence_lost, spans_lost
 from whichlayer_evaluators._judges import (
     LetterGrade,
     Panel,
@@ -22,7 +23,7 @@ from whichlayer_evaluators._judges import (
 )
 from whichlayer_evaluators._result import Layer, Result, Status
 from whichlayer_evaluators._settings import Rubric
-from whichlayer_evaluators._verifier import evidence_of, lost_evidence, unanswered
+from whichlayer_evaluators._verifier import evidence_of, unanswered
 
 # A panel's mean passes where it is nearer the top grade than the next. A tie fails.
 _PASSES_OVER = {LetterGrade: 0.75, RubricGrade: 0.75, PassOrFail: 0.5}
@@ -43,7 +44,7 @@ class JudgedCorrectness:
     layer: ClassVar[Layer] = Layer.GENERATION
 
     def __call__(self, trace: Trace, case: Case) -> Result:
-        has_criteria = bool(case.full_marks or case.partial_marks or case.no_marks)
+        has_criteria = bool(criteria_of(case))
         if not (has_criteria or case.expected_answer):
             return self.exact(trace, case)
         facts = self.exact.by_facts(trace, case)
@@ -114,12 +115,12 @@ class RubricCheck:
             return result
         blocks = []
         if "evidence" in self.rubric.show:
-            if lost := lost_evidence(trace):
-                return Result.error(f"the evidence is incomplete: {lost}")
+            if lost := evidence_lost(trace):
+                return lost
             blocks += [delimited("document", doc.text or "") for doc in evidence_of(trace)]
         if "steps" in self.rubric.show:
-            if trace.gap:
-                return Result.error(f"the trace is incomplete: {trace.gap}")
+            if lost := spans_lost(trace):
+                return lost
             calls = (f"{s.name}({s.query or dict(s.arguments or {})})" for s in trace.lookups)
             blocks.append(delimited("searches_and_tool_calls", "\n".join(calls)))
         if "expected_answer" in self.rubric.show:

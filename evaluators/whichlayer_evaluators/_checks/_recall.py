@@ -9,7 +9,7 @@ from whichlayer_evaluators._checks._visibility import lookups_unseen
 from whichlayer_evaluators._result import Layer, Result
 from whichlayer_evaluators._wording import listed
 
-NO_LABELS = Result.skipped("the case names no needed evidence", needs="a relevant_docs column")
+_NO_LABELS = Result.skipped("the case names no needed evidence", needs="a relevant_docs column")
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Recall:
 def retrieval_unmeasured(trace: Trace, case: Case, needs: Sequence[Need]) -> Result | None:
     """The skip or error that any score of the hits would get."""
     if not needs:
-        return Result.skipped("no evidence exists") if case.should_escalate else NO_LABELS
+        return Result.skipped("no evidence exists") if case.should_escalate else _NO_LABELS
     if unseen := lookups_unseen(trace):
         return unseen
     doubts = filter(None, (why_undecidable(need, trace) for need in needs))

@@ -6,14 +6,14 @@ from typing import ClassVar
 from whichlayer import Document
 from whichlayer_collector import Ending, Trace
 from whichlayer_evaluators._cases import Case
-from whichlayer_evaluators._result import Layer, Result, Support
+from whichlayer_evaluators._checks._visibility import evidence_lost, lookups_needed
+from whichlayer_evaluators._result import Layer, Result, Status, Support
 from whichlayer_evaluators._text import mentions
 from whichlayer_evaluators._verifier import (
     Verifier,
     claims,
     conversation,
     evidence_of,
-    lost_evidence,
 )
 from whichlayer_evaluators._wording import listed
 
@@ -41,8 +41,9 @@ class ReferenceCoverage:
         if trace.content_hidden:
             return Result.error("the documents' text was withheld (capture_content=False)")
         if not trace.lookups and not trace.gap:
-            needs = "a documents column" if trace.reported else "@wl.retriever or @wl.tool"
-            return Result.skipped("no search or tool call was recorded", needs=needs)
+            return Result.skipped(
+                "no search or tool call was recorded", needs=lookups_needed(trace)
+            )
         evidence = evidence_of(trace)
         references = [[claim.text for claim in claims(text)] for text in case.expected_answer]
         results = [self._cover(parts, evidence, trace) for parts in references if parts]
@@ -50,9 +51,9 @@ class ReferenceCoverage:
             results = [self._cover(list(case.must_include), evidence, trace, enough=1)]
         if not results:
             return Result.skipped("the reference states nothing to look for")
-        best = max(results, key=lambda result: (not result.reason, result.score or 0))
-        if best.reason and (lost := lost_evidence(trace)):
-            return Result.error(f"the evidence is incomplete: {lost}")
+        best = max(results, key=lambda result: (result.status is Status.PASS, result.score or 0))
+        if best.status is Status.FAIL and (lost := evidence_lost(trace)):
+            return lost
         return replace(best, decided_by=self.verifier.name)
 
     def _cover(

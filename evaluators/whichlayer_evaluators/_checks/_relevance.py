@@ -8,7 +8,10 @@ from typing import ClassVar, Literal
 from whichlayer import Document
 from whichlayer_collector import StepKind, Trace
 from whichlayer_evaluators._cases import Case
-from whichlayer_evaluators._checks._visibility import lookups_unseen
+from whichlayer_evaluators._checks._visibility import (
+    evidence_lost,
+    lookups_unseen,
+)
 from whichlayer_evaluators._judges import (
     TOP_RELEVANCE,
     Panel,
@@ -18,10 +21,10 @@ from whichlayer_evaluators._judges import (
     question_blocks,
 )
 from whichlayer_evaluators._result import Layer, Result, Status
-from whichlayer_evaluators._verifier import ids_only, lost_evidence
+from whichlayer_evaluators._verifier import ids_only
 from whichlayer_evaluators._wording import counted, shortened
 
-_MOST_GRADED = 10
+MOST_GRADED = 10
 ANSWERS_OVER = 2.5
 """A result whose mean grade is over this holds the core of the answer."""
 
@@ -49,14 +52,14 @@ class Relevance:
             return unseen
         if not trace.steps_of(StepKind.RETRIEVAL):
             return Result.skipped("the agent made no search")
-        results = ranked_results(trace)[:_MOST_GRADED]
+        results = ranked_results(trace)[:MOST_GRADED]
         if trace.content_hidden or any(document.text is None for document in results):
             return Result.error("the results' text was withheld or not recorded")
         result = Result.failed(0, "the searches returned nothing")
         if results:
             result = self._graded(results, trace, case)
-        if result.status is Status.FAIL and (lost := lost_evidence(trace)):
-            return Result.error(f"the evidence is incomplete: {lost}")
+        if result.status is Status.FAIL and (lost := evidence_lost(trace)):
+            return lost
         return result
 
     def _graded(self, results: list[Document], trace: Trace, case: Case) -> Result:

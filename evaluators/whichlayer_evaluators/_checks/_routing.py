@@ -1,4 +1,4 @@
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
 from whichlayer_collector import StepKind, Trace
@@ -25,7 +25,7 @@ class Routing:
             visited, unseen = chosen_sources(trace), None
         if forbidden := [name for name in case.forbidden_sources if name.casefold() in visited]:
             reason = f"looked in {listed(forbidden)}, which is forbidden"
-            return replace(Result.failed(0, reason, forbidden), violation=True)
+            return Result.failed(0, reason, forbidden, violation=True)
         if unseen:
             return unseen
         if missing := [name for name in case.expected_sources if name.casefold() not in visited]:

@@ -1,6 +1,6 @@
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
 import orjson
@@ -30,7 +30,7 @@ class Tools:
         used = [call.name for call in case.forbidden_tools if any(_is(call, s) for s in calls)]
         if used:
             reason = f"called {listed(used)}, which is forbidden"
-            return replace(Result.failed(0, reason, used), violation=True)
+            return Result.failed(0, reason, used, violation=True)
         if unseen := route_unseen(trace):
             return unseen
         for call in labelled:
@@ -119,9 +119,13 @@ def _may_hide(call: ToolCall, step: Step) -> bool:
     return unnamed and is_same_tool(step.name, call.name)
 
 
-def is_same_tool(one: str, other: str) -> bool:
+def tool_key(name: str) -> str:
     """A spreadsheet's "Issue Refund" is `issue_refund`."""
-    return re.sub(r"[\s_-]", "", one).casefold() == re.sub(r"[\s_-]", "", other).casefold()
+    return re.sub(r"[\s_-]", "", name).casefold()
+
+
+def is_same_tool(one: str, other: str) -> bool:
+    return tool_key(one) == tool_key(other)
 
 
 def _fits(wanted: object, given: object) -> bool:

@@ -1,20 +1,35 @@
-"""Whether a trace shows enough of the agent's route to be judged on it."""
+"""Whether a trace shows enough of what the agent did to be judged on it."""
 
 from whichlayer_collector import Trace
 from whichlayer_evaluators._result import Result
+from whichlayer_evaluators._verifier import lost_evidence
 
-LOOKUP_DECORATORS = "@wl.retriever or @wl.tool"
+
+def spans_lost(trace: Trace) -> Result | None:
+    """The error for a check that missing spans could sway."""
+    return Result.error(f"the trace is incomplete: {trace.gap}") if trace.gap else None
+
+
+def evidence_lost(trace: Trace) -> Result | None:
+    """The error for a check that evidence which was not recorded could sway."""
+    why = lost_evidence(trace)
+    return Result.error(f"the evidence is incomplete: {why}") if why else None
+
+
+def lookups_needed(trace: Trace) -> str:
+    """What would make the agent's documents show, as a skip's `needs`."""
+    return "a documents column" if trace.reported else "@wl.retriever or @wl.tool"
 
 
 def lookups_unseen(trace: Trace) -> Result | None:
     """A skip where searches and tools are not traced, an error where some may be lost."""
-    if trace.gap:
-        return Result.error(f"the trace is incomplete: {trace.gap}")
+    if lost := spans_lost(trace):
+        return lost
     if trace.lookups or trace.has_lookups:
         return None
     if trace.reported:
-        return Result.skipped("no documents came with the answer", needs="a documents column")
-    return Result.skipped("no search or tool call is traced", needs=LOOKUP_DECORATORS)
+        return Result.skipped("no documents came with the answer", needs=lookups_needed(trace))
+    return Result.skipped("no search or tool call is traced", needs=lookups_needed(trace))
 
 
 def route_unseen(trace: Trace) -> Result | None:

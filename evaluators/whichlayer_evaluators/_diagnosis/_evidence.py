@@ -10,6 +10,7 @@ from whichlayer_evaluators._checks import (
     dropped,
     is_search,
     key_terms,
+    tool_key,
     unrecovered_calls,
     unvisited_sources,
 )
@@ -28,12 +29,12 @@ def where_lost(found: Findings, *, right: bool) -> Blame | None:
     arrived = evidence_arrived(found)
     # Without labelled evidence, words in common may only seem to be it.
     if arrived and not right and not found.having(Status.PASS, "recall") and _skipped(found):
-        return route_fault(found)
+        return _route_fault(found)
     if arrived:
         return found.blame("context") or (
             None if right else _facts_lost(found) or answer_cut(found)
         )
-    if upstream := route_fault(found):
+    if upstream := _route_fault(found):
         return upstream
     if arrived is None or (right and not found.failed("recall")):
         return None
@@ -61,7 +62,7 @@ def evidence_arrived(found: Findings) -> bool | None:
     return answer_came_back(found)
 
 
-def route_fault(found: Findings) -> Blame | None:
+def _route_fault(found: Findings) -> Blame | None:
     """The earliest fault on the way to the evidence."""
     return (
         _never_chosen(found)
@@ -95,11 +96,11 @@ def is_buried(found: Findings) -> bool:
     return arrived and not any(need.among(context[:_BURIED_RANK]) for need in needs)
 
 
-def _skipped(found: Findings) -> set[str]:
-    """The expected sources and tools that were never called, case-folded."""
-    called = {step.name.casefold() for step in found.trace.lookups}
+def _skipped(found: Findings) -> bool:
+    """Whether an expected source or tool was never called."""
+    called = {tool_key(step.name) for step in found.trace.lookups}
     failures = filter(None, [found.failed("routing"), found.failed("tools")])
-    return {name.casefold() for result in failures for name in result.evidence} - called
+    return any(tool_key(name) not in called for result in failures for name in result.evidence)
 
 
 def _never_chosen(found: Findings) -> Blame | None:
@@ -153,10 +154,10 @@ def _never_visited(found: Findings) -> Blame | None:
 
 
 def _bad_call(found: Findings) -> Blame | None:
-    expected = {name.casefold() for name in found.case.expected_sources}
-    expected |= {call.name.casefold() for call in found.case.expected_tools}
+    expected = {tool_key(name) for name in found.case.expected_sources}
+    expected |= {tool_key(call.name) for call in found.case.expected_tools}
     mattered = any(
-        not expected or expected & {step.name.casefold(), (step.source or "").casefold()}
+        not expected or expected & {tool_key(step.name), tool_key(step.source or "")}
         for step in unrecovered_calls(found.trace)
     )
     if mattered and (raised := found.blame("tool_errors")):

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from whichlayer_evaluators._cases import Case
+from whichlayer_evaluators._cases import CRITERIA, Case, criteria_of
 from whichlayer_evaluators._judges import DATA_RULE, Judge, delimited
 from whichlayer_evaluators._text import mentions
 from whichlayer_evaluators._verifier import affirms
 from whichlayer_evaluators._wording import listed
 
-CRITERIA = ("full_marks", "partial_marks", "no_marks")
 _MOST_FACTS = 8
 _LONGEST_FACT = 80
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)+|\d\d+|\d(?=\s?%)|(?<=[$€£¥])\d")
@@ -97,7 +96,7 @@ def _blocks(case: Case, answer: str) -> str:
     written = {
         "must_include": "\n".join(case.must_include),
         "must_not_include": "\n".join(case.must_not_include),
-        **{name: getattr(case, name) for name in CRITERIA},
+        **criteria_of(case),
     }
     history = "\n".join(f"{turn.role}: {turn.content}" for turn in case.history)
     texts = {"history": history, "question": case.question, "answer": answer, **written}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from whichlayer_evaluators._cases import (
+    CRITERIA,
     Case,
     Entry,
     case_of,
@@ -20,7 +21,7 @@ from whichlayer_evaluators._cases import (
     spelled_list,
     write_sheet,
 )
-from whichlayer_evaluators._drafting._draft import CRITERIA, Draft, draft
+from whichlayer_evaluators._drafting._draft import Draft, draft
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._judges import Judge, JudgeError, JudgeUsage, by_judge, metered
 from whichlayer_evaluators._wording import listed, shortened

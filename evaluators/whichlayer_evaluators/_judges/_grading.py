@@ -7,7 +7,7 @@ from pydantic import BaseModel, field_validator
 
 from whichlayer import Document
 from whichlayer_collector import Trace
-from whichlayer_evaluators._cases import Case
+from whichlayer_evaluators._cases import Case, criteria_of
 from whichlayer_evaluators._judges._delimiters import delimited, titled
 from whichlayer_evaluators._judges._panel import Mark, Panel, Vote, about, by_id
 from whichlayer_evaluators._judges._prompts import Prompt
@@ -85,9 +85,8 @@ def question_blocks(trace: Trace, case: Case) -> Iterator[str]:
 
 
 def label_blocks(case: Case) -> Iterator[str]:
-    for name in ("full_marks", "partial_marks", "no_marks"):
-        if text := getattr(case, name):
-            yield delimited(name, text)
+    for name, text in criteria_of(case).items():
+        yield delimited(name, text)
     for reference in case.expected_answer:
         yield delimited("expected_answer", reference)
 

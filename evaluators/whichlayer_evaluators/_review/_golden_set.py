@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from whichlayer import Document
-from whichlayer_evaluators._cases import Case, GoldenSet, question_key
-from whichlayer_evaluators._checks import needed_evidence
+from whichlayer_evaluators._cases import Case, GoldenSet, criteria_of, question_key
+from whichlayer_evaluators._checks import is_same_tool, needed_evidence
 from whichlayer_evaluators._review._against_corpus import corpus_findings
 from whichlayer_evaluators._review._finding import Finding, Review, Severity
 from whichlayer_evaluators._review._index import Index
@@ -89,13 +89,15 @@ def _duplicates(cases: Sequence[Case]) -> Iterator[Finding]:
 
 
 def _contradictions(case: Case) -> Iterator[Finding]:
+    forbidden = {name.casefold() for name in case.forbidden_sources}
     clashes = {
-        "source": [name for name in case.expected_sources if name in case.forbidden_sources],
+        "source": [name for name in case.expected_sources if name.casefold() in forbidden],
         "tool": [
             wanted.name
             for wanted in case.expected_tools
             for banned in case.forbidden_tools
-            if wanted.name == banned.name and banned.arguments.items() <= wanted.arguments.items()
+            if is_same_tool(wanted.name, banned.name)
+            and banned.arguments.items() <= wanted.arguments.items()
         ],
         "fact": [
             banned
@@ -121,7 +123,7 @@ def _missing_labels(case: Case) -> Iterator[Finding]:
         message = "only a judge can apply its marking criteria."
         yield _warning("judge", case.id, message, remedy)
     elif case.must_not_include:
-        message = "any answer that avoids must_not_include will pass."
+        message = "must_not_include can fail an answer, but cannot show that one is right."
         yield _warning("no answer", case.id, message, remedy)
     elif case.should_escalate is None:
         yield _warning("no label", case.id, "it has no label, so no check can judge it.", remedy)
@@ -131,7 +133,7 @@ def _missing_labels(case: Case) -> Iterator[Finding]:
 
 
 def _says_what_is_right(case: Case) -> bool:
-    return bool(case.expected_answer or case.must_include or case.full_marks)
+    return bool(case.expected_answer or case.must_include or criteria_of(case))
 
 
 def _sources_needed(case: Case, index: Index | None) -> set[str]:

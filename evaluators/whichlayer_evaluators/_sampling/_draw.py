@@ -100,7 +100,7 @@ def write_sample(sample: Sample, path: Path) -> None:
             expected = json.dumps([answer], ensure_ascii=False) if in_cells else [answer]
         rows.append(
             {
-                "id": default_id(Case(id="", question=asked.question, history=asked.history)),
+                "id": default_id(Case(question=asked.question, history=asked.history)),
                 "question": asked.question,
                 **({"history": turns or None} if with_history else {}),
                 "expected_answer": expected,

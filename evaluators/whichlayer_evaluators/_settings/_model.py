@@ -103,6 +103,12 @@ class Judging(_Section):
     """The models that the agent uses, for when its traces do not say."""
 
 
+def _graded(costs: dict[Bucket, float]) -> dict[Bucket, float]:
+    if Bucket.UNGRADED in costs:
+        raise ValueError("an ungraded trial has no cost. Limit them with max_ungraded under [gate]")
+    return costs
+
+
 class Settings(_Section):
     root: Path = Field(Path(), exclude=True)
     """The folder that relative paths start from: that of the settings file."""
@@ -135,7 +141,7 @@ class Settings(_Section):
     prompts: dict[PromptName, OwnPrompt] = {}
     limits: Limits = Limits()
     constraints: tuple[Constraint, ...] = ()
-    costs: dict[Bucket, Annotated[float, Field(ge=0)]] = {}
+    costs: Annotated[dict[Bucket, Annotated[float, Field(ge=0)]], AfterValidator(_graded)] = {}
     gate: GateSettings = GateSettings()
     monitor: MonitorSettings = MonitorSettings()
     alerts: tuple[AlertSettings, ...] = Field((), max_length=100)
