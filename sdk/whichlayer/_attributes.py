@@ -5,6 +5,7 @@ from typing import Final, Literal
 SCOPE: Final = "whichlayer"
 
 Kind = Literal["agent", "route", "rewrite", "retrieval", "tool", "rerank", "model", "step"]
+LOOKUPS: Final = ("retrieval", "tool")
 
 OPERATION: Final = "gen_ai.operation.name"
 AGENT_NAME: Final = "gen_ai.agent.name"

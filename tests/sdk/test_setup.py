@@ -135,3 +135,14 @@ def test_the_manuals_examples_run(repository, traces):
     manual = (repository / "docs" / "sdk.md").read_text()
     exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
     assert [(t.sources, t.gap) for t in traces()] == [({"policies"}, None), ({"tickets"}, None)]
+
+
+@pytest.mark.parametrize(("name", "ignored"), [(".whichlayer", True), ("data", False)])
+def test_span_files_are_kept_out_of_git_where_the_folder_is_ours(
+    written, monkeypatch, tmp_path, name, ignored
+):
+    monkeypatch.setenv("WHICHLAYER_HOME", str(tmp_path / name))
+    wl.init()
+    wl.agent(lambda question: "a")("q")
+    assert written()
+    assert (tmp_path / name / ".gitignore").exists() is ignored

@@ -4,7 +4,7 @@ import logging
 from contextlib import suppress
 from pathlib import Path
 
-from whichlayer._runtime import read_spool_file, spool_files
+from whichlayer._runtime import spool_files
 from whichlayer_collector._otlp import OtlpError, parse_request, split_by_trace
 from whichlayer_collector._store._database import Database
 from whichlayer_collector._store._spans import write_spans
@@ -17,7 +17,7 @@ def take_in_files(database: Database, home: Path) -> int:
     stored = 0
     for file in spool_files(home):
         try:
-            split = split_by_trace(map(parse_request, read_spool_file(file)))
+            split = split_by_trace([parse_request(file.read_bytes())])
             with database.writing() as connection:
                 stored += write_spans(connection, split).stored
             file.unlink()

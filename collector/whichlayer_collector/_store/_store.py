@@ -10,7 +10,7 @@ from typing import Self
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from sqlalchemy import URL, func, select
 
-from whichlayer._runtime import home
+from whichlayer._runtime import home, make_home
 from whichlayer_collector._otlp import parse_request, split_by_trace
 from whichlayer_collector._span import Span
 from whichlayer_collector._store._alerts import AlertStore
@@ -117,12 +117,8 @@ class Store:
 
 
 def _default_url(folder: Path) -> URL:
-    ignore = folder / ".gitignore"
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        # Traces hold what users asked. A folder under another name may hold more than ours.
-        if folder.name == ".whichlayer" and not ignore.exists():
-            ignore.write_text("*\n")
+        make_home(folder)
     except OSError as error:
         raise StoreError(
             f"cannot keep the store in {folder}: {error.strerror}. "

@@ -9,8 +9,8 @@ import orjson
 from whichlayer._content._writer import UnreadableError, Writer, fields_of, items_of
 from whichlayer._document import Document
 
-_TEXT_KEYS = ("text", "content", "page_content")
-_OWN_KEYS = frozenset({"id", "score", "source", "parent_id", "metadata", *_TEXT_KEYS})
+TEXT_KEYS = ("text", "content", "page_content")
+DOCUMENT_KEYS = frozenset({"id", "score", "source", "parent_id", "metadata", *TEXT_KEYS})
 
 
 def document_rows(result: object, writer: Writer) -> list[dict[str, Any]]:
@@ -41,7 +41,7 @@ def _row(item: Any, writer: Writer) -> dict[str, Any]:
     parts = fields_of(item)
     if parts is None or not isinstance(item, Mapping):
         # A record's id or text may be a property, or a field that is kept out of repr().
-        own = {key: getattr(item, key) for key in _OWN_KEYS if hasattr(item, key)}
+        own = {key: getattr(item, key) for key in DOCUMENT_KEYS if hasattr(item, key)}
         parts = {**{key: part for key, part in own.items() if not callable(part)}, **(parts or {})}
     if "page_content" in parts:
         # LangChain's `type` names the class, and says nothing of the document.
@@ -60,7 +60,7 @@ def _from_node(node: Any, score: object, writer: Writer) -> dict[str, Any]:
 def _from_mapping(item: Mapping[Any, Any], writer: Writer) -> dict[str, Any]:
     get = item.get
     identifier, metadata = get("id"), get("metadata")
-    for key in _TEXT_KEYS:
+    for key in TEXT_KEYS:
         if (text := get(key)) is not None:
             break
     if metadata is not None and not isinstance(metadata, Mapping):
@@ -69,8 +69,8 @@ def _from_mapping(item: Mapping[Any, Any], writer: Writer) -> dict[str, Any]:
         identifier = metadata.get("id")
     if identifier is None and text is None:
         raise UnreadableError("an item has no id, text, content or page_content")
-    if not _OWN_KEYS.issuperset(item):
-        others = {key: value for key, value in item.items() if key not in _OWN_KEYS}
+    if not DOCUMENT_KEYS.issuperset(item):
+        others = {key: value for key, value in item.items() if key not in DOCUMENT_KEYS}
         metadata = {**others, **(metadata or {})}
         if text is None:
             # A record with no field for text: its fields are what the model gets to read.

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from opentelemetry.context import Context, attach, get_current
 
+from whichlayer._attributes import LOOKUPS
 from whichlayer._content import UnreadableError
 from whichlayer._decorators._arguments import Subject, inputs_reader
 from whichlayer._decorators._wrappers import wrap
@@ -56,7 +57,7 @@ class Declaration:
         named = getattr(given, "func", given)
         name = self._step.name or getattr(named, "__name__", type(named).__name__)
         step = replace(self._step, name=name)
-        if step.kind in ("retrieval", "tool"):
+        if step.kind in LOOKUPS:
             state.lookup_names.add(name)
         return wrap(given, step, inputs_reader(given, step, self._subject))  # type: ignore[return-value]
 

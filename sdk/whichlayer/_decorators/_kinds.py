@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from enum import Enum
 from typing import Any, overload
 
+from whichlayer._attributes import LOOKUPS
 from whichlayer._content import well_formed
 from whichlayer._decorators._arguments import Subject
 from whichlayer._decorators._declaration import Declaration, F
@@ -211,7 +212,7 @@ def step(target: Target = None, /, *, name: str | None = None, arguments: Argume
 def _declare(target: Target, declared: Step, subject: Subject, arguments: Arguments) -> Any:
     if declared.mapper is not None and not callable(declared.mapper):
         raise TypeError(f"{declared.remedy} takes a function, not {declared.mapper!r}")
-    if declared.kind in ("retrieval", "tool"):
+    if declared.kind in LOOKUPS:
         state.has_lookups = True
     declaration = Declaration(declared, subject, arguments)
     return declaration if target is None or isinstance(target, str) else declaration(target)

@@ -3,7 +3,7 @@
 from whichlayer._export._batches import Batches
 from whichlayer._export._encoding import encode
 from whichlayer._export._endpoint import find_endpoint
-from whichlayer._export._files import home, read_spool_file, spool_files
+from whichlayer._export._files import home, make_home, spool_files
 from whichlayer._export._foreign import copied
 from whichlayer._export._queues import flush_queues, queue_for
 
@@ -14,7 +14,7 @@ __all__ = [
     "find_endpoint",
     "flush_queues",
     "home",
+    "make_home",
     "queue_for",
-    "read_spool_file",
     "spool_files",
 ]

@@ -2,28 +2,40 @@
 
 import os
 import time
-from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from whichlayer._export._parcel import Losses, Parcel
 
+_HOME = ".whichlayer"
 _FOLDER = "spans"
 SUFFIX = ".otlp"
 
 
 def home() -> Path:
     """The folder of the store and the span files. It may not exist yet."""
-    return Path(os.environ.get("WHICHLAYER_HOME") or ".whichlayer").expanduser().absolute()
+    return Path(os.environ.get("WHICHLAYER_HOME") or _HOME).expanduser().absolute()
+
+
+def make_home(home: Path) -> None:
+    """Create the folder, and keep it out of git, since traces hold what users asked."""
+    home.mkdir(parents=True, exist_ok=True)
+    ignore = home / ".gitignore"
+    # A folder under another name may hold more than ours.
+    if home.name == _HOME and not ignore.exists():
+        ignore.write_text("*\n")
+
+
+def make_folder(folder: Path, home: Path, mode: int = 0o777) -> None:
+    """Create a folder below the home, which may be the only one there that can be written."""
+    with suppress(OSError):
+        make_home(home)
+    folder.mkdir(mode, parents=True, exist_ok=True)
 
 
 def spool_files(home: Path) -> list[Path]:
     """The finished span files, oldest first."""
     return sorted((home / _FOLDER).glob(f"*{SUFFIX}"))
-
-
-def read_spool_file(path: Path) -> Iterator[bytes]:
-    """The serialised requests in a span file."""
-    yield path.read_bytes()
 
 
 def write_whole(folder: Path, request: bytes, note: str = "") -> None:
@@ -40,12 +52,13 @@ class SpanFiles:
     """The destination where there is no collector. A written span is a delivered one."""
 
     def __init__(self, home: Path, losses: Losses) -> None:
+        self._home = home
         self._folder = home / _FOLDER
         self._losses = losses
 
     def put(self, parcel: Parcel, *, durable: bool) -> None:
         try:
-            self._folder.mkdir(parents=True, exist_ok=True)
+            make_folder(self._folder, self._home)
             write_whole(self._folder, parcel.request)
         except OSError as error:
             self._losses.add(parcel.spans, str(error))

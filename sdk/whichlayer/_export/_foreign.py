@@ -37,6 +37,7 @@ _NOT_CONTENT = frozenset(
         "traceloop.entity.name",
         "llm.request.type",
         "langfuse.observation.type",
+        "langfuse.observation.level",
         "langfuse.observation.model.name",
         "mlflow.spanType",
         "mlflow.llm.model",

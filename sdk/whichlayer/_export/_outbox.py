@@ -9,7 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from whichlayer._export._encoding import count_spans
-from whichlayer._export._files import SUFFIX, write_whole
+from whichlayer._export._files import SUFFIX, make_folder, write_whole
 from whichlayer._export._parcel import Losses, Parcel
 
 _RECOUNT_SECONDS = 2.0
@@ -20,6 +20,7 @@ _BLOCK = 4096
 class Outbox:
     def __init__(self, home: Path, url: str, max_bytes: int) -> None:
         self.folder = home / "outbox" / sha256(url.encode()).hexdigest()[:16]
+        self._home = home
         self._max_bytes = max_bytes
         self._bytes = 0
         self._recount_at = 0.0
@@ -33,7 +34,7 @@ class Outbox:
             self._recount_at = now + max(_RECOUNT_SECONDS, 100 * (time.monotonic() - now))
         if self._bytes + size > self._max_bytes:
             raise OSError(f"{self.folder} is at its limit, WHICHLAYER_OUTBOX_MB")
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_folder(self.folder, self._home, 0o700)
         write_whole(self.folder, parcel.request, f"-{parcel.spans}")
         self._bytes += size
 

@@ -1,6 +1,6 @@
 """What the runner and the store need of the SDK."""
 
-from whichlayer._export import encode, home, read_spool_file, spool_files
+from whichlayer._export import encode, home, make_home, spool_files
 from whichlayer._runtime._capture import Capture, replay_until_exit
 from whichlayer._runtime._recording import Recording
 from whichlayer._tracing import NO_RESULT, Invocation, Player, ReplayRefused, WriteBlocked, state
@@ -15,7 +15,7 @@ __all__ = [
     "WriteBlocked",
     "encode",
     "home",
-    "read_spool_file",
+    "make_home",
     "replay_until_exit",
     "spool_files",
     "state",

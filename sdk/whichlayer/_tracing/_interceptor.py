@@ -13,8 +13,6 @@ from whichlayer._tracing._replaying import Function, Invocation, Player
 from whichlayer._tracing._state import state
 from whichlayer._tracing._step import NO_STUB, Step
 
-_LOOKUPS = ("retrieval", "tool")
-
 
 class WriteBlocked(BaseException):
     """A tool declared to write was called in a run that allows no writes.
@@ -53,7 +51,7 @@ def intercept(
             _start_tape(trial, invocation)
         if not _in_replay(trial):
             return _in_run(step, call, trial)
-        if step.kind not in _LOOKUPS:
+        if step.kind not in names.LOOKUPS:
             return None
         why = "it is a `with` block" if function is None else "it was called outside every trial"
         return _unrecorded(step, call, trial, why)
@@ -99,7 +97,7 @@ def _played(trial: Trial, player: Player, invocation: Invocation) -> Function:
     invocation = player.asked(invocation)
     call, step = invocation.call, invocation.call.step
     give: Callable[[], Any] = partial(invocation.function, *invocation.args, **invocation.kwargs)
-    if step.kind in _LOOKUPS:
+    if step.kind in names.LOOKUPS:
         _start_tape(trial, invocation)
         recorded = player.recorded(invocation, call.tape.key if call.tape else None)
         if not isinstance(recorded, str):
@@ -152,5 +150,5 @@ def _stub(step: Step, call: Call | None) -> Function:
 
 
 def _start_tape(trial: Trial, invocation: Invocation) -> None:
-    if trial.recorder is not None and invocation.call.step.kind in _LOOKUPS:
+    if trial.recorder is not None and invocation.call.step.kind in names.LOOKUPS:
         invocation.call.tape = trial.recorder(invocation)

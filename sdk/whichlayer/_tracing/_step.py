@@ -59,7 +59,7 @@ class Step:
             self.fixed[names.AGENT_NAME] = self.name
         elif self.kind == "tool":
             self.fixed[names.TOOL_NAME] = self.name
-        if self.kind in ("retrieval", "tool"):
+        if self.kind in names.LOOKUPS:
             self.fixed[names.SOURCE] = self.source or self.name
         if self.read_only is not None:
             self.fixed[names.READ_ONLY] = self.read_only
