@@ -12,7 +12,6 @@ from datetime import UTC, datetime
 from itertools import takewhile
 from typing import Any
 
-import zstandard
 from sqlalchemy import Connection, bindparam, exists, func, select
 
 from whichlayer_collector._otlp import decode_spans
@@ -21,7 +20,8 @@ from whichlayer_collector._store._database import Database, upsert
 from whichlayer_collector._store._live import FIELDS, LiveScore
 from whichlayer_collector._store._queue import Why
 from whichlayer_collector._store._search import within_range
-from whichlayer_collector._store._tables import fragments, live, review_queue, runs, traces, trials
+from whichlayer_collector._store._spans import read_fragments, request_of
+from whichlayer_collector._store._tables import live, review_queue, runs, traces, trials
 from whichlayer_collector._store._values import storable
 
 # A run of the kind "traces" scores what was live traffic all the same.
@@ -51,7 +51,7 @@ class Packed:
     fragments: list[bytes] = field(default_factory=list)
 
     def spans(self) -> list[Span]:
-        return [s for data in self.fragments for s in decode_spans(zstandard.decompress(data))]
+        return decode_spans(request_of(self.fragments))
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,18 +109,12 @@ class Backlog:
 
     def read(self, trace_ids: Sequence[str]) -> list[Packed]:
         """Those that the store still has, in the order given."""
-        heads = select(traces.c.key, traces.c.trace_id, traces.c.arrived_ns, _IS_TRIAL)
+        query = select(traces.c.trace_id, traces.c.arrived_ns, _IS_TRIAL)
         with self._database.reading() as connection:
-            rows = connection.execute(heads.where(traces.c.trace_id.in_(trace_ids)))
-            by_key = {key: Packed(id, arrived, bool(trial)) for key, id, arrived, trial in rows}
-            for key, data in connection.execute(
-                select(fragments.c.trace_key, fragments.c.data)
-                .where(fragments.c.trace_key.in_(by_key))
-                .order_by(fragments.c.key)
-            ):
-                by_key[key].fragments.append(data)
-        found = {each.trace_id: each for each in by_key.values() if each.fragments}
-        return [found[trace_id] for trace_id in trace_ids if trace_id in found]
+            rows = connection.execute(query.where(traces.c.trace_id.in_(trace_ids)))
+            heads = {id: (arrived_ns, bool(is_trial)) for id, arrived_ns, is_trial in rows}
+            found = read_fragments(connection, list(heads))
+        return [Packed(id, *heads[id], found[id]) for id in trace_ids if id in found]
 
     def save(self, claim: Claim, results: Sequence[Scored]) -> list[Scored]:
         """Return those that were saved: not a trace that was pruned, grew, or went to another."""

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-import zstandard
 from sqlalchemy import func, select
 
 from whichlayer_collector._store._database import Database
-from whichlayer_collector._store._tables import fragments, traces
+from whichlayer_collector._store._spans import read_fragments, request_of
+from whichlayer_collector._store._tables import traces
 
 _PAGE = 100
 
@@ -28,15 +28,6 @@ def all_trace_ids(database: Database) -> Iterator[str]:
 
 def read_requests(database: Database, trace_ids: Sequence[str]) -> Iterator[bytes]:
     """One serialised request for each of these traces that the store has."""
-    packed: dict[str, list[bytes]] = {id: [] for id in trace_ids}
     with database.reading() as connection:
-        for trace_id, data in connection.execute(
-            select(traces.c.trace_id, fragments.c.data)
-            .join_from(traces, fragments, fragments.c.trace_key == traces.c.key)
-            .where(traces.c.trace_id.in_(trace_ids))
-            .order_by(fragments.c.key)
-        ):
-            packed[trace_id].append(data)
-    decompress = zstandard.ZstdDecompressor().decompress
-    # Requests laid end to end are one request.
-    return (b"".join(map(decompress, parts)) for parts in packed.values() if parts)
+        found = read_fragments(connection, trace_ids)
+    return (request_of(found[id]) for id in dict.fromkeys(trace_ids) if id in found)

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -55,18 +55,28 @@ def write_spans(connection: Connection, split: Split) -> Added:
     return Added(len(span_rows), split.valid - len(span_rows), split.invalid)
 
 
-def read_spans(connection: Connection, trace_ids: Sequence[str]) -> dict[str, list[Span]]:
-    """The spans of each of these traces that the store has, in order of arrival."""
-    decompress = zstandard.ZstdDecompressor().decompress
-    found: dict[str, list[Span]] = {}
+def read_fragments(connection: Connection, trace_ids: Sequence[str]) -> dict[str, list[bytes]]:
+    """What arrived of each of these traces that the store has, in order and still compressed."""
+    found: dict[str, list[bytes]] = {}
     for trace_id, data in connection.execute(
         select(traces.c.trace_id, fragments.c.data)
         .join_from(traces, fragments, fragments.c.trace_key == traces.c.key)
         .where(traces.c.trace_id.in_(trace_ids))
         .order_by(fragments.c.key)
     ):
-        found.setdefault(trace_id, []).extend(decode_spans(decompress(data)))
+        found.setdefault(trace_id, []).append(data)
     return found
+
+
+def request_of(packed: Iterable[bytes]) -> bytes:
+    """A trace's fragments as one serialised request, which is what they are end to end."""
+    return b"".join(map(zstandard.decompress, packed))
+
+
+def read_spans(connection: Connection, trace_ids: Sequence[str]) -> dict[str, list[Span]]:
+    """The spans of each of these traces that the store has, in order of arrival."""
+    found = read_fragments(connection, trace_ids)
+    return {trace_id: decode_spans(request_of(packed)) for trace_id, packed in found.items()}
 
 
 def _insert_pairs(connection: Connection, into: str, rows: Sequence[tuple[int, object]]) -> None:
