@@ -267,6 +267,14 @@ def test_a_forbidden_argument_passed_by_position_does_not_pass():
     assert outcome(by_name, case).bucket == "violated"
 
 
+@pytest.mark.parametrize(("level", "status"), [("ERROR", "fail"), ("WARNING", "pass")])
+def test_a_tool_that_langfuse_marks_by_its_level_alone_has_failed(level, status):
+    tool = observation("tool", "payouts", called(), None, level=level, status_message="timed out")
+    spans = tree(observation("agent", "support", QUESTION, ANSWER), tool)
+    result = outcome(spans, Case(question=QUESTION)).checks["tool_errors"]
+    assert (result.status, "timed out" in result.reason) == (status, status == "fail")
+
+
 def test_the_cost_that_langfuse_was_told_is_kept_unless_the_table_has_the_model():
     spans = tree(generation(OPENAI_USAGE, cost_details=J({"input": 0.25, "output": 0.5})))
     assert assemble(spans)[0].cost == 0.75

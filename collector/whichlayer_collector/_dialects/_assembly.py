@@ -8,13 +8,14 @@ from whichlayer_collector._dialects._gaps import find_gap
 from whichlayer_collector._dialects._genai import read_genai
 from whichlayer_collector._dialects._hinted import with_cost, with_hints
 from whichlayer_collector._dialects._hints import NO_HINTS, Hints
-from whichlayer_collector._dialects._langfuse import read_langfuse
+from whichlayer_collector._dialects._langfuse import read_langfuse, with_langfuse_failure
 from whichlayer_collector._dialects._mlflow import read_mlflow
 from whichlayer_collector._dialects._openinference import read_openinference
 from whichlayer_collector._dialects._openllmetry import read_openllmetry
-from whichlayer_collector._dialects._reading import NOTHING, Dialect, Reading, plain_tags
+from whichlayer_collector._dialects._reading import NOTHING, Dialect, Reading
 from whichlayer_collector._dialects._scopes import Scope, outermost, scopes
 from whichlayer_collector._dialects._steps import ending_of, steps_of
+from whichlayer_collector._dialects._tags import plain_tags
 from whichlayer_collector._dialects._tree import Tree
 from whichlayer_collector._dialects._unseen import find_unseen
 from whichlayer_collector._dialects._usage import counted_calls, total
@@ -42,7 +43,7 @@ def assemble(spans: Iterable[Span], hints: Hints = NO_HINTS, *, priced: bool = T
     dialect knows is no step, but links the steps above and below it. Unless `priced`,
     no table of prices is loaded.
     """
-    tree = Tree(spans)
+    tree = Tree(map(with_langfuse_failure, spans))
     readings = {
         span.span_id: reading for span in tree.spans if (reading := _read(span, hints, priced))
     }

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import orjson
-
 from whichlayer_collector._dialects._documents import read_documents
 from whichlayer_collector._dialects._messages import (
     prompt_text,
@@ -14,8 +12,15 @@ from whichlayer_collector._dialects._messages import (
     read_messages,
     read_question,
 )
-from whichlayer_collector._dialects._reading import Reading, session_tags
-from whichlayer_collector._dialects._values import as_text, is_cut_off, parsed, string
+from whichlayer_collector._dialects._reading import Reading
+from whichlayer_collector._dialects._values import (
+    as_text,
+    is_cut_off,
+    mapping,
+    parsed,
+    string,
+    unquoted,
+)
 from whichlayer_collector._trace import Step, StepKind
 
 _QUERY_KEYS = ("query", "q", "search_query", "question", "text", "input", "keywords", "0")
@@ -72,37 +77,11 @@ def read_call(
     return Reading(step=step, lost=lost)
 
 
-def unquoted(value: object) -> object:
-    """The string that a JSON string spells; any other value as it is."""
-    if isinstance(value, str) and value.startswith('"'):
-        try:
-            return orjson.loads(value)
-        except orjson.JSONDecodeError:
-            return value
-    return value
-
-
 def query_in(arguments: Mapping[str, Any] | None) -> str | None:
     """The argument that is named like a query, else the only one that is text."""
     texts = {key: value for key, value in (arguments or {}).items() if isinstance(value, str)}
     only = next(iter(texts.values())) if len(texts) == 1 else None
     return next((texts[key] for key in _QUERY_KEYS if key in texts), only)
-
-
-def tags_under(attributes: Mapping[str, Any], *prefixes: str) -> dict[str, str]:
-    """The attributes with these prefixes, and the session and user under the SDK's names."""
-    tags: dict[str, object] = {**session_tags(attributes)}
-    for key, value in attributes.items():
-        for prefix in prefixes:
-            if key.startswith(prefix):
-                name = key.removeprefix(prefix)
-                tags[{"session_id": "session", "user_id": "user"}.get(name, name)] = value
-    return {name: text for name, value in tags.items() if (text := as_text(unquoted(value)))}
-
-
-def mapping(value: object) -> Mapping[str, Any]:
-    """The object that a value is or spells, else an empty one."""
-    return found if isinstance(found := parsed(value), Mapping) else {}
 
 
 def _arguments(given: object) -> Mapping[str, Any] | None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from whichlayer import Document
-from whichlayer_collector._dialects._values import as_text, number, parsed, string
+from whichlayer_collector._dialects._values import as_text, identifier_of, number, parsed, string
 
 _LIST_KEYS = ("documents", "docs", "nodes", "results", "hits", "matches", "output", "outputs")
 _ID_KEYS = ("id", "id_", "doc_id", "document_id", "node_id")
@@ -34,7 +34,7 @@ def read_document(item: Any) -> Document | None:
     # LangChain wraps a document's fields in "kwargs", and LlamaIndex in "node".
     wrapped = (item.get(key) for key in ("kwargs", "node"))
     fields = next((inner for inner in wrapped if isinstance(inner, Mapping)), item)
-    identifier = next(filter(None, (_identifier(fields.get(key)) for key in _ID_KEYS)), None)
+    identifier = next(filter(None, (identifier_of(fields.get(key)) for key in _ID_KEYS)), None)
     text = next((fields[key] for key in _TEXT_KEYS if isinstance(fields.get(key), str)), None)
     metadata = parsed(fields.get("metadata"))
     if identifier is None and text is None and not metadata:
@@ -44,10 +44,6 @@ def read_document(item: Any) -> Document | None:
         text,
         score=number(item.get("score")),
         source=string(fields.get("source")),
-        parent_id=_identifier(fields.get("parent_id")),
+        parent_id=identifier_of(fields.get("parent_id")),
         metadata=metadata if isinstance(metadata, dict) else {},
     )
-
-
-def _identifier(value: object) -> str | None:
-    return str(value) if type(value) in (str, int) else None

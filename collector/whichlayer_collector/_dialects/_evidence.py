@@ -7,10 +7,8 @@ from typing import Any
 import orjson
 
 from whichlayer import Document
+from whichlayer._content import DOCUMENT_KEYS, TEXT_KEYS
 from whichlayer_collector._trace import Step, StepKind
-
-_TEXT_KEYS = ("text", "content", "page_content")
-_DOCUMENT_KEYS = frozenset({"id", "score", "source", "parent_id", "metadata", *_TEXT_KEYS})
 
 
 def with_evidence(step: Step) -> Step:
@@ -133,8 +131,8 @@ def _is_row(value: object) -> bool:
 
 
 def _row_document(row: dict[str, Any]) -> Document:
-    text = next((row[key] for key in _TEXT_KEYS if isinstance(row.get(key), str)), None)
-    others = {key: value for key, value in row.items() if key not in _DOCUMENT_KEYS}
+    text = next((row[key] for key in TEXT_KEYS if isinstance(row.get(key), str)), None)
+    others = {key: value for key, value in row.items() if key not in DOCUMENT_KEYS}
     if text is None or others:
         # Every field of a record is a fact that the answer may rest on.
         text = orjson.dumps(row).decode()

@@ -12,7 +12,8 @@ from whichlayer_collector._dialects._messages import (
     question_and_history,
     read_messages,
 )
-from whichlayer_collector._dialects._reading import Reading, session_tags
+from whichlayer_collector._dialects._reading import Reading
+from whichlayer_collector._dialects._tags import session_tags
 from whichlayer_collector._dialects._tool_calls import Call, arguments_of
 from whichlayer_collector._dialects._values import as_text, count, is_cut_off, parsed, string
 from whichlayer_collector._span import Span

@@ -10,7 +10,7 @@ from whichlayer_collector._dialects._evidence import with_evidence
 from whichlayer_collector._dialects._hints import Hints
 from whichlayer_collector._dialects._prices import list_cost, own_cost
 from whichlayer_collector._dialects._reading import Reading
-from whichlayer_collector._dialects._values import as_text, is_cut_off, parsed
+from whichlayer_collector._dialects._values import as_text, identifier_of, is_cut_off, parsed
 from whichlayer_collector._span import Span
 from whichlayer_collector._trace import Step, StepKind
 
@@ -80,7 +80,6 @@ def _hits(tool: Step, id_key: str | None) -> tuple[Document, ...] | None:
 
 
 def _with_id(document: Document, id_key: str) -> Document:
-    value = document.metadata.get(id_key)
-    if document.id is not None or type(value) not in (str, int):
+    if document.id is not None:
         return document
-    return replace(document, id=str(value))
+    return replace(document, id=identifier_of(document.metadata.get(id_key)))

@@ -4,9 +4,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from whichlayer_collector._dialects._calls import mapping, read_call, tags_under
+from whichlayer_collector._dialects._calls import read_call
 from whichlayer_collector._dialects._reading import Reading
-from whichlayer_collector._dialects._values import count, number, string
+from whichlayer_collector._dialects._tags import tags_under
+from whichlayer_collector._dialects._values import (
+    count,
+    first_count,
+    mapping,
+    money,
+    number,
+    string,
+)
 from whichlayer_collector._span import Span
 from whichlayer_collector._trace import Step, StepKind
 
@@ -32,22 +40,29 @@ def read_langfuse(span: Span) -> Reading | None:
     return replace(reading, step=_with_usage(reading.step, attributes), tags=tags)
 
 
+def with_langfuse_failure(span: Span) -> Span:
+    """Some of its SDKs mark a failure by its level alone, and leave the span's status unset."""
+    if span.failed or span.attributes.get("langfuse.observation.level") != "ERROR":
+        return span
+    message = string(span.attributes.get("langfuse.observation.status_message"))
+    return replace(span, failed=True, status_message=message or "")
+
+
 def _with_usage(step: Step, attributes: Mapping[str, Any]) -> Step:
     usage = mapping(attributes.get("langfuse.observation.usage_details"))
     details = mapping(usage.get("prompt_tokens_details") or usage.get("input_tokens_details"))
-    read = _first(usage, "input_cached_tokens", "input_cache_read", "cache_read_input_tokens")
-    written = _first(usage, "input_cache_creation", "cache_creation_input_tokens")
+    read = first_count(usage, "input_cached_tokens", "input_cache_read", "cache_read_input_tokens")
+    written = first_count(usage, "input_cache_creation", "cache_creation_input_tokens")
     if "input" in usage or "output" in usage:
         # In Langfuse's own names, each token is counted under one key only.
         tokens_in, tokens_out = _sum_of(usage, "input"), _sum_of(usage, "output")
     else:
-        tokens_in = _first(usage, "prompt_tokens", "input_tokens", "promptTokens")
-        tokens_out = _first(usage, "completion_tokens", "output_tokens", "completionTokens")
+        tokens_in = first_count(usage, "prompt_tokens", "input_tokens", "promptTokens")
+        tokens_out = first_count(usage, "completion_tokens", "output_tokens", "completionTokens")
         if tokens_in is not None:
             tokens_in += (read or 0) + (written or 0)
     costs = mapping(attributes.get("langfuse.observation.cost_details"))
     parts = [amount for value in costs.values() if (amount := number(value)) is not None]
-    cost = number(costs.get("total", sum(parts) if parts else None))
     return replace(
         step,
         model=string(attributes.get("langfuse.observation.model.name")),
@@ -55,12 +70,8 @@ def _with_usage(step: Step, attributes: Mapping[str, Any]) -> Step:
         output_tokens=tokens_out,
         cache_read_tokens=read or count(details.get("cached_tokens")),
         cache_write_tokens=written,
-        cost=cost if cost is not None and cost >= 0 else None,
+        cost=money(costs.get("total", sum(parts) if parts else None)),
     )
-
-
-def _first(usage: Mapping[str, Any], *keys: str) -> int | None:
-    return next((n for key in keys if (n := count(usage.get(key))) is not None), None)
 
 
 def _sum_of(usage: Mapping[str, Any], side: str) -> int | None:

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from whichlayer_collector._dialects._calls import mapping, read_call, tags_under, unquoted
+from whichlayer_collector._dialects._calls import read_call
 from whichlayer_collector._dialects._reading import Reading
-from whichlayer_collector._dialects._values import count, number, string
+from whichlayer_collector._dialects._tags import tags_under
+from whichlayer_collector._dialects._values import count, mapping, money, string, unquoted
 from whichlayer_collector._span import Span
 from whichlayer_collector._trace import StepKind
 
@@ -26,7 +27,7 @@ def read_mlflow(span: Span) -> Reading | None:
     given, returned = attributes.get("mlflow.spanInputs"), attributes.get("mlflow.spanOutputs")
     reading = read_call(kind, span.name, given, returned, is_agent=is_agent, is_json=True)
     usage = mapping(attributes.get("mlflow.chat.tokenUsage"))
-    cost = number(mapping(attributes.get("mlflow.llm.cost")).get("total_cost"))
+    cost = money(mapping(attributes.get("mlflow.llm.cost")).get("total_cost"))
     step = replace(
         reading.step,
         model=string(unquoted(attributes.get("mlflow.llm.model"))),
@@ -36,6 +37,6 @@ def read_mlflow(span: Span) -> Reading | None:
         cache_read_tokens=count(usage.get("cache_read_input_tokens")),
         cache_write_tokens=count(usage.get("cache_creation_input_tokens")),
         # MLflow estimates this, so zero may mean that it knew no price.
-        cost=cost if cost is not None and cost > 0 else None,
+        cost=cost or None,
     )
     return replace(reading, step=step, tags=tags_under(attributes, "mlflow.traceTag."))

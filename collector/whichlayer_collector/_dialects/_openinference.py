@@ -15,14 +15,15 @@ from whichlayer_collector._dialects._messages import (
     read_messages,
     read_question,
 )
-from whichlayer_collector._dialects._reading import Reading, session_tags
+from whichlayer_collector._dialects._reading import Reading
+from whichlayer_collector._dialects._tags import session_tags
 from whichlayer_collector._dialects._tool_calls import Call, arguments_of
 from whichlayer_collector._dialects._values import (
     as_text,
     count,
     flattened,
     is_cut_off,
-    number,
+    money,
     parsed,
     string,
 )
@@ -219,7 +220,6 @@ def _result(value: object) -> str | None:
 
 
 def _with_usage(step: Step, values: _Values) -> Step:
-    cost = number(values.get("llm.cost.total"))
     return replace(
         step,
         model=string(values.get("llm.model_name")),
@@ -228,5 +228,5 @@ def _with_usage(step: Step, values: _Values) -> Step:
         output_tokens=count(values.get("llm.token_count.completion")),
         cache_read_tokens=count(values.get("llm.token_count.prompt_details.cache_read")),
         cache_write_tokens=count(values.get("llm.token_count.prompt_details.cache_write")),
-        cost=cost if cost is not None and cost >= 0 else None,
+        cost=money(values.get("llm.cost.total")),
     )

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from whichlayer_collector._dialects._calls import mapping, read_call, tags_under
+from whichlayer import _attributes as names
+from whichlayer_collector._dialects._calls import read_call
 from whichlayer_collector._dialects._genai import read_genai
 from whichlayer_collector._dialects._messages import (
     answer_text,
@@ -13,11 +14,11 @@ from whichlayer_collector._dialects._messages import (
     read_messages,
 )
 from whichlayer_collector._dialects._reading import Reading
-from whichlayer_collector._dialects._values import as_text, flattened, string
+from whichlayer_collector._dialects._tags import tags_under
+from whichlayer_collector._dialects._values import as_text, flattened, mapping, string
 from whichlayer_collector._span import Span
 from whichlayer_collector._trace import StepKind
 
-_OPERATION = "gen_ai.operation.name"
 _PROPERTIES = "traceloop.association.properties."
 _OLD_OPERATIONS = {"chat": "chat", "completion": "text_completion", "embedding": "embeddings"}
 _OLD_NAMES = {
@@ -27,7 +28,7 @@ _OLD_NAMES = {
 
 def read_openllmetry(span: Span) -> Reading | None:
     attributes = span.attributes
-    if attributes.get(_OPERATION) == "create_agent":
+    if attributes.get(names.OPERATION) == "create_agent":
         return None
     if (entity := string(attributes.get("traceloop.span.kind"))) is not None:
         reading: Reading | None = _entity(span, entity)
@@ -41,9 +42,9 @@ def read_openllmetry(span: Span) -> Reading | None:
 def _entity(span: Span, entity: str) -> Reading:
     attributes = span.attributes
     name = string(attributes.get("traceloop.entity.name")) or span.name
-    given = attributes.get("traceloop.entity.input", attributes.get("gen_ai.tool.call.arguments"))
-    returned = attributes.get("traceloop.entity.output", attributes.get("gen_ai.tool.call.result"))
-    if attributes.get(_OPERATION) in ("vector_db_retrieve", "retrieval"):
+    given = attributes.get("traceloop.entity.input", attributes.get(names.TOOL_ARGUMENTS))
+    returned = attributes.get("traceloop.entity.output", attributes.get(names.TOOL_RESULT))
+    if attributes.get(names.OPERATION) in ("vector_db_retrieve", "retrieval"):
         kind = StepKind.RETRIEVAL
     else:
         kind = StepKind.TOOL if entity == "tool" else StepKind.STEP
@@ -79,7 +80,7 @@ def _model(span: Span) -> Reading | None:
         new: span.attributes[old] for old, new in _OLD_NAMES.items() if old in span.attributes
     }
     if operation := _OLD_OPERATIONS.get(string(span.attributes.get("llm.request.type")) or ""):
-        attributes[_OPERATION] = operation
+        attributes[names.OPERATION] = operation
     reading = read_genai(replace(span, attributes={**attributes, **span.attributes}))
     if reading is None or reading.step.kind is not StepKind.MODEL:
         return reading

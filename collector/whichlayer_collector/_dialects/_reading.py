@@ -1,10 +1,7 @@
 """What a dialect makes of one span."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
-
-import orjson
 
 from whichlayer import Document
 from whichlayer_collector._dialects._tool_calls import Call
@@ -45,27 +42,6 @@ class Reading:
 
 
 NOTHING = Reading(step=Step(kind=StepKind.STEP, name=""))
-
-_LONGEST_TAG = 200
-_TAGS = {"gen_ai.conversation.id": "session", "session.id": "session", "user.id": "user"}
-
-
-def session_tags(attributes: Mapping[str, object]) -> dict[str, str]:
-    return {tag: str(attributes[key]) for key, tag in _TAGS.items() if key in attributes}
-
-
-def plain_tags(attributes: Mapping[str, object]) -> dict[str, str]:
-    """Short values under names that no library owns, and in an object named `metadata`."""
-    named = {key: value for key, value in attributes.items() if "." not in key}
-    metadata = named.pop("metadata", None)
-    with suppress(orjson.JSONDecodeError):
-        metadata = orjson.loads(metadata) if isinstance(metadata, str) else metadata
-    named |= metadata if isinstance(metadata, dict) else {}
-    texts = {
-        key: str(value) for key, value in named.items() if isinstance(value, str | int | float)
-    }
-    return {key: text for key, text in texts.items() if len(key) + len(text) <= _LONGEST_TAG}
-
 
 Dialect = Callable[[Span], Reading | None]
 """None for a span that is not in this dialect."""

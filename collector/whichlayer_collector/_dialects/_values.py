@@ -18,6 +18,21 @@ def parsed(value: object) -> Any:
     return list(value) if isinstance(value, tuple) else value
 
 
+def mapping(value: object) -> Mapping[str, Any]:
+    """The object that a value is or spells, else an empty one."""
+    return found if isinstance(found := parsed(value), Mapping) else {}
+
+
+def unquoted(value: object) -> object:
+    """The string that a JSON string spells; any other value as it is."""
+    if isinstance(value, str) and value.startswith('"'):
+        try:
+            return orjson.loads(value)
+        except orjson.JSONDecodeError:
+            return value
+    return value
+
+
 def is_cut_off(value: object) -> bool:
     """It starts as JSON and does not parse, which is what a limit on length leaves."""
     starts = ('{"', '[{"', '["', '[[{"')
@@ -48,6 +63,19 @@ def count(value: object) -> int | None:
         return int(value)
     amount = None if isinstance(value, bool) else number(value)
     return int(amount) if amount is not None and 0 <= amount < 2**53 else None
+
+
+def first_count(values: Mapping[str, Any], *keys: str) -> int | None:
+    return next((n for key in keys if (n := count(values.get(key))) is not None), None)
+
+
+def money(value: object) -> float | None:
+    amount = number(value)
+    return amount if amount is not None and amount >= 0 else None
+
+
+def identifier_of(value: object) -> str | None:
+    return str(value) if type(value) in (str, int) else None
 
 
 def flattened(attributes: Mapping[str, Any], prefix: str) -> list[dict[str, Any]]:

@@ -5,11 +5,21 @@ from dataclasses import replace
 from typing import Any
 
 from whichlayer import Document
-from whichlayer_collector._dialects._calls import mapping, read_call, tags_under, unquoted
+from whichlayer_collector._dialects._calls import read_call
 from whichlayer_collector._dialects._documents import read_document
 from whichlayer_collector._dialects._reading import Reading
+from whichlayer_collector._dialects._tags import tags_under
 from whichlayer_collector._dialects._tool_calls import Call
-from whichlayer_collector._dialects._values import as_text, count, number, parsed, string
+from whichlayer_collector._dialects._values import (
+    as_text,
+    count,
+    first_count,
+    mapping,
+    number,
+    parsed,
+    string,
+    unquoted,
+)
 from whichlayer_collector._span import Span
 from whichlayer_collector._trace import Step, StepKind
 
@@ -49,8 +59,7 @@ def read_vercel(span: Span) -> Reading | None:
 
 def _with_usage(step: Step, attributes: Mapping[str, Any]) -> Step:
     def tokens(*names: str) -> int | None:
-        counts = (count(attributes.get(f"ai.usage.{name}")) for name in names)
-        return next((n for n in counts if n is not None), None)
+        return first_count(attributes, *(f"ai.usage.{name}" for name in names))
 
     return replace(
         step,

@@ -1,7 +1,6 @@
 """The dialect of our own SDK."""
 
 from collections.abc import Mapping
-from math import isfinite
 from typing import Any
 
 import orjson
@@ -9,6 +8,7 @@ import orjson
 from whichlayer import Document
 from whichlayer import _attributes as names
 from whichlayer_collector._dialects._reading import Reading
+from whichlayer_collector._dialects._values import money, number, string
 from whichlayer_collector._span import Span
 from whichlayer_collector._trace import Citation, Step, StepKind, Turn
 
@@ -25,7 +25,6 @@ def read_whichlayer(span: Span) -> Reading | None:
     answers = values.turns(names.OUTPUT_MESSAGES)
     output = values.text(names.TOOL_RESULT if kind == "tool" else names.OUTPUT)
     read_only = span.attributes.get(names.READ_ONLY)
-    cost = _number(span.attributes.get(names.COST))
     step = Step(
         kind=_KINDS.get(kind, StepKind.STEP),
         name=name,
@@ -40,13 +39,13 @@ def read_whichlayer(span: Span) -> Reading | None:
         model=values.text(names.MODEL),
         input_tokens=values.count(names.INPUT_TOKENS),
         output_tokens=values.count(names.OUTPUT_TOKENS),
-        cost=cost if cost is not None and cost >= 0 else None,
+        cost=money(span.attributes.get(names.COST)),
         truncated=span.attributes.get(names.TRUNCATED) is True,
         _intercepted=True,
         _replayed=values.text(names.REPLAYED),
     )
     citations = tuple(
-        Citation(str(row["id"]), _text(row.get("claim")))
+        Citation(str(row["id"]), string(row.get("claim")))
         for row in values.rows(names.CITATIONS) or ()
         if row.get("id") is not None
     )
@@ -72,14 +71,14 @@ def read_whichlayer(span: Span) -> Reading | None:
 
 
 class _Values:
-    """Attributes by type. Anyone can send a span, so none is trusted to have the right one."""
+    """A span's attributes by type, with the name of one whose JSON could not be read."""
 
     def __init__(self, attributes: Mapping[str, Any]) -> None:
         self._attributes = attributes
         self.broken: str | None = None
 
     def text(self, key: str) -> str | None:
-        return _text(self._attributes.get(key))
+        return string(self._attributes.get(key))
 
     def count(self, key: str) -> int | None:
         value = self._attributes.get(key)
@@ -122,24 +121,16 @@ def _said(message: Mapping[str, Any]) -> str:
     parts = message.get("parts")
     if not isinstance(parts, list):
         return ""
-    return "".join(_text(part.get("content")) or "" for part in parts if isinstance(part, dict))
+    return "".join(string(part.get("content")) or "" for part in parts if isinstance(part, dict))
 
 
 def _document(row: Mapping[str, Any]) -> Document:
     identifier, metadata = row.get("id"), row.get("metadata")
     return Document(
         None if identifier is None else str(identifier),
-        _text(row.get("content")),
-        score=_number(row.get("score")),
-        source=_text(row.get("source")),
-        parent_id=_text(row.get("parent_id")),
+        string(row.get("content")),
+        score=number(row.get("score")),
+        source=string(row.get("source")),
+        parent_id=string(row.get("parent_id")),
         metadata=metadata if isinstance(metadata, dict) else {},
     )
-
-
-def _text(value: object) -> str | None:
-    return value if isinstance(value, str) else None
-
-
-def _number(value: object) -> float | None:
-    return float(value) if isinstance(value, int | float) and isfinite(value) else None
