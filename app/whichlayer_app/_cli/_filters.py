@@ -28,9 +28,10 @@ Ended = Annotated[
 Name = Annotated[str | None, typer.Option("--name", metavar="NAME", help="The agent's name.")]
 Id = Annotated[str | None, typer.Option("--id", metavar="ID", help="A trace id, or its start.")]
 
-_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _AGE = re.compile(
-    r"(\d{1,12}(?:\.\d+)?) *(s|m|h|d|w|(?:sec|second|min|minute|hour|day|week)s?)(?: ago)?"
+    r"(\d{1,12}(?:\.\d+)?) *(s|m|h|d|w|(?:sec|second|min|minute|hour|day|week)s?)(?: ago)?",
+    re.IGNORECASE | re.ASCII,
 )
 
 
@@ -43,8 +44,8 @@ def read_search(
     name: str | None,
     id: str | None,
 ) -> "Search":
+    from whichlayer_collector import Ending
     from whichlayer_collector._store import Search, words_of
-    from whichlayer_collector._trace import Ending
     from whichlayer_evaluators import InputError
 
     if ending is not None:
@@ -60,9 +61,10 @@ def read_search(
     for key, equals, _ in pairs:
         if not (key and equals):
             raise InputError(f"--tag {key} is not KEY=VALUE. Write it as in --tag user=42.")
+    since_ns, until_ns = read_window(since, until)
     return Search(
-        since_ns=None if since is None else read_time("--since", since),
-        until_ns=None if until is None else read_time("--until", until),
+        since_ns=since_ns,
+        until_ns=until_ns,
         words=words_of(text or ""),
         tags=tuple((key, value) for key, _, value in pairs),
         ending=ending,
@@ -71,13 +73,27 @@ def read_search(
     )
 
 
+def read_window(since: str | None, until: str | None) -> tuple[int | None, int | None]:
+    from whichlayer_evaluators import InputError
+
+    # The end is read first, so that two equal ages leave no moment between them.
+    until_ns = None if until is None else read_time("--until", until)
+    since_ns = None if since is None else read_time("--since", since)
+    if since_ns is not None and until_ns is not None and since_ns >= until_ns:
+        raise InputError(
+            f"--since {since} is not before --until {until}, so no trace can match. "
+            "Give the earlier time first, as in --since 7d --until 1d."
+        )
+    return since_ns, until_ns
+
+
 def read_time(option: str, text: str) -> int:
     """An age, or an ISO 8601 time, which is local unless it names its zone. In nanoseconds."""
     from whichlayer_evaluators import InputError
 
     # A capital M could mean months, and prune would then delete nearly everything.
-    if age := _AGE.fullmatch(text.strip() if text.strip().endswith("M") else text.strip().lower()):
-        unit = next(size for name, size in _SECONDS.items() if name[0] == age[2][0])
+    if (age := _AGE.fullmatch(text.strip())) and age[2] != "M":
+        unit = _SECONDS[age[2][0].lower()]
         return time.time_ns() - int(float(age[1]) * unit * 1e9)
     try:
         return round(datetime.fromisoformat(text.strip()).timestamp() * 1e6) * 1000

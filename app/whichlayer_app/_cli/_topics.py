@@ -1,6 +1,6 @@
 """`whichlayer monitor --topics`."""
 
-from whichlayer_app._cli._filters import read_time
+from whichlayer_app._cli._filters import read_window
 from whichlayer_app._cli._store import open_store
 from whichlayer_app._cli._streams import show, tell
 
@@ -16,8 +16,7 @@ def show_topics(wanted: bool, since: str | None, until: str | None, *, scoring: 
         raise InputError("--since and --until go with --topics.")
     if scoring:
         raise InputError("--topics only reads scores. Score first, with: whichlayer monitor --once")
-    until_ns = None if until is None else read_time("--until", until)
-    since_ns = None if until and not since else read_time("--since", since or "7d")
+    since_ns, until_ns = read_window(since or (None if until else "7d"), until)
     settings = load_settings()
     with open_store() as store:
         report = topic_report(store, settings, since_ns, until_ns)

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import shutil
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -134,6 +135,8 @@ def export(
         format = _FORMAT_OF.get(suffix, "jsonl")
     if format not in WRITERS:
         raise InputError(f"there is no format '{format}'. Give --format {'|'.join(WRITERS)}.")
+    if str(output) == "-":
+        output = None
     if format == "protobuf" and output is None and sys.stdout.isatty():
         raise InputError("protobuf is not for a terminal. Give --output FILE.")
     search = filters.read_search(since, until, text, tag, ending, name, id)
@@ -151,7 +154,7 @@ def export(
             store.summaries.refresh()
             ids = (summary.trace_id for summary in islice(store.summaries.all(search), limit))
         pieces = WRITERS[format](counting(store.export(ids)))
-        if output is None or str(output) == "-":
+        if output is None:
             emit_bytes(pieces)
         else:
             try:
@@ -177,6 +180,9 @@ def _replacing(path: Path) -> Iterator["BinaryIO | gzip.GzipFile"]:
         if not special:
             cleanup.callback(partial.unlink, missing_ok=True)
         with partial.open("wb") as file:
+            if target.is_file():
+                # Traces hold what users asked, so a private file stays private.
+                shutil.copymode(target, partial)
             if path.suffix.lower() == ".gz":
                 with gzip.GzipFile(path.name, "wb", 6, file) as packed:
                     yield packed
