@@ -1,4 +1,5 @@
 import json
+import shlex
 import time
 from pathlib import Path
 
@@ -131,6 +132,11 @@ def test_prune_counts_on_a_dry_run_and_deletes_otherwise(store):
         ("prune", "say which traces"),
         ("prune --older-than 30", "not a time"),
         ("prune --older-than 6M", "not a time"),
+        ("prune --older-than '6M ago'", "not a time"),
+        ("traces --since 1d --until 7d", "--since 1d is not before --until 7d"),
+        ("traces --since 1d --until 24H", "is not before"),
+        ("export --since 2025-03-01 --until 2025-03-01", "is not before"),
+        ("monitor --topics --since 1d --until 7d", "is not before"),
         ("traces --since 01/02/2025", "not a time"),
         ("traces --tag user", "KEY=VALUE"),
         ("traces --ending bad", "closed-early"),
@@ -142,5 +148,14 @@ def test_prune_counts_on_a_dry_run_and_deletes_otherwise(store):
 )
 def test_bad_options_are_refused_before_the_store_is_touched(arguments, message):
     with pytest.raises(InputError, match=message):
-        command(*arguments.split())
+        command(*shlex.split(arguments))
     assert not Path(".whichlayer").exists()
+
+
+def test_an_export_over_a_private_file_is_private(store):
+    store.add_spans(request(span(1, 1)))
+    file = Path("out.jsonl")
+    file.touch(mode=0o600)
+    command("export", "--output", file)
+    assert trace_id(1) in file.read_text()
+    assert file.stat().st_mode & 0o777 == 0o600
