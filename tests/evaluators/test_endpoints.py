@@ -115,7 +115,7 @@ def test_a_reply_that_cannot_be_read_is_an_error_not_an_empty_result(lines, repl
         ('answer = "a"\nbody = { q = "{question}" }', "put {{question}}"),
         ('anwser = "a"', "Did you mean 'answer'"),
         ('answer = "a[x"', "targets.v.answer: it should be a path"),
-        ('answer = "a"\n[synthesis]\nmodel = "m"\ntemperature = 1', "temperature 0"),
+        ('answer = "a"\n[synthesis]\nmodel = "m"\ntemperature = 1', "not a setting"),
     ],
 )
 def test_what_is_sure_to_fail_is_refused_before_any_call(lines, said):

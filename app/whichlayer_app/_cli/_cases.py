@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from whichlayer_evaluators._review import Finding, Review
+    from whichlayer_evaluators._audit import Audit
 
 _SHOWN_OF_A_KIND = 10
 
@@ -26,7 +26,8 @@ def check(
         list[str] | None,
         typer.Option(
             metavar="PATH",
-            help="The documents: a file with id and text, or a folder. May be repeated.",
+            help="The documents: a file with id and text, or a folder. May be repeated. "
+            "Default: `corpus` in the settings.",
         ),
     ] = None,
     everything: Annotated[
@@ -40,42 +41,39 @@ def check(
     """
     from whichlayer_app._reports import harmless
     from whichlayer_evaluators import InputError
-    from whichlayer_evaluators._cases import is_url, read_cases, read_corpus
-    from whichlayer_evaluators._review import Severity, review_cases
+    from whichlayer_evaluators._audit import Severity, audit_cases
+    from whichlayer_evaluators._cases import read_cases, read_corpus
     from whichlayer_evaluators._settings import load_settings
 
     settings = load_settings()
-    if file is None and settings.cases is not None:
-        file = settings.cases if is_url(settings.cases) else str(settings.root / settings.cases)
-    if file is None:
+    source = settings.golden_source if file is None else file
+    if source is None:
         raise InputError("Name the golden set, as in: whichlayer cases check golden.csv")
-    golden = read_cases(file, repeated_ids=True)
-    documents = [document for path in corpus for document in read_corpus(path)] if corpus else None
-    review = review_cases(golden, documents, id_key=settings.id_key)
-    typer.echo(harmless("\n".join(_lines(review, None if everything else _SHOWN_OF_A_KIND))))
-    if review.count(Severity.ERROR):
+    golden = read_cases(source, repeated_ids=True)
+    paths = corpus or ([str(settings.root / settings.corpus)] if settings.corpus else [])
+    documents = [document for path in paths for document in read_corpus(path)] if paths else None
+    audit = audit_cases(golden, documents, id_key=settings.id_key)
+    typer.echo(harmless("\n".join(_lines(audit, None if everything else _SHOWN_OF_A_KIND))))
+    if audit.count(Severity.ERROR):
         raise typer.Exit(1)
 
 
-def _lines(review: "Review", most: int | None) -> Iterator[str]:
-    from whichlayer_evaluators._review import Severity
+def _lines(audit: "Audit", most: int | None) -> Iterator[str]:
+    from whichlayer_evaluators._audit import Severity
     from whichlayer_evaluators._wording import counted, shortened
 
-    against = "" if review.documents is None else f", {counted(review.documents, 'document')}"
-    yield counted(review.cases, "case") + against
+    against = "" if audit.documents is None else f", {counted(audit.documents, 'document')}"
+    yield counted(audit.cases, "case") + against
     for label, count in (
-        ("with a right answer", review.with_answer),
-        ("with needed evidence", review.with_evidence),
-        ("unanswerable", review.unanswerable),
-        ("needing two sources", review.two_sources),
-        *([("unreviewed", review.unreviewed)] if review.unreviewed else []),
+        ("with a right answer", audit.with_answer),
+        ("with needed evidence", audit.with_evidence),
+        ("unanswerable", audit.unanswerable),
+        ("needing two sources", audit.two_sources),
+        *([("unreviewed", audit.unreviewed)] if audit.unreviewed else []),
     ):
-        yield f"  {label:<21}{count:>7,}  {count / review.cases:>4.0%}"
+        yield f"  {label:<21}{count:>7,}  {count / audit.cases:>4.0%}"
 
-    kinds: dict[tuple[Severity, str], list[Finding]] = {}
-    for finding in review.findings:
-        kinds.setdefault((finding.severity, finding.kind), []).append(finding)
-    for findings in kinds.values():
+    for findings in audit.by_kind():
         yield ""
         for finding in findings[:most]:
             case = "" if finding.case_id is None else f"case {shortened(finding.case_id)}: "
@@ -86,9 +84,9 @@ def _lines(review: "Review", most: int | None) -> Iterator[str]:
             yield f"  {findings[0].remedy}"
 
     yield ""
-    totals = (counted(review.count(severity), severity) for severity in Severity)
-    yield ", ".join(totals) + "." if review.findings else "Nothing wrong was found."
-    if review.documents is None:
+    totals = (counted(audit.count(severity), severity) for severity in Severity)
+    yield ", ".join(totals) + "." if audit.findings else "Nothing wrong was found."
+    if audit.documents is None:
         yield "To check ids and facts against your documents too, add --corpus PATH."
 
 

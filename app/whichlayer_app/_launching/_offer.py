@@ -11,19 +11,19 @@ from urllib.parse import urlsplit
 from whichlayer._runtime import home
 from whichlayer_collector._store import Store
 from whichlayer_evaluators import InputError
+from whichlayer_evaluators._audit import Audit, Finding, audit_cases
 from whichlayer_evaluators._cases import Case, GoldenSet, golden_set, is_url, read_cases
-from whichlayer_evaluators._review import Finding, Review, review_cases
 from whichlayer_evaluators._settings import Settings, load_settings
 
 
 @dataclass(frozen=True, slots=True)
 class Loaded:
     golden: GoldenSet
-    review: Review
+    audit: Audit
     scenarios: dict[str, int]
     at: datetime
     findings: list[list[Finding]]
-    """The review's findings, in groups of one severity and kind."""
+    """The audit's findings, in groups of one severity and kind."""
     texts: list[str]
     """Each case's id and question, folded once so that a search need not do it."""
 
@@ -115,22 +115,15 @@ def _load(source: str | Path, settings: Settings) -> Loaded | str:
     if isinstance(source, str):
         golden = golden_set(golden.cases, (_without_secrets(w, source) for w in golden.warnings))
     scenarios = Counter(case.scenario for case in golden.cases if case.scenario)
-    review = review_cases(golden, None, id_key=settings.id_key)
+    audit = audit_cases(golden, None, id_key=settings.id_key)
     return Loaded(
         golden,
-        review,
+        audit,
         dict(sorted(scenarios.items())),
         datetime.now(UTC),
-        _by_kind(review.findings),
+        audit.by_kind(),
         [f"{case.id} {case.question}".casefold() for case in golden.cases],
     )
-
-
-def _by_kind(findings: Sequence[Finding]) -> list[list[Finding]]:
-    kinds: dict[tuple[str, str], list[Finding]] = {}
-    for finding in findings:
-        kinds.setdefault((finding.severity, finding.kind), []).append(finding)
-    return list(kinds.values())
 
 
 def _host_only(url: str) -> str:

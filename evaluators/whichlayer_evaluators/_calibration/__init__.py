@@ -9,35 +9,26 @@ from whichlayer_evaluators._calibration._records import (
     CheckCalibration,
     Disagreement,
     Item,
-    JudgeAgreement,
-    Labels,
     Mark,
     Threshold,
 )
-from whichlayer_evaluators._calibration._sample import (
-    draw_items,
-    draw_sample,
-    expected_of,
-    named_results,
-)
+from whichlayer_evaluators._calibration._sample import draw_items
 from whichlayer_evaluators._calibration._scales import scale_of
+from whichlayer_evaluators._calibration._sheet import draw_sample, expected_of, named_results
 from whichlayer_evaluators._calibration._stored_labels import (
     blind_kind,
     labels_in_store,
     lineage_of,
 )
-from whichlayer_evaluators._calibration._verdicts import Graded, graded
+from whichlayer_evaluators._calibration._verdicts import graded
 
 __all__ = [
     "Agreement",
     "Calibration",
     "CheckCalibration",
     "Disagreement",
-    "Graded",
     "Item",
-    "JudgeAgreement",
     "Kept",
-    "Labels",
     "Mark",
     "Threshold",
     "blind_kind",

@@ -100,5 +100,4 @@ BUILT_IN = {
 
 
 def scale_of(check: str, settings: Settings) -> Scale:
-    is_rubric = any(rubric.name == check for rubric in settings.rubrics)
-    return BUILT_IN.get(check, RUBRIC if is_rubric else _PASS_OR_FAIL)
+    return BUILT_IN.get(check, RUBRIC if settings.rubric(check) else _PASS_OR_FAIL)

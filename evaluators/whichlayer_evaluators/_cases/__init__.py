@@ -19,10 +19,10 @@ from whichlayer_evaluators._cases._cells import (
     text,
     whole_number,
 )
-from whichlayer_evaluators._cases._columns import column_for
+from whichlayer_evaluators._cases._columns import column_for, plain_key
 from whichlayer_evaluators._cases._corpus import read_corpus
 from whichlayer_evaluators._cases._decoding import read_text, unfenced
-from whichlayer_evaluators._cases._export_columns import export_columns, export_key
+from whichlayer_evaluators._cases._export_columns import export_columns
 from whichlayer_evaluators._cases._formats import read_table
 from whichlayer_evaluators._cases._golden import (
     CaseSource,
@@ -35,7 +35,12 @@ from whichlayer_evaluators._cases._golden import (
 )
 from whichlayer_evaluators._cases._labels import history
 from whichlayer_evaluators._cases._rows import Entry, entries_of, require
-from whichlayer_evaluators._cases._sheets import require_new_sheet, require_room, write_sheet
+from whichlayer_evaluators._cases._sheets import (
+    is_grid,
+    require_new_sheet,
+    require_room,
+    write_sheet,
+)
 from whichlayer_evaluators._cases._source import is_url
 from whichlayer_evaluators._cases._table import CellError, Row, Table, is_blank
 from whichlayer_evaluators._cases._writing import cells_of, spelled_list, write_cases
@@ -63,14 +68,15 @@ __all__ = [
     "default_id",
     "entries_of",
     "export_columns",
-    "export_key",
     "flag",
     "golden_set",
     "history",
     "identifier",
     "is_blank",
+    "is_grid",
     "is_url",
     "number",
+    "plain_key",
     "question_key",
     "read_answers",
     "read_cases",

@@ -60,22 +60,23 @@ DOCUMENT_IDS = ("id", "_id", "id_", "doc_id", "docid", "document_id", "chunk_id"
 DOCUMENT_TEXTS = ("text", "content", "page_content", "contents", "body", "passage", "snippet")
 
 
-def _key(header: str) -> str:
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header).casefold())
+def plain_key(name: str) -> str:
+    """The same for two spellings of a header or role that differ in case, spacing or marks."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name[:100]).casefold())
 
 
-_NAMES = {_key(name): name for name in (*CASE_COLUMNS, *ANSWER_COLUMNS)}
-_KNOWN = _NAMES | {_key(alias): name for alias, name in _ALIASES.items()}
-_SIMILAR = _KNOWN | {_key(word): name for word, name in _LOOKALIKES.items()}
+_NAMES = {plain_key(name): name for name in (*CASE_COLUMNS, *ANSWER_COLUMNS)}
+_KNOWN = _NAMES | {plain_key(alias): name for alias, name in _ALIASES.items()}
+_SIMILAR = _KNOWN | {plain_key(word): name for word, name in _LOOKALIKES.items()}
 _DOCUMENT_FIELDS = {
-    _key(name): name
+    plain_key(name): name
     for name in ("doc_id", "document_id", "chunk_id", "parent_id", "title", "url", *DOCUMENT_TEXTS)
 }
 
 
 def document_field(header: str) -> str:
     """The header as a document's key: `Parent ID` is parent_id. Others stay as they are."""
-    return _DOCUMENT_FIELDS.get(_key(header[:100]), header)
+    return _DOCUMENT_FIELDS.get(plain_key(header), header)
 
 
 def known_headers(cells: Sequence[object]) -> int:
@@ -93,24 +94,24 @@ def known_headers(cells: Sequence[object]) -> int:
 
 def names_a_case(header: str) -> bool:
     """Reports and files of labels say `case` where a golden set says `id`."""
-    return _key(header[:100]) == "case"
+    return plain_key(header) == "case"
 
 
 def column_for(header: str) -> str | None:
-    return _KNOWN.get(_key(header)) if len(header) < 100 else None
+    return _KNOWN.get(plain_key(header)) if len(header) < 100 else None
 
 
 @lru_cache(maxsize=1024)
 def near_miss(header: str) -> str | None:
     """The column that an unknown header was probably meant to be."""
-    key = _key(re.sub(r"\(.*\)|\[.*\]", "", header[:100]))
+    key = plain_key(re.sub(r"\(.*\)|\[.*\]", "", header[:100]))
     close = difflib.get_close_matches(key, _SIMILAR, n=1, cutoff=0.82)
     return _SIMILAR[close[0]] if close else None
 
 
 def choose_header(column: str, headers: Sequence[str]) -> str:
     """Of several headers for one column, the one with its own name. The rest become metadata."""
-    own = [header for header in headers if _key(header) in _NAMES] or headers
+    own = [header for header in headers if plain_key(header) in _NAMES] or headers
     if len(own) > 1:
         raise ValueError(f"the columns {listed(own)} both mean {column}. Rename or remove one.")
     return own[0]

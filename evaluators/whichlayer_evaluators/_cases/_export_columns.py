@@ -1,8 +1,8 @@
 """What help desks, forums and chat tools call their columns."""
 
-import re
-import unicodedata
 from collections.abc import Iterable
+
+from whichlayer_evaluators._cases._columns import plain_key
 
 # Of two names for one column, the earlier is read.
 _NAMES = {
@@ -33,12 +33,8 @@ _NAMES = {
 }
 
 
-def export_key(header: str) -> str:
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header[:100]).casefold())
-
-
 _RANKS = {
-    export_key(name): (column, rank)
+    plain_key(name): (column, rank)
     for column, names in _NAMES.items()
     for rank, name in enumerate(names.split())
 }
@@ -46,7 +42,7 @@ _RANKS = {
 
 def export_columns(headers: Iterable[str]) -> dict[str, str]:
     """By what a column holds, the header that stands for it."""
-    known = sorted((_RANKS[key], h) for h in headers if (key := export_key(h)) in _RANKS)
+    known = sorted((_RANKS[key], h) for h in headers if (key := plain_key(h)) in _RANKS)
     return {column: header for (column, _), header in reversed(known)}
 
 

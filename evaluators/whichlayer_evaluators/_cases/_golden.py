@@ -77,7 +77,7 @@ def golden_set(cases: Iterable[Case], warnings: Iterable[str] = ()) -> GoldenSet
 def read_cases(source: CaseSource, *, repeated_ids: bool = False) -> GoldenSet:
     """Read a file, a URL, a data frame, or cases given as `Case` or mappings.
 
-    Two cases with one id are an InputError, unless `repeated_ids` lets them through for a review.
+    Two cases with one id are an InputError, unless `repeated_ids` lets them through for an audit.
     """
     table = read_table(source) if isinstance(source, str | Path) else table_from_python(source)
     entries = entries_of(table, CASE_COLUMNS)

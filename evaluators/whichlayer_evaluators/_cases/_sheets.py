@@ -1,30 +1,35 @@
-"""Saving rows of any columns, for people to fill in or read through."""
+"""Saving rows of any columns, in the format of a file's suffix."""
 
 import csv
 import io
 import json
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pydantic import JsonValue
 
-from whichlayer_evaluators._cases._columns import column_for
+from whichlayer_evaluators._cases._columns import CASE_COLUMNS, column_for
 from whichlayer_evaluators._cases._delimited import guarded
 from whichlayer_evaluators._cases._literals import Bare, json_value, plain_text
-from whichlayer_evaluators._cases._writing import as_yaml, save
 from whichlayer_evaluators._cases._xlsx import as_xlsx, require_fit
 from whichlayer_evaluators._errors import InputError
 
-_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".yaml", ".yml")
+_GRIDS = (".csv", ".tsv", ".xlsx")
+_SUFFIXES = (*_GRIDS, ".json", ".jsonl", ".yaml", ".yml")
 _TYPED = ("inputs", "expected_tools", "forbidden_tools", "metadata")
 
 _Rows = Sequence[Mapping[str, object]]
 
 
+def is_grid(path: Path) -> bool:
+    """Whether the format holds only text, so that a list has to be spelled out in its cell."""
+    return path.suffix.lower() in _GRIDS
+
+
 def require_new_sheet(path: Path) -> None:
     """Refuse a path that cannot be written, or that may hold somebody's work."""
-    if path.suffix.lower() not in _SUFFIXES:
-        raise InputError(f"{path}: end the name in .csv, .tsv, .xlsx, .json, .jsonl or .yaml.")
+    _require_format(path)
     try:
         if path.exists():
             raise InputError(f"{path}: this file exists. Remove it, or give another --output.")
@@ -40,27 +45,61 @@ def require_room(rows: _Rows, path: Path) -> None:
 
 
 def write_sheet(rows: _Rows, path: Path, *, semicolons: bool = False) -> None:
-    """Write a new file, in the format of its suffix."""
+    """Write a new file, from cells as they were read."""
     require_new_sheet(path)
+    if not is_grid(path):
+        rows = [{header: _value(header, cell) for header, cell in row.items()} for row in rows]
+    save_rows(rows, path, semicolons=semicolons)
+
+
+def save_rows(rows: _Rows, path: Path, *, semicolons: bool = False) -> None:
+    """Write or replace the file in one step. Unless it is a grid, the rows hold JSON's types."""
+    _require_format(path)
     require_room(rows, path)
     suffix = path.suffix.lower()
     if suffix == ".xlsx":
-        save(as_xlsx(_grid(rows)), path)
-        return
-    if suffix in (".csv", ".tsv"):
-        buffer = io.StringIO()
-        separator = "\t" if suffix == ".tsv" else ";" if semicolons else ","
-        csv.writer(buffer, delimiter=separator).writerows(map(guarded, row) for row in _grid(rows))
-        text = "\ufeff" + buffer.getvalue()
+        data = as_xlsx(_grid(rows))
     else:
-        records = [{key: _value(key, cell) for key, cell in row.items()} for row in rows]
-        if suffix == ".jsonl":
-            text = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-        elif suffix == ".json":
-            text = json.dumps(records, ensure_ascii=False, indent=2) + "\n"
-        else:
-            text = as_yaml(records)
-    save(text.encode(errors="replace"), path)
+        data = _as_text(rows, suffix, semicolons).encode(errors="replace")
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+            draft = Path(folder, path.name)
+            draft.write_bytes(data)
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+
+
+def _require_format(path: Path) -> None:
+    if path.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"{path}: end the name in .csv, .tsv, .xlsx, .json, .jsonl or .yaml.")
+
+
+def _as_text(rows: _Rows, suffix: str, semicolons: bool) -> str:
+    if suffix == ".jsonl":
+        return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    if suffix == ".json":
+        return json.dumps(rows, ensure_ascii=False, indent=2) + "\n"
+    if suffix in (".yaml", ".yml"):
+        return _as_yaml(rows)
+    text = io.StringIO()
+    separator = "\t" if suffix == ".tsv" else ";" if semicolons else ","
+    csv.writer(text, delimiter=separator).writerows(map(guarded, row) for row in _grid(rows))
+    # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
+    return "\ufeff" + text.getvalue()
+
+
+def _as_yaml(rows: _Rows) -> str:
+    import yaml
+
+    # All text is quoted: YAML 1.1, which PyYAML writes, leaves bare some that we read as numbers.
+    class Dumper(yaml.SafeDumper):
+        def represent_text(self, text: str) -> yaml.ScalarNode:
+            bare = text in CASE_COLUMNS
+            return self.represent_scalar("tag:yaml.org,2002:str", text, None if bare else '"')
+
+    Dumper.add_representer(str, Dumper.represent_text)
+    return yaml.dump(rows, Dumper=Dumper, allow_unicode=True, sort_keys=False)
 
 
 def _value(header: str, cell: object) -> JsonValue:

@@ -14,6 +14,7 @@ from whichlayer_evaluators._cases import (
     column_for,
     entries_of,
     is_blank,
+    is_grid,
     read_table,
     require,
     require_new_sheet,
@@ -71,13 +72,13 @@ def draft_cases(
     with ThreadPoolExecutor(concurrency) as pool:
         replies = list(pool.map(attempt, tasks.values()))
     spelling = {name: header for entry in entries for name, header in entry.headers.items()}
-    warnings, drafted, failed = [], 0, 0
+    warnings, failures, drafted = [], [], 0
     for index, (reply, _) in zip(tasks, replies, strict=True):
         entry = entries[index]
         where = f"{table.name}, {entry.row.place}"
         if isinstance(reply, JudgeError):
-            failed += 1
-            warnings.append(f"{where}: not drafted: {shortened(str(reply), 300)}")
+            failures.append(f"{where}: not drafted: {shortened(str(reply), 300)}")
+            warnings.append(failures[-1])
             continue
         warnings += (f"{where}: {doubt}." for doubt in reply.doubts)
         cells: dict[str, object] = {"must_include": _list(reply.facts, output), **reply.criteria}
@@ -90,18 +91,17 @@ def draft_cases(
             new["reviewed"] = "no"
         headers = spelling | dict(entry.headers)
         rows[index] |= {headers.get(name, name): value for name, value in new.items()}
-    if failed and not drafted:
-        first = next(warning for warning in warnings if ": not drafted: " in warning)
-        raise InputError(f"no case was drafted, so nothing was written. {first}")
+    if failures and not drafted:
+        raise InputError(f"no case was drafted, so nothing was written. {failures[0]}")
     write_sheet(rows, output, semicolons=table.semicolons)
     usage = by_judge(each for _, used in replies for each in used)
     return Drafted(
-        len(rows), drafted, failed, dict(left), (*table.warnings.all(), *warnings), usage
+        len(rows), drafted, len(failures), dict(left), (*table.warnings.all(), *warnings), usage
     )
 
 
 def _list(facts: tuple[str, ...], output: Path) -> object:
-    in_cells = facts and output.suffix.lower() in (".csv", ".tsv", ".xlsx")
+    in_cells = facts and is_grid(output)
     return spelled_list(facts, "must_include", facts) if in_cells else list(facts)
 
 

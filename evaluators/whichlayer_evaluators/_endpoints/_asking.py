@@ -45,7 +45,7 @@ class Endpoint:
         self._settings, self._store = settings, store
         self._model: Judge | None = None
         if target.answer is None and settings.synthesis is not None:
-            alone = settings.model_copy(update={"judges": (settings.synthesis,)})
+            alone = settings.model_copy(update={"judges": (settings.synthesis.as_judge(),)})
             (self._model,) = open_judges(alone, beside=judges)
 
     def ask_all(self, work: Iterable[tuple[Case, int]]) -> Generator[Asked, None, None]:

@@ -90,9 +90,7 @@ def prompt_for(name: PromptName, settings: Settings, addition: str = "") -> Prom
 
 
 def rubric_prompt(rubric: Rubric, settings: Settings) -> Prompt:
-    grades = {2: rubric.fully_meets, 1: rubric.partly_meets, 0: rubric.does_not_meet}
-    lines = [f"Rubric: {rubric.criteria}", *(f"{n}: {text}" for n, text in grades.items() if text)]
-    return _prompt("rubric", rubric.name, rubric.version, settings, "\n".join(lines))
+    return _prompt("rubric", rubric.name, rubric.version, settings, f"Rubric: {rubric.wording}")
 
 
 def _prompt(

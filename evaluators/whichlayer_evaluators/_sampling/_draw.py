@@ -8,7 +8,14 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from whichlayer_evaluators._cases import Case, GoldenSet, default_id, question_key, write_sheet
+from whichlayer_evaluators._cases import (
+    Case,
+    GoldenSet,
+    default_id,
+    is_grid,
+    question_key,
+    write_sheet,
+)
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._sampling._asked import Asked
 from whichlayer_evaluators._topics import NewTopics, Topics, is_frequent
@@ -88,7 +95,6 @@ def _luck(seed: int, key: str) -> float:
 
 def write_sample(sample: Sample, path: Path) -> None:
     """A new file. A new topic is no scenario until somebody makes it one."""
-    in_cells = path.suffix.lower() in (".csv", ".tsv", ".xlsx")
     with_history = any(each.asked.history for each in sample.drawn)
     rows = []
     for each in sample.drawn:
@@ -97,7 +103,7 @@ def write_sample(sample: Sample, path: Path) -> None:
         expected: object = answer
         # Text that starts like a list would be read back as alternatives.
         if answer and answer.startswith(("[", "(")):
-            expected = json.dumps([answer], ensure_ascii=False) if in_cells else [answer]
+            expected = json.dumps([answer], ensure_ascii=False) if is_grid(path) else [answer]
         rows.append(
             {
                 "id": default_id(Case(question=asked.question, history=asked.history)),

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from itertools import groupby
 
 from whichlayer_collector import Turn
-from whichlayer_evaluators._cases import Table, export_key, read_table
+from whichlayer_evaluators._cases import Table, plain_key, read_table
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._sampling._asked import Asked
 from whichlayer_evaluators._sampling._posts import Post, order_of, posts_of, time_of
@@ -87,21 +87,21 @@ class _Speakers:
         self, posts: Sequence[Post], staff: Collection[str], bots: Collection[str], file: str
     ) -> None:
         names = {name for post in posts for name in (post.role, post.author) if name}
-        keys = set(map(export_key, names))
-        if unknown := [name for name in (*staff, *bots) if export_key(name) not in keys]:
+        keys = set(map(plain_key, names))
+        if unknown := [name for name in (*staff, *bots) if plain_key(name) not in keys]:
             has = f"It has {listed(sorted(names), most=12)}." if names else "It names none."
             raise InputError(f"{file}: no role or author is called {listed(unknown)}. {has}")
-        self._staff, self._bots = set(map(export_key, staff)), set(map(export_key, bots))
+        self._staff, self._bots = set(map(plain_key, staff)), set(map(plain_key, bots))
         # A help desk calls its people agents, and so do we the AI. Its other roles tell which.
         self._agent_is_person = bool(keys & _CUSTOMERS) or any(map(_is_bot, names))
         self.doubted: set[str] = set()
 
     def replies(self, post: Post) -> bool:
         """Its role is one that answers. In a list of tickets, a role may be the asker's job."""
-        return _is_bot(post.role) or export_key(post.role) in {"agent", *self._staff, *_STAFF}
+        return _is_bot(post.role) or plain_key(post.role) in {"agent", *self._staff, *_STAFF}
 
     def side(self, post: Post, first: Post) -> _Side:
-        role, author = export_key(post.role), export_key(post.author)
+        role, author = plain_key(post.role), plain_key(post.author)
         if self._bots & {role, author}:
             return _Side.BOT
         if self._staff & {role, author}:
@@ -131,7 +131,7 @@ def _is_bot(name: str) -> bool:
 def _questions(
     thread: Sequence[Post], origin: str, speakers: _Speakers, marked: bool
 ) -> Iterator[Asked]:
-    said = [p for p in thread if (p.title or p.body) and export_key(p.role) not in _NOT_SAID]
+    said = [p for p in thread if (p.title or p.body) and plain_key(p.role) not in _NOT_SAID]
     if not said:
         return
     if all(post.answer for post in said) or not any(

@@ -17,11 +17,11 @@ from whichlayer_evaluators._cases import (
     Table,
     column_for,
     export_columns,
-    export_key,
     flag,
     history,
     identifier,
     is_blank,
+    plain_key,
     text,
 )
 from whichlayer_evaluators._errors import InputError
@@ -73,7 +73,7 @@ def posts_of(table: Table, question: str | None, answer: str | None) -> list[Pos
     chosen = {}
     for column, name in ("body", question), ("accepted_answer", answer):
         if name is not None:
-            chosen[column] = next((h for h in every if export_key(h) == export_key(name)), "")
+            chosen[column] = next((h for h in every if plain_key(h) == plain_key(name)), "")
             if not chosen[column]:
                 raise InputError(
                     f"{table.name}: no column is named '{name}'. "
@@ -84,7 +84,7 @@ def posts_of(table: Table, question: str | None, answer: str | None) -> list[Pos
     def columns(headers: tuple[str, ...]) -> dict[str, str]:
         found = export_columns(str(h) for h in headers if h not in chosen.values())
         # Beside a reference, or what a run records, an `answer` is the agent's own.
-        of_a_run = (column_for(h) in _OF_A_RUN or export_key(h) in _OF_A_MODEL for h in headers)
+        of_a_run = (column_for(h) in _OF_A_RUN or plain_key(h) in _OF_A_MODEL for h in headers)
         if "reply" in found and not any(of_a_run):
             found.setdefault("accepted_answer", found["reply"])
         return found | {column: header for column, header in chosen.items() if header in headers}
@@ -131,7 +131,7 @@ def _post(entry: Entry) -> Post:
     if "accepted" in entry.headers:
         accepted = bool(accepted)
     # Discourse marks the accepted post under the name that others give to its text.
-    if answer.casefold() in _YES_OR_NO and export_key(entry.headers["accepted_answer"]) in (
+    if answer.casefold() in _YES_OR_NO and plain_key(entry.headers["accepted_answer"]) in (
         "acceptedanswer",
         "solution",
         "bestanswer",

@@ -4,9 +4,9 @@ import re
 from datetime import timedelta
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, model_validator
+from pydantic import ConfigDict, Field, PlainValidator, model_validator
 
-from whichlayer_evaluators._settings._judge import variable_name
+from whichlayer_evaluators._settings._fields import Section, VariableName
 
 _LENGTH = re.compile(
     r"([0-9]{1,7}(?:\.[0-9]+)?)\s*(s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?|w|weeks?)"
@@ -22,9 +22,7 @@ def _window(given: object) -> timedelta:
     return given
 
 
-class AlertSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class AlertSettings(Section):
     rule: str
     window: Annotated[timedelta, PlainValidator(_window)] = timedelta(hours=1)
     name: str | None = Field(None, min_length=1, max_length=100)
@@ -32,12 +30,12 @@ class AlertSettings(BaseModel):
     """A window with fewer says nothing."""
 
 
-class WebhookSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+class WebhookSettings(Section):
+    model_config = ConfigDict(hide_input_in_errors=True)
 
     url: str | None = Field(None, repr=False, exclude=True)
     """Whoever has it can post there, so it is kept out of all that is shown or stored."""
-    url_env: Annotated[str, AfterValidator(variable_name)] | None = None
+    url_env: VariableName | None = None
     format: Literal["json", "slack"] | None = None
     """By default, Slack's for an address of Slack's."""
 

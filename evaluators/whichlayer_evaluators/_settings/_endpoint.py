@@ -1,22 +1,17 @@
 """A target of the settings file that is reached over HTTP."""
 
+# Pydantic copies a default, which ruff cannot see through a base in another module.
+# ruff: noqa: RUF012
+
 import re
 from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 from urllib.parse import parse_qsl, urlsplit
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    JsonValue,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
-from whichlayer_evaluators._settings._judge import JudgeSettings, checked_url
-from whichlayer_evaluators._settings._paths import path_parts
+from whichlayer_evaluators._settings._fields import Section, checked_url
+from whichlayer_evaluators._settings._reply_paths import path_parts
 
 PLACEHOLDER = re.compile(r"\{\{\s*([\w.-]+)\s*\}\}")
 SECRET = "env."
@@ -48,9 +43,7 @@ def _address(url: str) -> str:
 ReplyPath = Annotated[str, AfterValidator(_path)]
 
 
-class EndpointSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class EndpointSettings(Section):
     url: Annotated[str, AfterValidator(_address)]
     method: Literal["GET", "POST", "PUT"] | None = None
     """By default POST with a body, and GET without."""
@@ -120,15 +113,3 @@ def _target(given: object) -> object:
 
 
 Target = Annotated[str | EndpointSettings, BeforeValidator(_target)]
-
-
-class SynthesisSettings(JudgeSettings):
-    """The model that answers from the results of every search-only target."""
-
-    prompt: str | None = Field(None, min_length=1)
-
-    @model_validator(mode="after")
-    def _is_fixed(self) -> Self:
-        if self.temperature or self.repeats != 1 or self.weight != 1:
-            raise ValueError("it is asked once, at temperature 0, so that only search differs")
-        return self

@@ -4,7 +4,9 @@ import math
 from decimal import Decimal, InvalidOperation
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator
+from pydantic import BeforeValidator, Field, PlainValidator
+
+from whichlayer_evaluators._settings._fields import Section
 
 
 def _share(given: object) -> float:
@@ -33,9 +35,7 @@ def _count_or_share(given: object) -> int | str:
 _Share = Annotated[float, BeforeValidator(_share)]
 
 
-class GateSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class GateSettings(Section):
     rules: tuple[str, ...] = ()
     baseline: str | None = Field(None, min_length=1)
     """A run, or the path of a JSON report."""

@@ -1,18 +1,23 @@
 """What whichlayer.toml may hold."""
 
+# Pydantic copies a default, which ruff cannot see through a base in another module.
+# ruff: noqa: RUF012
+
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from whichlayer_collector._dialects import Hints, Price
+from whichlayer_evaluators._cases import is_url
 from whichlayer_evaluators._outcome import Bucket
 from whichlayer_evaluators._settings._adjustable import Adjustable
 from whichlayer_evaluators._settings._alerts import AlertSettings, WebhookSettings
-from whichlayer_evaluators._settings._endpoint import EndpointSettings, SynthesisSettings, Target
+from whichlayer_evaluators._settings._endpoint import EndpointSettings, Target
+from whichlayer_evaluators._settings._fields import Section
 from whichlayer_evaluators._settings._gate import GateSettings
-from whichlayer_evaluators._settings._judge import JudgeSettings, as_panel
+from whichlayer_evaluators._settings._judge import JudgeSettings, SynthesisSettings, as_panel
 from whichlayer_evaluators._settings._monitor import MonitorSettings
 from whichlayer_evaluators._settings._rubrics import (
     OwnPrompt,
@@ -25,11 +30,7 @@ from whichlayer_evaluators._verifier import DEFAULT_THRESHOLD
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Limits(_Section):
+class Limits(Section):
     """Ceilings for the cases that state none."""
 
     max_steps: int = Field(8, ge=0)
@@ -37,7 +38,7 @@ class Limits(_Section):
     max_seconds: float | None = Field(None, ge=0)
 
 
-class Constraint(_Section):
+class Constraint(Section):
     """Rules on the route. A name is a source's, a retriever's or a tool's."""
 
     scenario: str | None = Field(None, min_length=1)
@@ -62,7 +63,7 @@ class Constraint(_Section):
         return self
 
 
-class Traces(_Section):
+class Traces(Section):
     """What other libraries' spans do not say."""
 
     sources: dict[str, Annotated[str, Field(min_length=1)]] = {}
@@ -75,7 +76,7 @@ class Traces(_Section):
     """The attribute or tag that holds a trace's case id, in place of the usual ones."""
 
 
-class ModelPrice(_Section):
+class ModelPrice(Section):
     """For a million tokens."""
 
     input: float = Field(ge=0)
@@ -84,14 +85,14 @@ class ModelPrice(_Section):
     cache_write: float | None = Field(None, ge=0)
 
 
-class Verifying(_Section):
+class Verifying(Section):
     threshold: float = Field(DEFAULT_THRESHOLD, ge=0)
     """A claim with more novelty than this is unsupported."""
     local: bool | Annotated[str, Field(min_length=1)] = False
     """An entailment model for unsure claims: its name, its folder, or true for the default."""
 
 
-class Judging(_Section):
+class Judging(Section):
     concurrency: int = Field(4, ge=1, le=256)
     """How many calls to judges are open at once."""
     max_cost: float | None = Field(None, ge=0)
@@ -109,7 +110,7 @@ def _graded(costs: dict[Bucket, float]) -> dict[Bucket, float]:
     return costs
 
 
-class Settings(_Section):
+class Settings(Section):
     root: Path = Field(Path(), exclude=True)
     """The folder that relative paths start from: that of the settings file."""
     cases: str | None = None
@@ -157,6 +158,14 @@ class Settings(_Section):
         """None where the target is not reached over HTTP."""
         found = self.targets.get(target)
         return found if isinstance(found, EndpointSettings) else None
+
+    def rubric(self, check: str) -> Rubric | None:
+        return next((rubric for rubric in self.rubrics if rubric.name == check), None)
+
+    @property
+    def golden_source(self) -> str | Path | None:
+        """Where `cases` leads: a URL as it is, or a path from the settings' folder."""
+        return self.cases if self.cases is None or is_url(self.cases) else self.root / self.cases
 
     @property
     def hints(self) -> Hints:

@@ -1,13 +1,13 @@
 """The section [monitor] of the settings file."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from whichlayer_evaluators._settings._fields import Section
 
 _DAY = 86_400
 
 
-class MonitorSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class MonitorSettings(Section):
     interval: float = Field(5, gt=0, le=_DAY)
     """Seconds between looks for new traces."""
     settle: float = Field(5, ge=0, le=_DAY)

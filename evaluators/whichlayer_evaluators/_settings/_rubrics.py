@@ -2,19 +2,20 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import ConfigDict, Field, StringConstraints, model_validator
 
 from whichlayer_evaluators._result import Layer
+from whichlayer_evaluators._settings._fields import Section
 
 PromptName = Literal["criteria", "reference", "unanswerable", "claims", "relevance", "rubric"]
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+class _Worded(Section):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
 
-class Rubric(_Section):
+class Rubric(_Worded):
     """A check of the user's own, which judges grade 2, 1 or 0."""
 
     name: _Text
@@ -28,6 +29,12 @@ class Rubric(_Section):
     scenario: _Text | None = None
     version: _Text | None = None
 
+    @property
+    def wording(self) -> str:
+        """The criteria, then what each grade means, as judges and people are shown them."""
+        grades = {2: self.fully_meets, 1: self.partly_meets, 0: self.does_not_meet}
+        return "\n".join([self.criteria, *(f"{n}: {text}" for n, text in grades.items() if text)])
+
     @model_validator(mode="after")
     def _has_a_plain_name(self) -> Self:
         if not self.name.replace("-", "_").isidentifier():
@@ -35,19 +42,19 @@ class Rubric(_Section):
         return self
 
 
-class RelevanceExample(_Section):
+class RelevanceExample(_Worded):
     question: _Text
     text: _Text
     grade: int = Field(ge=0, le=4, strict=True)
     reason: _Text | None = None
 
 
-class RelevanceSettings(_Section):
+class RelevanceSettings(_Worded):
     when: Literal["unlabelled", "always", "never"] = "unlabelled"
     examples: tuple[RelevanceExample, ...] = ()
 
 
-class OwnPrompt(_Section):
+class OwnPrompt(_Worded):
     text: _Text | None = None
     file: _Text | None = None
     version: _Text | None = None

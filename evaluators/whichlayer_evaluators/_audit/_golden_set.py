@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from whichlayer import Document
+from whichlayer_evaluators._audit._against_corpus import corpus_findings
+from whichlayer_evaluators._audit._finding import Audit, Finding, Severity
+from whichlayer_evaluators._audit._index import Index
 from whichlayer_evaluators._cases import Case, GoldenSet, criteria_of, question_key
 from whichlayer_evaluators._checks import is_same_tool, needed_evidence
-from whichlayer_evaluators._review._against_corpus import corpus_findings
-from whichlayer_evaluators._review._finding import Finding, Review, Severity
-from whichlayer_evaluators._review._index import Index
 from whichlayer_evaluators._text import mentions
 from whichlayer_evaluators._wording import counted, listed
 
@@ -19,9 +19,9 @@ _error = partial(Finding, Severity.ERROR)
 _warning = partial(Finding, Severity.WARNING)
 
 
-def review_cases(
+def audit_cases(
     golden: GoldenSet, corpus: Sequence[Document] | None, *, id_key: str | None = None
-) -> Review:
+) -> Audit:
     cases = golden.cases
     findings = [_warning(text, None, text) for text in golden.warnings]
     findings += _duplicates(cases)
@@ -58,7 +58,7 @@ def review_cases(
         findings.append(
             _warning("unreviewed", None, message, "Read each, and set reviewed to yes.")
         )
-    return Review(
+    return Audit(
         findings=tuple(sorted(findings, key=lambda finding: finding.severity)),
         cases=len(cases),
         unanswerable=unanswerable,
@@ -140,8 +140,10 @@ def _sources_needed(case: Case, index: Index | None) -> set[str]:
     if case.expected_sources:
         return set(case.expected_sources)
     sources = {tool.name for tool in case.expected_tools}
-    for need in index.needs(case) if index else ():
-        held_by = {document.source for document in index.holding(need)} if index else set()
+    if index is None:
+        return sources
+    for need in index.needs(case):
+        held_by = {document.source for document in index.holding(need)}
         if len(held_by) == 1:
             sources.update(filter(None, held_by))
     return sources

@@ -1,4 +1,4 @@
-"""What a review of a golden set returns."""
+"""What an audit of a golden set returns."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -22,7 +22,7 @@ class Finding:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Review:
+class Audit:
     findings: tuple[Finding, ...]
     """Errors first."""
     cases: int
@@ -37,3 +37,10 @@ class Review:
 
     def count(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.findings)
+
+    def by_kind(self) -> list[list[Finding]]:
+        """The findings, in groups of one severity and kind."""
+        kinds: dict[tuple[Severity, str], list[Finding]] = {}
+        for finding in self.findings:
+            kinds.setdefault((finding.severity, finding.kind), []).append(finding)
+        return list(kinds.values())

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from whichlayer import Document
+from whichlayer_evaluators._audit._finding import Finding, Severity
+from whichlayer_evaluators._audit._index import Index, keys_of, title_of, whole_text
 from whichlayer_evaluators._cases import Case
-from whichlayer_evaluators._review._finding import Finding, Severity
-from whichlayer_evaluators._review._index import Index, keys_of, title_of, whole_text
 from whichlayer_evaluators._text import mentions, sentences
 from whichlayer_evaluators._wording import listed, shortened
 

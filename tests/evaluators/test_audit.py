@@ -5,8 +5,8 @@ from typer.testing import CliRunner
 
 from whichlayer import Document
 from whichlayer_app._cli._main import app
+from whichlayer_evaluators._audit import Severity, audit_cases
 from whichlayer_evaluators._cases import read_cases, read_corpus
-from whichlayer_evaluators._review import Severity, review_cases
 
 CORPUS = [
     Document("fees#1", "The monthly fee is 1,200 euros.", source="policies", parent_id="fees"),
@@ -16,12 +16,12 @@ CORPUS = [
 SOUND = {"question": "What is the fee?", "must_include": "1200 euros"}
 
 
-def review(*rows, corpus=CORPUS):
-    return review_cases(read_cases(rows, repeated_ids=True), corpus)
+def audit(*rows, corpus=CORPUS):
+    return audit_cases(read_cases(rows, repeated_ids=True), corpus)
 
 
 def faults(*rows):
-    return [(f.severity, f.kind) for f in review(*rows).findings if f.case_id]
+    return [(f.severity, f.kind) for f in audit(*rows).findings if f.case_id]
 
 
 @pytest.mark.parametrize("name", ["fees#1", "fees", "policies:fees", "gone or fees"])
@@ -71,17 +71,17 @@ def test_duplicates_are_found_by_id_and_by_question():
 @pytest.mark.parametrize(("unanswerable", "warned"), [(1, True), (2, False), (4, False), (5, True)])
 def test_ten_to_twenty_percent_unanswerable_is_healthy(unanswerable, warned):
     rows = [{"question": f"Q{n}?", "should_escalate": n < unanswerable} for n in range(20)]
-    assert any(f.kind == "share" for f in review(*rows, corpus=None).findings) is warned
+    assert any(f.kind == "share" for f in audit(*rows, corpus=None).findings) is warned
 
 
 def test_two_sources_are_counted_from_the_documents_that_a_case_needs():
-    assert review(SOUND | {"relevant_docs": "fees; t1"}).two_sources == 1
-    assert review(SOUND | {"relevant_docs": "fees; refunds"}).two_sources == 0
+    assert audit(SOUND | {"relevant_docs": "fees; t1"}).two_sources == 1
+    assert audit(SOUND | {"relevant_docs": "fees; refunds"}).two_sources == 0
 
 
 def test_a_public_set_has_no_errors(public_data):
     folder = public_data / "clapnq"
-    found = review_cases(read_cases(folder / "golden.csv"), read_corpus(folder))
+    found = audit_cases(read_cases(folder / "golden.csv"), read_corpus(folder))
     assert (found.cases, found.unanswerable, found.count(Severity.ERROR)) == (236, 39, 0)
 
 
@@ -96,3 +96,12 @@ def test_the_command_exits_with_1_for_a_wrong_case_and_shows_its_letters():
 def test_what_init_writes_passes_the_check():
     assert "Wrote golden.csv" in CliRunner().invoke(app, ["init"]).output
     assert "Nothing wrong was found." in CliRunner().invoke(app, ["cases", "check"]).output
+
+
+def test_the_corpus_of_the_settings_is_the_default():
+    Path("whichlayer.toml").write_text('cases = "g.csv"\ncorpus = "."')
+    Path("g.csv").write_text("id,question,must_include\nq1,Why?,42 days\n")
+    Path("page.md").write_text("Nothing of the kind.")
+    result = CliRunner().invoke(app, ["cases", "check"])
+    assert result.exit_code == 1
+    assert "no document holds the fact '42 days'" in result.output
