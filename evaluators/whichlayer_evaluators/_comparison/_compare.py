@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from whichlayer_evaluators._comparison._break_even import Stakes, break_even
-from whichlayer_evaluators._comparison._causes import graded_by_case, moved_cases, split_by_cause
+from whichlayer_evaluators._comparison._causes import graded_by_both, moved_cases, split_by_cause
 from whichlayer_evaluators._comparison._changes import metric_changes, scenario_changes
 from whichlayer_evaluators._comparison._differences import differences, too_many_ungraded
 from whichlayer_evaluators._comparison._ranking import default_metric, rank
 from whichlayer_evaluators._comparison._records import Comparison, Pair
 from whichlayer_evaluators._comparison._shared import on_shared_checks
 from whichlayer_evaluators._errors import InputError
+from whichlayer_evaluators._pairing import only_cases, shared_cases
 from whichlayer_evaluators._runs import Scores
 from whichlayer_evaluators._wording import listed
 
@@ -29,9 +30,7 @@ def compare(
     if len(given) > _MOST_RUNS:
         raise InputError(f"at most {_MOST_RUNS} runs can be compared at once, not {len(given)}.")
     common = _asked_by_all(given)
-    runs = on_shared_checks(
-        [replace(run, trials=tuple(t for t in run.trials if t.case in common)) for run in given]
-    )
+    runs = on_shared_checks([only_cases(run, common) for run in given])
     ranked_by = rank_by or default_metric(runs)
     ranking, gaps = rank(runs, ranked_by)
     if rank_by and not gaps:
@@ -55,9 +54,7 @@ def _named_apart(runs: Sequence[Scores]) -> list[Scores]:
 
 
 def _asked_by_all(runs: Sequence[Scores]) -> set[str]:
-    """An id that was given to another question is another case."""
-    first, *others = ({(t.case, " ".join(t.question.split())) for t in r.trials} for r in runs)
-    if common := {case for case, _ in first.intersection(*others)}:
+    if common := shared_cases(runs):
         return common
     if empty := [run.name for run in runs if not run.trials]:
         raise InputError(f"there are no trials to compare in {listed(empty)}.")
@@ -68,7 +65,7 @@ def _asked_by_all(runs: Sequence[Scores]) -> set[str]:
 
 
 def _pair(base: Scores, new: Scores, times: int, stakes: Stakes | None) -> Pair:
-    before, after = graded_by_case(base), graded_by_case(new)
+    before, after = graded_by_both(base.card, new.card)
     metrics = metric_changes(base, new, times)
     rate = metrics.get("pass_rate")
     sound = all(run.finished and not too_many_ungraded(run) for run in (base, new))
@@ -77,7 +74,7 @@ def _pair(base: Scores, new: Scores, times: int, stakes: Stakes | None) -> Pair:
         new=new.name,
         verdict=rate.verdict if rate and sound else "cannot tell",
         metrics=metrics,
-        causes=split_by_cause(before, after, [case for case in before if case in after]),
+        causes=split_by_cause(before, after),
         regressed=moved_cases(before, after, rising=False),
         improved=moved_cases(before, after, rising=True),
         scenarios=scenario_changes(base, before, after, times),

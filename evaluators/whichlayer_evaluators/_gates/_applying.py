@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from whichlayer_evaluators._gates._names import FAILED, RATES
-from whichlayer_evaluators._gates._records import Finding, State
+from whichlayer_evaluators._gates._records import Finding, State, blamed_layer
 from whichlayer_evaluators._gates._rules import UNBOUNDED, Rule, exceeds, mean_of
 from whichlayer_evaluators._gates._soundness import too_many_errors, too_ungraded
 from whichlayer_evaluators._outcome import Bucket
@@ -44,21 +44,19 @@ def apply_rule(rule: Rule, scores: Scores, settings: GateSettings) -> Finding:
     if doubt or not _measured(rule, scores, trials):
         return Finding(rule.text, State.CANNOT_TELL, doubt or _why_unmeasured(check, trials))
     if rule.each:
-        return _of_each(rule, scores, trials)
+        return _of_each(rule, scores, trials, settings)
     mean = mean_of(values)
     detail = f"{_figure(rule, mean)} over {counted(len(values), 'trial')}"
     if left_out := len(trials) - len(values):
         detail += f", with {left_out:,} left out"
     if rule.holds(mean):
-        crashes = sum(_crashed_before(check, trial) for trial in trials) if check else 0
-        if not all(rule.test([*values, *[fill] * crashes]) for fill in (0, 1)):
-            why = f"it holds only without the {counted(crashes, 'trial')} that crashed"
+        if why := _doubt_of_pass(rule, check, values, trials, settings):
             return Finding(rule.text, State.CANNOT_TELL, why)
         return Finding(rule.text, State.PASSED, f"it is {detail}")
     return Finding(rule.text, State.FAILED, f"it is {detail}", _layer(rule, scores, trials))
 
 
-def _of_each(rule: Rule, scores: Scores, trials: _Trials) -> Finding:
+def _of_each(rule: Rule, scores: Scores, trials: _Trials, settings: GateSettings) -> Finding:
     groups: defaultdict[str, list[TrialScores]] = defaultdict(list)
     for trial in trials:
         groups[trial.case if rule.each == "case" else trial.scenario or "(none)"].append(trial)
@@ -81,6 +79,8 @@ def _of_each(rule: Rule, scores: Scores, trials: _Trials) -> Finding:
             unsettled.append(name)
         elif verdicts == {False}:
             failed[name] = values
+        elif rule.each == "scenario" and _doubt_of_pass(rule, check, values, own, settings):
+            unsettled.append(name)
         else:
             met += 1
             if rule.each == "case" and not all(map(rule.holds, values)):
@@ -103,6 +103,18 @@ def _of_each(rule: Rule, scores: Scores, trials: _Trials) -> Finding:
             detail += f". Run with --trials {rule.trials}"
         return replace(finding, state=State.CANNOT_TELL, detail=detail)
     return finding
+
+
+def _doubt_of_pass(
+    rule: Rule, check: str | None, values: Sequence[float], trials: _Trials, settings: GateSettings
+) -> str | None:
+    """Why a mean that meets the rule may do so only for the trials that it leaves out."""
+    if check is None:
+        return None if rule.metric == "ungraded" else too_ungraded(trials, settings)
+    crashes = sum(_crashed_before(check, trial) for trial in trials)
+    if all(rule.test([*values, *[fill] * crashes]) for fill in (0, 1)):
+        return None
+    return f"it holds only without the {counted(crashes, 'trial')} that crashed"
 
 
 def _check_of(rule: Rule, scores: Scores) -> str | None:
@@ -158,10 +170,8 @@ def _layer(rule: Rule, scores: Scores, trials: _Trials) -> str | None:
     if rule.metric.startswith("cause."):
         return rule.metric.removeprefix("cause.")
     if check := _check_of(rule, scores):
-        own = str(scores.layers[check])
         failed = (t for t in trials if check in t.checks and t.checks[check].status is Status.FAIL)
-        cause = _commonest_cause(failed)
-        return own if cause in (None, own, "unknown") else f"{own}, mostly caused by {cause}"
+        return blamed_layer(scores.layers[check], _commonest_cause(failed))
     inside = [trial for trial in trials if trial.bucket == rule.metric]
     if inside and "<" in rule.sign:
         return _commonest_cause(inside)

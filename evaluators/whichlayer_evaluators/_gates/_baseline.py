@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
-from whichlayer_evaluators._gates._records import Finding, State
+from whichlayer_evaluators._gates._records import Finding, State, blamed_layer
 from whichlayer_evaluators._gates._rules import exceeds
 from whichlayer_evaluators._gates._soundness import too_many_errors, too_ungraded
 from whichlayer_evaluators._outcome import Bucket
+from whichlayer_evaluators._pairing import only_cases, shared_cases
 from whichlayer_evaluators._runs import Scores
 from whichlayer_evaluators._settings import GateSettings
 from whichlayer_evaluators._statistics import Change, paired, regressions
@@ -21,16 +21,19 @@ _COMPARABLE = "comparable with the baseline"
 
 
 def baseline_findings(base: Scores, new: Scores, settings: GateSettings) -> Iterator[Finding]:
-    shared = _cases(base) & _cases(new)
+    shared = shared_cases([base, new])
     if not base.finished or not shared:
         why = "shares no case with this run" if base.finished else "is unfinished"
         yield Finding(_COMPARABLE, State.CANNOT_TELL, f"'{base.name}' {why}")
         return
     gone, had = len(_cases(base) - shared), len(_cases(base))
     if exceeds(gone / had, settings.max_missing):
-        why = f"this run lacks {gone:,} of its {had:,} cases. If that is meant, give --max-missing"
+        why = f"this run lacks {gone:,} of its {had:,} cases"
+        if changed := _asked_otherwise(base, new):
+            why += f", counting {len(changed):,} whose question has changed"
+        why += ". If that is meant, give --max-missing"
         yield Finding(_COMPARABLE, State.CANNOT_TELL, why)
-    base, whole, new = _only(base, shared), new, _only(new, shared)
+    base, whole, new = only_cases(base, shared), new, only_cases(new, shared)
     measured = [check for check in base.layers if base.values(check)]
     changes = {
         name: change
@@ -73,6 +76,9 @@ def baseline_notes(base: Scores, new: Scores) -> Iterator[str]:
         yield f"This run lacks {counted(len(gone), 'baseline case')}: {listed(sorted(gone))}."
     if added := _cases(new) - _cases(base):
         yield f"The baseline lacks {counted(len(added), 'case')}: {listed(sorted(added))}."
+    if changed := _asked_otherwise(base, new):
+        cases = counted(len(changed), "case")
+        yield f"Left out, as the question has changed: {cases} ({listed(sorted(changed))})."
     if base.golden_set != new.golden_set:
         yield "The golden set differs from the baseline's."
     if (base.judges, base.prompt_versions) != (new.judges, new.prompt_versions):
@@ -128,14 +134,14 @@ def _changes(
 
 
 def _blamed(base: Scores, new: Scores, check: str) -> str:
-    own, before, after = str(new.layers[check]), base.values(check), new.values(check)
+    before, after = base.values(check), new.values(check)
     worse = {
         case
         for case in before.keys() & after.keys()
         if sum(after[case]) * len(before[case]) < sum(before[case]) * len(after[case])
     }
-    cause = _grown_cause(_only(base, worse), _only(new, worse), failing=False)
-    return own if cause in (None, own, "unknown") else f"{own}, mostly caused by {cause}"
+    cause = _grown_cause(only_cases(base, worse), only_cases(new, worse), failing=False)
+    return blamed_layer(new.layers[check], cause)
 
 
 def _grown_cause(base: Scores, new: Scores, *, failing: bool = True) -> str | None:
@@ -164,5 +170,5 @@ def _cases(scores: Scores) -> set[str]:
     return {trial.case for trial in scores.trials}
 
 
-def _only(scores: Scores, cases: set[str]) -> Scores:
-    return replace(scores, trials=tuple(t for t in scores.trials if t.case in cases))
+def _asked_otherwise(base: Scores, new: Scores) -> set[str]:
+    return (_cases(base) & _cases(new)) - shared_cases([base, new])

@@ -6,13 +6,13 @@ from difflib import get_close_matches
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._gates._rules import UNBOUNDED, Rule
 from whichlayer_evaluators._outcome import Bucket
-from whichlayer_evaluators._result import Layer
+from whichlayer_evaluators._runs import CAUSES
 from whichlayer_evaluators._wording import listed, shortened
 
 FAILED = "failed."
 """Before a check's name: the share of its scored trials that it failed."""
 RATES = ("pass_rate", "clean_rate", "factuality", "uncertainty")
-OUTCOMES = (*RATES, UNBOUNDED, *map(str, Bucket), *(f"cause.{c}" for c in (*Layer, "unknown")))
+OUTCOMES = (*RATES, UNBOUNDED, *map(str, Bucket), *(f"cause.{cause}" for cause in CAUSES))
 
 
 def check_names(

@@ -55,8 +55,14 @@ class Gate:
             return f"Gate passed: {counted(len(deciding), 'requirement')} met{marked}."
         first, *others = deciding
         more = f" (and {len(others)} more)" if others else ""
-        reason = " ".join(f"{first.requirement}: {first.detail}{more}.".split())
+        reason = " ".join(f"{first.requirement}: {first.detail}{more}".split())
+        reason += "" if reason.endswith("?") else "."
         if state is State.CANNOT_TELL:
             return f"Gate cannot tell: {reason}"
         layer = next((finding.layer for finding in deciding if finding.layer), None)
         return f"Gate failed: {reason} " + (f"Layer: {layer}." if layer else "No layer is known.")
+
+
+def blamed_layer(own: str, cause: str | None) -> str:
+    """For a finding on a check: the check's own layer, and the cause if that lies elsewhere."""
+    return str(own) if cause in (None, own, "unknown") else f"{own}, mostly caused by {cause}"

@@ -10,7 +10,7 @@ from typing import Literal
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._wording import shortened
 
-LONGEST = 1000
+_LONGEST = 1000
 UNBOUNDED = "outcome_cost"
 """The one metric that is not a share."""
 
@@ -68,8 +68,8 @@ def mean_of(values: Collection[float]) -> float:
 
 def parse_rule(text: str) -> Rule:
     text = text.strip()
-    if len(text) > LONGEST:
-        raise _refusal(text, f"it is over {LONGEST:,} characters long")
+    if len(text) > _LONGEST:
+        raise _refusal(text, f"it is over {_LONGEST:,} characters long")
     if found := _COMPARISON.fullmatch(text):
         metric = _unquoted(found["metric"])
         sign = _SIGNS.get(found["sign"], found["sign"])
