@@ -169,3 +169,28 @@ def test_markdown_keeps_users_text_as_text():
     markdown = "".join(GATE_FORMATS["md"](gate))
     assert r"\<img\>" in markdown
     assert r"`@team` \[x\](y)" in markdown
+
+
+@pytest.mark.parametrize(
+    "bad",
+    ["--rule=pas_rate>=1", "--baseline=gone", "--min-kappa=high", "--format=pdf", "--output=a.pdf"],
+)
+def test_a_gate_that_stops_leaves_no_earlier_pass_in_its_files(bad):
+    evaluate(right, CASES)
+    gate = "gate", "--rule=pass_rate>=1", "--output=gate.xml", "--output=gate.md"
+    assert invoke(*gate)[0] == 0
+    with pytest.raises(InputError) as refusal:
+        invoke(*gate, bad)
+    (test,) = ElementTree.parse("gate.xml").iter("testcase")
+    assert test.find("error").get("message") == str(refusal.value).removesuffix(".")
+    assert Path("gate.md").read_text().startswith("## Gate on latest: cannot tell")
+
+
+def test_a_report_that_stops_leaves_no_earlier_junit_pass_and_spares_a_baseline():
+    run = evaluate(right, CASES)
+    for file in "cases.xml", "baseline.json":
+        invoke("report", run.id, "--output", file)
+        with pytest.raises(InputError, match="no run 'gone'"):
+            invoke("report", "gone", "--output", file)
+    assert ElementTree.parse("cases.xml").getroot().get("errors") == "1"
+    assert verdict("--baseline", "baseline.json")[0] == 0

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn, TextIO
 
 import typer
 
-from whichlayer_app._cli._files import format_of, write_file
+from whichlayer_app._cli._files import format_of, no_stale_pass, write_file
 from whichlayer_app._cli._store import open_store
 from whichlayer_app._cli._streams import emit, show, tell
 
@@ -64,7 +64,7 @@ def gate(
         ),
     ] = None,
     min_kappa: Annotated[
-        float | None, typer.Option(metavar="K", help="The calibration that each judge must have.")
+        str | None, typer.Option(metavar="K", help="The calibration that each judge must have.")
     ] = None,
     format: Annotated[
         str | None,
@@ -81,27 +81,30 @@ def gate(
     from whichlayer_evaluators._runs import Scores, find_run, is_report, read_scores
     from whichlayer_evaluators._settings import load_settings
 
-    files = {path: format_of(format, path, GATE_FORMATS) for path in output or ()}
-    printed = "text" if files else format_of(format, None, GATE_FORMATS)
-    settings = _settings(
-        load_settings(),
-        rule,
-        baseline,
-        margin=margin,
-        max_drop=max_drop,
-        max_errors=max_errors,
-        max_ungraded=max_ungraded,
-        max_missing=max_missing,
-        min_kappa=min_kappa,
-    )
-    with ExitStack() as stack:
-        stored = not all(map(is_report, filter(None, (run, settings.baseline))))
-        store = stack.enter_context(open_store()) if stored else None
-        found = Scores.from_report(run) if store is None or is_report(run) else find_run(store, run)
-        base = read_scores(store, settings.baseline) if settings.baseline else None
-        verdict = gates.gate(found, settings, base)
-    for path, chosen in files.items():
-        write_file(path, GATE_FORMATS[chosen](verdict))
+    with no_stale_pass(output or (), format, run, "the gate is applied"):
+        files = {path: format_of(format, path, GATE_FORMATS) for path in output or ()}
+        printed = "text" if files else format_of(format, None, GATE_FORMATS)
+        settings = _settings(
+            load_settings(),
+            rule,
+            baseline,
+            margin=margin,
+            max_drop=max_drop,
+            max_errors=max_errors,
+            max_ungraded=max_ungraded,
+            max_missing=max_missing,
+            min_kappa=min_kappa,
+        )
+        with ExitStack() as stack:
+            stored = not all(map(is_report, filter(None, (run, settings.baseline))))
+            store = stack.enter_context(open_store()) if stored else None
+            found = (
+                Scores.from_report(run) if store is None or is_report(run) else find_run(store, run)
+            )
+            base = read_scores(store, settings.baseline) if settings.baseline else None
+            verdict = gates.gate(found, settings, base)
+        for path, chosen in files.items():
+            write_file(path, GATE_FORMATS[chosen](verdict))
     if printed == "text":
         show(render_gate(verdict))
     else:
@@ -151,7 +154,7 @@ def _settings(
     settings: "Settings",
     rules: Sequence[str] | None,
     baselines: Sequence[str] | None,
-    **flags: str | float | None,
+    **flags: str | None,
 ) -> "GateSettings":
     from pydantic import ValidationError
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from whichlayer_app._cli._confirming import Confirm, Corpus
-from whichlayer_app._cli._files import format_of, write_file
+from whichlayer_app._cli._files import format_of, no_stale_pass, write_file
 from whichlayer_app._cli._store import open_store
 from whichlayer_app._cli._streams import emit, reserved_output, show, tell
 
@@ -44,7 +44,9 @@ def report(
     from whichlayer_evaluators._runs import find_run
 
     format = format_of(format, output, FORMATS)
-    with open_store() as store:
+    # Other formats are not read as a verdict, and the file may be a baseline that must be kept.
+    verdicts = [output] if output and format == "junit" else []
+    with no_stale_pass(verdicts, format, run, "the report is written"), open_store() as store:
         found = find_run(store, run)
         if (output or format != "text") and (warning := unfinished(found)):
             tell(warning)
