@@ -238,5 +238,25 @@ def test_hand_offs_after_empty_searches_are_retrievals_doing(hits, layer):
     window = Window("escalated", True, {})
     window.add(score_live(handed, Scorer(load_settings())))
     blamed, (sample,) = window.blame(Window("escalated", True, {}))
-    assert blamed == layer
+    assert blamed == (layer,)
     assert sample.reason.endswith("no luck")
+
+
+def test_layers_that_got_equally_worse_are_all_named(store):
+    later = add_scores(store, START, 30, 20, "generation")
+    earlier = add_scores(store, START + MINUTE, 30, 20, "rewrite", over=HOUR // 2)
+    watcher(store, "failed <= 5%")(START + HOUR)
+    (notice,) = recent_notices(store, 9)
+    assert notice.summary.endswith("The layers to look at are rewrite and generation.")
+    assert notice.layer == "rewrite"
+    assert [each.trace_id for each in notice.samples] == [earlier[-1], later[-1], earlier[-2]]
+
+
+def test_pruning_takes_old_notices_but_none_that_waits_for_a_webhook(store_url):
+    with Store.open(store_url) as store:
+        for name, year, hooks in ("old", 2020, []), ("waiting", 2020, ["h"]), ("new", 2024, []):
+            notice = {"name": name, "at": f"{year}-01-01T00:00:00Z"}
+            store.alerts.put(name, 0, {}, notice, hooks)
+        assert store.prune(before_ns=START, keep=0, dry_run=True).notices == 1
+        assert store.prune(before_ns=START, keep=0).notices == 1
+        assert [each["name"] for each in store.alerts.notices(9)] == ["new", "waiting"]

@@ -78,7 +78,8 @@ def prune(
     with open_store() as store:
         pruned = store.prune(before_ns=before_ns, keep=keep or 0, dry_run=dry_run)
     said = "Would delete" if dry_run else "Deleted"
-    said += f" {counted(pruned.traces, 'trace')} with {counted(pruned.spans, 'span')}."
+    said += f" {counted(pruned.traces, 'trace')} with {counted(pruned.spans, 'span')}"
+    said += f", and {counted(pruned.notices, 'alert notice')}." if pruned.notices else "."
     if pruned.spared:
         said += f" {'Would spare' if dry_run else 'Spared'} {pruned.spared:,}"
         said += " that a run, a label or the review queue uses."

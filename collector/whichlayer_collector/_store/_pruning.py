@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, exists, false, or_, select, tuple_
@@ -9,6 +10,8 @@ from sqlalchemy import Connection, exists, false, or_, select, tuple_
 from whichlayer_collector._store._database import Database
 from whichlayer_collector._store._search import Search, matching
 from whichlayer_collector._store._tables import (
+    alert_deliveries,
+    alert_notices,
     fragments,
     labels,
     live,
@@ -35,6 +38,7 @@ class Pruned:
     spans: int = 0
     spared: int = 0
     """Traces that would have gone, but that a run, a label or a reviewer uses."""
+    notices: int = 0
 
 
 def prune(database: Database, before_ns: int | None, keep: int, dry_run: bool) -> Pruned:
@@ -49,6 +53,8 @@ def prune(database: Database, before_ns: int | None, keep: int, dry_run: bool) -
             last = connection.execute(matching(Search()).offset(keep - 1).limit(1)).first()
         if last is None:
             return pruned
+        before_ns = last.start_ns if before_ns is None else min(before_ns, last.start_ns)
+    pruned.notices = _prune_notices(database, before_ns, dry_run)
     while True:
         page = old if last is None else old.where(tuple_(*place) < (last.start_ns, last.trace_id))
         with database.reading() as connection:
@@ -73,6 +79,23 @@ def prune(database: Database, before_ns: int | None, keep: int, dry_run: bool) -
         pruned.traces += len(unused)
         pruned.spans += sum(row.span_count for row in unused)
         pruned.spared += len(found) - len(unused)
+
+
+def _prune_notices(database: Database, before_ns: int | None, dry_run: bool) -> int:
+    """An alert's notice quotes users' questions, so it must not outlive their traces."""
+    waiting = exists().where(alert_deliveries.c.notice == alert_notices.c.key)
+    with database.reading() as connection:
+        old = [
+            key
+            for key, notice in connection.execute(select(alert_notices).where(~waiting))
+            if before_ns is None
+            or datetime.fromisoformat(notice["at"]).timestamp() < before_ns / 1e9
+        ]
+    for start in () if dry_run else range(0, len(old), _BATCH):
+        with database.writing() as connection:
+            chosen = alert_notices.c.key.in_(old[start : start + _BATCH])
+            connection.execute(alert_notices.delete().where(chosen, ~waiting))
+    return len(old)
 
 
 def _delete(connection: Connection, keys: Sequence[int]) -> None:

@@ -61,10 +61,17 @@ def look_at_rules(
         look = _described(alert, after, current, previous)
         if before.fired_ns is None and after.fired_ns is not None:
             earlier = earlier or read(end_ns - length)
-            layer, samples = windows[index].blame(earlier[index])
-            blamed = f" The layer to look at is {layer}." if layer not in (None, "unknown") else ""
-            look = replace(look, layer=layer, samples=samples, summary=look.summary + blamed)
+            layers, samples = windows[index].blame(earlier[index])
+            summary = look.summary + _where_to_look(layers)
+            look = replace(look, layer=next(iter(layers), None), samples=samples, summary=summary)
         yield look
+
+
+def _where_to_look(blamed: Sequence[str]) -> str:
+    layers = [layer for layer in blamed if layer != "unknown"]
+    if len(layers) > 1:
+        return f" The layers to look at are {', '.join(layers[:-1])} and {layers[-1]}."
+    return f" The layer to look at is {layers[0]}." if layers else ""
 
 
 def _high_is_bad(alert: Alert) -> bool:

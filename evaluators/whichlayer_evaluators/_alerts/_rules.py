@@ -8,12 +8,12 @@ from difflib import get_close_matches
 
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._gates import Rule, parse_rule
-from whichlayer_evaluators._result import Layer
+from whichlayer_evaluators._runs import CAUSES
 from whichlayer_evaluators._settings import AlertSettings
 from whichlayer_evaluators._wording import listed, shortened
 
 TRAFFIC = "traces"
-OUTCOMES = ("failed", "escalated", "crashed", *(f"cause.{layer}" for layer in (*Layer, "unknown")))
+OUTCOMES = ("failed", "escalated", "crashed", *(f"cause.{cause}" for cause in CAUSES))
 
 _PREVIOUS = re.compile(r"(?<=[<>=≥≤])\s*previous(?:\s*(?P<sign>[-+−])|\b)", re.I)
 

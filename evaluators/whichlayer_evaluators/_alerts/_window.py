@@ -1,5 +1,6 @@
 """What a window of live scores says of one rule: its figure, and whom to blame."""
 
+import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
@@ -8,9 +9,11 @@ from whichlayer_collector._store import LiveScore
 from whichlayer_evaluators._alerts._records import Sample
 from whichlayer_evaluators._monitor import NOTHING_CAME_BACK
 from whichlayer_evaluators._result import Layer
+from whichlayer_evaluators._runs import CAUSES
 from whichlayer_evaluators._wording import shortened
 
 _SAMPLES = 3
+_IN_ORDER = (*CAUSES, None)
 
 
 def value_of(metric: str, score: LiveScore) -> float | None:
@@ -53,21 +56,25 @@ class Window:
             self.harm[layer] += harm
             self.newest[layer].append(score)
 
-    def blame(self, before: "Window") -> tuple[str | None, tuple[Sample, ...]]:
-        """The layer that got worse by most, which need not be the one that fails most."""
+    def blame(self, before: "Window") -> tuple[tuple[str, ...], tuple[Sample, ...]]:
+        """The layers that got worse by most, which need not fail most. The earliest comes first."""
         if not self.harm:
-            return None, ()
+            return (), ()
         scale = len(self.values) / max(len(before.values), 1)
-        layer = max(self.harm, key=lambda each: self.harm[each] - scale * before.harm.get(each, 0))
-        newest = list(reversed(self.newest[layer]))
-        # Different questions first: three of the same show no more than one.
-        seen: Counter[str | None] = Counter()
+        rise = {each: harm - scale * before.harm.get(each, 0) for each, harm in self.harm.items()}
+        most = max(rise.values())
+        tied = [each for each in rise if math.isclose(rise[each], most, abs_tol=1e-9)]
+        tied.sort(key=_IN_ORDER.index)
+        # Each layer in turn, and different questions first: three of the same show only one.
         ranked = []
-        for score in newest:
-            seen[score.question] += 1
-            ranked.append((seen[score.question], score))
+        for layer in tied:
+            seen: Counter[str | None] = Counter()
+            for age, score in enumerate(reversed(self.newest[layer])):
+                seen[score.question] += 1
+                ranked.append(((seen[score.question], age), score))
         ranked.sort(key=lambda pair: pair[0])
-        return layer, tuple(self._sample(score) for _, score in ranked[:_SAMPLES])
+        samples = tuple(self._sample(score) for _, score in ranked[:_SAMPLES])
+        return tuple(filter(None, tied)), samples
 
     @property
     def _check(self) -> str:
