@@ -8,6 +8,7 @@ import orjson
 
 from whichlayer_app._reports._opinions import judge_warnings
 from whichlayer_evaluators import Result
+from whichlayer_evaluators._endpoints import Exchange
 from whichlayer_evaluators._runs import (
     REPORT_FORMAT,
     Reliability,
@@ -15,6 +16,16 @@ from whichlayer_evaluators._runs import (
     Summary,
     Trial,
     documents_of,
+)
+
+# A key that is published stays for ever, so a record's fields are chosen by name.
+_OF_THE_DETAILS = {
+    *("kind", "target", "values", "allow_writes", "scored_from", "commit", "judge_urls"),
+    *("golden_set", "cases", "unreviewed_cases", "planned_trials", "unmatched_traces", "settings"),
+}
+_OF_AN_EXCHANGE = (
+    *("status", "seconds", "requests", "api_version", "result_count", "results"),
+    *("synthesis_model", "synthesis_adjustments", "problem"),
 )
 
 
@@ -29,14 +40,13 @@ def json_report(run: Run) -> Iterator[str]:
 
 def _head(run: Run) -> dict[str, Any]:
     summary = run.summary
-    local = {"settings_folder", "target_folder", "layers", "scenarios"}
     return {
         "format": REPORT_FORMAT,
         "name": run.name,
         "id": run.id,
         "created_at": run.created_at,
         "finished": run.finished,
-        **run._details.model_dump(mode="json", exclude=local),
+        **run._details.model_dump(mode="json", include=_OF_THE_DETAILS),
         "only_scenarios": run._details.scenarios,
         "saved_trials": summary.trials,
         "metrics": _metrics(summary),
@@ -118,9 +128,13 @@ def _trial(trial: Trial) -> dict[str, Any]:
         "output_tokens": trial.output_tokens,
         "cost": trial.cost,
         "judge_usage": trial.judges,
-        **({"endpoint": trial.exchange} if trial.exchange else {}),
+        **({"endpoint": _exchange(trial.exchange)} if trial.exchange else {}),
         "checks": {name: _result(result) for name, result in trial.checks.items()},
     }
+
+
+def _exchange(exchange: Exchange) -> dict[str, Any]:
+    return {name: getattr(exchange, name) for name in _OF_AN_EXCHANGE}
 
 
 def _result(result: Result) -> dict[str, Any]:
