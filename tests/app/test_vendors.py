@@ -10,7 +10,9 @@ from typer.testing import CliRunner
 from endpoint_server import CASE, FEES, Vendor, configure, target, trials_of
 from judge_server import Response, fails
 from servers import collector
+from whichlayer_app._cli import _several
 from whichlayer_app._cli._main import app
+from whichlayer_evaluators import evaluate
 
 RIGHT = {"answer": "The fee is $15.", "results": [FEES]}
 REMOTE = """
@@ -118,3 +120,13 @@ def test_one_targets_missing_secret_is_refused_before_any_target_is_called():
         configure(target(vendor.url, name="a") + target(vendor.url, keyed, name="b"))
         refused = CliRunner().invoke(app, ["run", "a", "b"])
     assert "UNSET_KEY" in str(refused.exception) and not vendor.received
+
+
+def test_no_target_can_become_anothers_baseline(monkeypatch):
+    started = {}
+    monkeypatch.setattr(_several, "_in_parallel", lambda made: started.update(made) or {"a-1": 0})
+    configure('[gate]\nbaseline = "latest"\n')
+    before = evaluate(lambda question: "The fee is $15.", [CASE])
+    for flag, gated in ("--gate", True), ("--baseline=latest", True), ("--trials=1", False):
+        CliRunner().invoke(app, ["run", "x.py:a", "x.py:b", flag], catch_exceptions=False)
+        assert [f"--baseline={before.id}" in each for each in started.values()] == [gated] * 2

@@ -35,7 +35,7 @@ def render_demo(before: Run, after: Run, change: Pair, gate: Gate, run_command: 
             " twice. The second time its rewrite dropped merchant ids from queries, a change meant"
             " to keep them out of the search logs."
         ),
-        *_costliest("A case that the change broke", after, broken),
+        *_costliest(after, broken),
         *map(_luck, lucky[:1]),
         _heading("To try afterwards"),
         _next_steps(before, after, run_command),
@@ -73,10 +73,10 @@ def _blame(broken: Sequence[Trial]) -> str:
     )
 
 
-def _costliest(title: str, run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
+def _costliest(run: Run, trials: Sequence[Trial]) -> Iterator[RenderableType]:
     if trials:
         trial = max(trials, key=lambda trial: trial.outcome_cost or 0)
-        yield _heading(title)
+        yield _heading("A case that the change broke")
         yield render_explanation(run, trial.case, trial.trial)
 
 

@@ -15,6 +15,7 @@ from whichlayer_app._cli._cases import cases_app, init
 from whichlayer_app._cli._compare import compare
 from whichlayer_app._cli._demo import demo
 from whichlayer_app._cli._draft import draft
+from whichlayer_app._cli._exit_codes import COULD_NOT
 from whichlayer_app._cli._gate import gate
 from whichlayer_app._cli._monitor import monitor
 from whichlayer_app._cli._reading import explain, report, runs
@@ -27,7 +28,6 @@ from whichlayer_app._cli._streams import prepare_streams, tell
 from whichlayer_app._cli._traces import prune, traces
 from whichlayer_app._cli._transfer import export, import_traces
 
-COULD_NOT = 2
 _SECONDS_FOR_THREADS = 2
 
 app = typer.Typer(

@@ -10,6 +10,8 @@ from typing import TextIO
 
 import typer
 
+from whichlayer_app._cli._exit_codes import COULD_NOT
+
 _READY = "the monitor is ready\n"
 _NICENESS = 10
 _SECONDS_BEFORE_RESTART = 2
@@ -23,7 +25,7 @@ def monitor_process(say: Callable[[str], None]) -> Iterator[None]:
     if child.stdout is None or not any(line.endswith(_READY) for line in child.stdout):
         child.communicate()
         say("The monitor could not start, so the server did not.")
-        raise typer.Exit(2)
+        raise typer.Exit(COULD_NOT)
     closed, turn = threading.Event(), threading.Lock()
 
     def keep_alive() -> None:

@@ -8,11 +8,11 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from whichlayer_app._cli._exit_codes import INTERRUPTED
 from whichlayer_app._cli._streams import tell
 from whichlayer_app._reports import resume_command
 from whichlayer_evaluators._runs import Run, Trial
 
-_INTERRUPTED = 130
 _SECONDS_BETWEEN_LINES = 10
 
 
@@ -45,7 +45,7 @@ class RunProgress:
             tell(f"Stopped. {self._state(self._run)} are saved.")
             if remedy:
                 tell(f"To finish it: {remedy}")
-            raise typer.Exit(_INTERRUPTED)
+            raise typer.Exit(INTERRUPTED)
 
     def start(self, run: Run) -> None:
         self._run = run

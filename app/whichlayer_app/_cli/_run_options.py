@@ -1,7 +1,6 @@
 """What the commands that make a run share: options, and the golden set that they name."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -29,14 +28,11 @@ DryRun = Annotated[
 
 def golden_set(given: str | None, settings: "Settings") -> "GoldenSet | None":
     from whichlayer_evaluators._cases import read_cases
+    from whichlayer_evaluators._topics import golden_of
 
-    source: str | Path | None = given
-    if source is None and settings.cases is not None:
-        source = settings.cases if "://" in settings.cases else settings.root / settings.cases
-    if source is None:
-        return None
-    golden = read_cases(source)
-    warn(golden.warnings)
+    golden = golden_of(settings) if given is None else read_cases(given)
+    if golden is not None:
+        warn(golden.warnings)
     return golden
 
 

@@ -1,7 +1,6 @@
 """The command `run`."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,9 +10,6 @@ from whichlayer_app._cli._run_options import DryRun, Judges, MaxCost, Name, gold
 from whichlayer_app._cli._several import run_several
 from whichlayer_app._cli._store import open_store
 from whichlayer_app._cli._streams import reserved_output, show
-
-if TYPE_CHECKING:
-    from whichlayer_evaluators._settings import Settings
 
 
 def run(
@@ -77,11 +73,11 @@ def run(
     from whichlayer_app._cli._progress import RunProgress
     from whichlayer_app._cli._values import read_values
     from whichlayer_app._reports import estimate_lines, render_text
+    from whichlayer_app._targets import agent_of, find_target
     from whichlayer_evaluators import InputError
     from whichlayer_evaluators._runs import (
         estimate_run,
         in_scenarios,
-        load_agent,
         overridden,
         run_agent,
         with_corpus,
@@ -107,13 +103,13 @@ def run(
         return
     settings = overridden(load_settings(), trials=trials, concurrency=concurrency, timeout=timeout)
     settings = with_corpus(with_judges(settings, judge or None, max_cost), corpus, confirm)
-    target, folder = _target(target, settings)
+    target, folder = find_target(target, settings)
     golden = golden_set(cases, settings)
     if golden is None:
         raise InputError("no golden set. Give --cases FILE, or `whichlayer init` to start one.")
     if targets and more:
         for each in more:
-            _target(each, settings)
+            find_target(each, settings)
         run_several(context, targets, golden, settings)
     # The store comes first, since loading the agent may change the working folder.
     with reserved_output() as results, open_store() as store:
@@ -127,7 +123,7 @@ def run(
             return
         if replay is not None:
             replay_until_exit()
-        agent = None if settings.endpoint(target) else load_agent(target, folder)
+        agent = agent_of(target, folder, settings)
         with RunProgress() as progress:
             made = run_agent(
                 agent,
@@ -163,7 +159,8 @@ def _resume(
     from whichlayer._runtime import replay_until_exit
     from whichlayer_app._cli._progress import RunProgress
     from whichlayer_app._reports import render_text
-    from whichlayer_evaluators._runs import current_commit, load_agent, resume, unfinished_run
+    from whichlayer_app._targets import agent_of
+    from whichlayer_evaluators._runs import current_commit, resume, unfinished_run
     from whichlayer_evaluators._settings import load_settings
 
     with reserved_output() as results, open_store() as store:
@@ -183,25 +180,7 @@ def _resume(
             )
         if confirm:
             target, folder = made._details.target, made._details.target_folder
-            remote = made._details.settings.endpoint(target)
-            made = confirmed(made, None if remote else load_agent(target, folder))
+            made = confirmed(made, agent_of(target, folder, made._details.settings))
         show(render_text(made), results)
         if gating:
             gating.finish(made, results)
-
-
-def _target(given: str | None, settings: "Settings") -> tuple[str, Path]:
-    """The reference to load, and the folder that it is relative to."""
-    from whichlayer_evaluators import InputError
-    from whichlayer_evaluators._wording import listed
-
-    if given is None and len(settings.targets) == 1:
-        (given,) = settings.targets
-    if given in settings.targets:
-        found = settings.targets[given]
-        return found if isinstance(found, str) else given, settings.root.resolve()
-    if given is None or (settings.targets and ":" not in given):
-        problem = "no target" if given is None else f"the settings have no target '{given}'"
-        named = f", or one of {listed(settings.targets)}" if settings.targets else ""
-        raise InputError(f"{problem}. Name the agent as file.py:function{named}.")
-    return given, Path.cwd()

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import signal
 import subprocess
 import sys
@@ -10,11 +9,13 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, TYPE_CHECKING, Any, NoReturn
 
 import typer
 
+from whichlayer_app._cli._exit_codes import COULD_NOT, INTERRUPTED
 from whichlayer_app._cli._store import open_store
 from whichlayer_app._cli._streams import emit, emit_bytes, tell
 
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from whichlayer_evaluators._settings import Settings
 
 _MOST_TARGETS = 32
-_COULD_NOT, _INTERRUPTED = 2, 130
 _SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
 
 
@@ -31,15 +31,12 @@ def run_several(
     context: typer.Context, targets: Sequence[str], golden: "GoldenSet", settings: "Settings"
 ) -> NoReturn:
     """Run `whichlayer run` on each target, with this command's other options."""
+    from whichlayer_app._reports import command_line
+
     given = dict(context.params)
     _check(targets, golden, settings, given)
     names = _names(targets, given["name"])
-    if given["replay"] is not None:
-        from whichlayer_evaluators._runs import find_run
-
-        # Else `latest` would come to mean the run of the target that starts first.
-        with open_store() as store:
-            given["replay"] = find_run(store, given["replay"]).id
+    given |= _runs_by_id(given, settings)
     if (cap := settings.judging.max_cost) is not None:
         given["max_cost"] = cap / len(targets)
     commands = {
@@ -51,13 +48,29 @@ def run_several(
     # An exit code does not tell: a run may finish, and its gate be unable to decide.
     new = {name for id, name in _finished_runs().items() if id not in earlier}
     if len(finished := [name for name in names if name in new]) > 1:
-        dashes = ["--"] if any(name.startswith("-") for name in finished) else []
-        emit([f"To compare them: whichlayer compare {shlex.join([*dashes, *finished])}\n"])
+        emit([f"To compare them: {command_line('compare', *finished)}\n"])
     if endings := [f"{name} {_ending(code, name in new)}" for name, code in codes.items() if code]:
         tell(f"{'; '.join(endings)}. The reasons are above.")
-    if _INTERRUPTED in codes.values():
-        raise typer.Exit(_INTERRUPTED)
-    raise typer.Exit(max(code if code in (0, 1) else _COULD_NOT for code in codes.values()))
+    if INTERRUPTED in codes.values():
+        raise typer.Exit(INTERRUPTED)
+    raise typer.Exit(max(code if code in (0, 1) else COULD_NOT for code in codes.values()))
+
+
+def _runs_by_id(given: Mapping[str, Any], settings: "Settings") -> dict[str, Any]:
+    """The options that name a run. Else `latest` would come to mean that of a quicker target."""
+    from whichlayer_evaluators._runs import find_run, is_report
+
+    pinned: dict[str, Any] = {}
+    baselines = given["baseline"] or []
+    if not baselines and settings.gate.baseline and (given["gate"] or given["rule"]):
+        baselines = [settings.gate.baseline]
+    with open_store() as store:
+        if given["replay"] is not None:
+            pinned["replay"] = find_run(store, given["replay"]).id
+        if len(baselines) == 1 and not is_report(baseline := baselines[0]):
+            is_file = Path(baseline).is_file()
+            pinned["baseline"] = baseline if is_file else find_run(store, baseline).id
+    return pinned
 
 
 def _finished_runs() -> dict[str, str]:

@@ -8,12 +8,14 @@ from typing import Any
 import pytest
 
 from whichlayer_app._reports import CaseResult, case_results, harmless
+from whichlayer_app._targets import agent_of, find_target
 from whichlayer_collector._store import Store, StoreError
 from whichlayer_evaluators import Case, InputError
 from whichlayer_evaluators._cases import read_cases
 from whichlayer_evaluators._gates import State
-from whichlayer_evaluators._runs import load_agent, overridden, run_agent
+from whichlayer_evaluators._runs import overridden, run_agent
 from whichlayer_evaluators._settings import load_settings
+from whichlayer_evaluators._topics import golden_of
 
 _NAME = "whichlayer"
 
@@ -32,18 +34,15 @@ class CaseTests:
     def _read_options(self) -> None:
         option = self._config.getoption
         self._settings = settings = overridden(load_settings(), trials=option("whichlayer_trials"))
-        self._target, self._folder = option("whichlayer"), Path.cwd()
-        if isinstance(named := settings.targets.get(self._target), str):
-            self._target, self._folder = named, settings.root
+        self._target, self._folder = find_target(option("whichlayer"), settings)
         self._need = settings.trials if (need := option("whichlayer_need")) is None else need
         if not 1 <= self._need <= settings.trials:
             raise InputError(f"--whichlayer-need runs from 1 to the trials, {settings.trials}.")
-        source = option("whichlayer_cases")
-        if source is None and settings.cases is not None:
-            source = settings.cases if "://" in settings.cases else settings.root / settings.cases
-        if source is None:
+        given = option("whichlayer_cases")
+        golden = golden_of(settings) if given is None else read_cases(given)
+        if golden is None:
             raise InputError("no golden set. Give --whichlayer-cases=FILE.")
-        self.golden = read_cases(source)
+        self.golden = golden
 
     def pytest_report_header(self) -> list[str]:
         return [f"whichlayer: warning: {harmless(warning)}" for warning in self.golden.warnings]
@@ -80,10 +79,9 @@ class CaseTests:
         return self._results[item.case.id]
 
     def _evaluate(self, cases: Sequence[Case]) -> None:
-        remote = self._settings.endpoint(self._target)
         with closing(Store.open()) as store:
             run = run_agent(
-                None if remote else load_agent(self._target, self._folder),
+                agent_of(self._target, self._folder, self._settings),
                 read_cases(cases),
                 self._settings,
                 store,

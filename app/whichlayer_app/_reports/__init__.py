@@ -26,14 +26,15 @@ from whichlayer_app._reports._junit import junit_report
 from whichlayer_app._reports._listing import render_runs
 from whichlayer_app._reports._markdown import markdown_report
 from whichlayer_app._reports._monitoring import render_tally
-from whichlayer_app._reports._page import WIDEST, Page, command, harmless, plain, table
+from whichlayer_app._reports._notes import notes
+from whichlayer_app._reports._page import WIDEST, Page, command, harmless, plain
 from whichlayer_app._reports._proofs import proof_rows, worths
 from whichlayer_app._reports._reliability import brief_reliability
 from whichlayer_app._reports._sentences import (
     best_first,
+    command_line,
     is_ranking,
     no_cause,
-    notes,
     origin,
     resume_command,
     unfinished,
@@ -67,6 +68,7 @@ __all__ = [
     "change_figures",
     "change_headline",
     "command",
+    "command_line",
     "comparison_json",
     "comparison_markdown",
     "duration",
@@ -96,7 +98,6 @@ __all__ = [
     "resume_command",
     "score",
     "span",
-    "table",
     "traces_json",
     "unfinished",
     "was_measured",

@@ -1,6 +1,5 @@
 """A comparison for the terminal, for a pull request, and for programs."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 
@@ -8,9 +7,9 @@ import orjson
 from rich.console import Group, RenderableType
 
 from whichlayer_app._reports import _comparison_words as say
-from whichlayer_app._reports._markdown import _table as markdown_table
-from whichlayer_app._reports._markdown import _text as markdown_text
+from whichlayer_app._reports._markup import markdown_table, markdown_text
 from whichlayer_app._reports._page import Page, command, labelled, plain, table
+from whichlayer_app._reports._sentences import command_line
 from whichlayer_evaluators._comparison import Comparison, Pair
 
 _FORMAT = 1
@@ -71,9 +70,8 @@ def _explain_command(comparison: Comparison) -> Iterator[RenderableType]:
     reference = next(run.reference for run in comparison.ranking if run.name == pair.new)
     if reference is not None and pair.regressed and len(comparison.pairs) == 1:
         worst = pair.regressed[0]
-        trial = ["--trial", str(worst.trial)] if worst.new_graded > 1 else []
-        dashes = ["--"] if reference.startswith("-") or worst.case.startswith("-") else []
-        yield command(shlex.join(["whichlayer", "explain", *trial, *dashes, reference, worst.case]))
+        verb = f"explain --trial {worst.trial}" if worst.new_graded > 1 else "explain"
+        yield command(command_line(verb, reference, worst.case))
 
 
 def comparison_markdown(comparison: Comparison, *, full: bool = False) -> Iterator[str]:

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator
 from rich.console import Group
 
 from whichlayer_app._reports._junit import Entry, junit
-from whichlayer_app._reports._markdown import _table as markdown_table
-from whichlayer_app._reports._markdown import _text as markdown_text
+from whichlayer_app._reports._markup import markdown_table, markdown_text
 from whichlayer_app._reports._page import Page, command, plain, table
 from whichlayer_evaluators._gates import Finding, Gate, State
 from whichlayer_evaluators._wording import listed

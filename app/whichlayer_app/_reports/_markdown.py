@@ -1,20 +1,17 @@
 """The report for a pull request or a wiki."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 
 from whichlayer_app._reports import _reliability as repeats
 from whichlayer_app._reports import _sentences as say
 from whichlayer_app._reports._figures import percent, points, score, span
+from whichlayer_app._reports._markup import markdown_table, markdown_text
+from whichlayer_app._reports._notes import notes
 from whichlayer_app._reports._page import harmless
 from whichlayer_app._reports._proofs import worths
 from whichlayer_evaluators._runs import Reliability, Run, Summary
 from whichlayer_evaluators._wording import shortened
 
-# Hosts turn these into links, mentions and emoji even when they are escaped.
-_LIVE = r"(?:\w+://|www\.|[\w.+-]*@\w|#\d|:\w+:)[^\s`|\\]*(?<![.,;)'\"])"
-_MARKUP = r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])"
-_SPECIAL = re.compile(f"(?P<live>{_LIVE})|{_MARKUP}")
 _MOST_FLAKY = 30
 
 
@@ -25,19 +22,19 @@ def markdown_report(run: Run) -> Iterator[str]:
 def _blocks(run: Run) -> Iterator[str]:
     summary = run.summary
     rate = summary.rates["pass_rate"]
-    yield f"# Run {_text(run.name)}"
+    yield f"# Run {markdown_text(run.name)}"
     if warning := say.unfinished(run):
         yield f"> **{warning}**"
-    yield f"**Target:** {_text(say.origin(run))}"
+    yield f"**Target:** {markdown_text(say.origin(run))}"
     yield f"**Pass rate {percent(rate.mean)}** ({say.pass_counts(rate)}){say.pass_interval(rate)}"
     if others := say.other_rates(summary):
-        yield f"{_text(others.capitalize())}."
+        yield f"{markdown_text(others.capitalize())}."
     yield "## Fix first"
     yield from _fix_first(run)
     if not summary.trials:
         return
     yield "## Buckets"
-    yield _table(
+    yield markdown_table(
         ["Bucket", ">Trials", ">Share"],
         (
             [name, summary.buckets[name].trials, percent(summary.buckets[name].share)]
@@ -48,7 +45,7 @@ def _blocks(run: Run) -> Iterator[str]:
     yield from _scenarios(summary)
     yield from _reliability(summary.reliability)
     yield "## Notes"
-    yield "\n".join(f"- **{label}:** {_text(note)}" for label, note in say.notes(run))
+    yield "\n".join(f"- **{label}:** {markdown_text(note)}" for label, note in notes(run))
 
 
 def _fix_first(run: Run) -> Iterator[str]:
@@ -56,7 +53,7 @@ def _fix_first(run: Run) -> Iterator[str]:
     if not causes:
         yield say.no_cause(run.summary)
         return
-    yield _table(
+    yield markdown_table(
         ["Cause", ">Trials", ">Share of cost", "Example", "Why"],
         (
             [
@@ -74,7 +71,7 @@ def _fix_first(run: Run) -> Iterator[str]:
         yield "To see the first example:"
     lines = harmless(say.explain_command(run, causes[0].example)).splitlines()
     yield "\n".join(f"    {line}" for line in lines)
-    yield _table(
+    yield markdown_table(
         ["Cause", "Pattern", ">Trials", "Example"],
         (
             [total.cause, each.pattern, each.trials, shortened(each.example.case, 60)]
@@ -102,7 +99,7 @@ def _layers(summary: Summary) -> Iterator[str]:
     if rows:
         yield "## Layers"
         counts = [">Passed", ">Failed", ">Skipped", ">Errors"]
-        yield _table(["Layer", "Check", ">Mean", ">95% interval", *counts], rows)
+        yield markdown_table(["Layer", "Check", ">Mean", ">95% interval", *counts], rows)
 
 
 def _scenarios(summary: Summary) -> Iterator[str]:
@@ -122,7 +119,7 @@ def _scenarios(summary: Summary) -> Iterator[str]:
     if rows:
         yield "## Scenarios"
         passes = [">Pass rate", ">95% interval", ">Graded", ">Ungraded"]
-        yield _table(["Scenario", *passes, ">Outcome cost", ">95% interval", "Cause"], rows)
+        yield markdown_table(["Scenario", *passes, ">Outcome cost", ">95% interval", "Cause"], rows)
 
 
 def _reliability(found: Reliability) -> Iterator[str]:
@@ -135,30 +132,14 @@ def _reliability(found: Reliability) -> Iterator[str]:
         return
     yield f"ICC(1,1): {repeats.consistency(found)}."
     if rates := repeats.over_trials(found):
-        yield f"{_text(rates.capitalize())}."
-    yield _table(
+        yield f"{markdown_text(rates.capitalize())}."
+    yield markdown_table(
         [">k", ">All pass (pass^k)", ">Any passes (pass@k)", ">Cases"],
         ([row.k, percent(row.pass_all), percent(row.pass_any), row.cases] for row in found.pass_k),
     )
     yield f"Flaky: {repeats.flaky_count(found)}."
     if shown := found.flaky[:_MOST_FLAKY]:
         rows = ([shortened(each.case), each.passed, each.graded] for each in shown)
-        yield _table(["Flaky case", ">Passed", ">Graded"], rows)
+        yield markdown_table(["Flaky case", ">Passed", ">Graded"], rows)
     if hidden := found.flaky[_MOST_FLAKY:]:
         yield f"The JSON report lists the other {len(hidden):,}."
-
-
-def _table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """A header that starts with > heads a column of figures."""
-    lines = [
-        [header.removeprefix(">") for header in headers],
-        ["--:" if header.startswith(">") else "---" for header in headers],
-        *([_text(str(cell)) for cell in row] for row in rows),
-    ]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-
-
-def _text(text: str) -> str:
-    """The text on one line, with nothing left in it that Markdown or HTML would act on."""
-    line = harmless(" ".join(text.split()))
-    return _SPECIAL.sub(lambda found: f"`{found[0]}`" if found["live"] else f"\\{found[0]}", line)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from whichlayer_app._reports._figures import money, percent
+from whichlayer_app._reports._figures import percent
 from whichlayer_app._reports._page import plain
 from whichlayer_evaluators import Layer
 from whichlayer_evaluators._checks import search_queries
@@ -29,22 +29,6 @@ def worths(summary: Summary) -> Iterator[str]:
         if worth.with_others:
             said += f"; {worth.with_others:,} more with a second layer corrected"
         yield said
-
-
-def confirmation_notes(summary: Summary) -> Iterator[tuple[str, str]]:
-    if (total := summary.confirmation) is None:
-        return
-    parts = [f"{counted(total.confirmed, 'cause')} confirmed"]
-    if total.replaced:
-        parts.append(f"{total.replaced:,} replaced")
-    if total.uncured:
-        parts.append(f"{total.uncured:,} not cured by their own correction")
-    spent = f", {money(total.cost)}" if total.cost else ""
-    yield "Confirmed", f"{', '.join(parts)} ({counted(total.replays, 'replay')}{spent}, not scored)"
-    for group in total.untested:
-        case = f"{'case' if group.trials == 1 else 'first in case'} {group.example.case}"
-        reason = shortened(group.example.reason, 200)
-        yield "Unconfirmed", f"{group.trials:,}: {reason} ({shortened(case, 80)})"
 
 
 def proof_rows(story: Story) -> Iterator[tuple[str, Text]]:

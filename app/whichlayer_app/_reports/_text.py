@@ -10,6 +10,7 @@ from rich.text import Text
 
 from whichlayer_app._reports import _sentences as say
 from whichlayer_app._reports._figures import NONE, percent, points, score, span
+from whichlayer_app._reports._notes import notes
 from whichlayer_app._reports._page import Page, command, labelled, plain, table
 from whichlayer_app._reports._proofs import worths
 from whichlayer_app._reports._reliability import brief_reliability
@@ -195,4 +196,4 @@ def _rankings(summary: Summary) -> Iterator[tuple[str, Text]]:
 
 
 def _notes(run: Run) -> Iterator[tuple[str, Text]]:
-    return ((label, plain(note)) for label, note in say.notes(run))
+    return ((label, plain(note)) for label, note in notes(run))
