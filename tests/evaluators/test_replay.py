@@ -17,6 +17,7 @@ from pydantic import BaseModel
 import whichlayer as wl
 from replaying import CASES, corrected, recorded, replayed
 from whichlayer_evaluators import InputError
+from whichlayer_evaluators._replay import served_and_live
 from whichlayer_evaluators._tapes import InexactError, read_tape
 from whichlayer_evaluators._tapes._freezing import Freezer
 from whichlayer_evaluators._tapes._thawing import thaw
@@ -296,4 +297,4 @@ def test_a_call_that_changes_its_argument_or_shares_a_list_is_made_again():
         return shared["b"][0]
 
     replay = corrected(agent, recorded(agent), None)
-    assert (replay.trace.answer, replay.served, replay.live) == (FEE, 0, 2)
+    assert (replay.trace.answer, *served_and_live(replay.trace)) == (FEE, 0, 2)

@@ -5,7 +5,7 @@ import pytest
 
 import whichlayer as wl
 from replaying import corrected, recorded
-from whichlayer_evaluators._replay import Correction
+from whichlayer_evaluators._replay import Correction, served_and_live
 
 FEE = wl.Document("fee", "The fee is 2%.")
 
@@ -67,7 +67,7 @@ def test_with_no_rewriter_the_search_is_asked_the_query(declared):
         return search("faq", "vague")[0]
 
     replay = corrected(agent, recorded(agent), Correction(query="exact"))
-    assert (replay.trace.answer, replay.live, replay.served) == ("faq: exact", 1, 0)
+    assert (replay.trace.answer, *served_and_live(replay.trace)) == ("faq: exact", 0, 1)
     assert replay.trace.lookups[0].arguments["query"] == "exact"
 
 

@@ -2,7 +2,7 @@
 
 from whichlayer_evaluators._endpoints._asking import Asked, Endpoint
 from whichlayer_evaluators._endpoints._client import EndpointStopped
-from whichlayer_evaluators._endpoints._exchange import Exchange, Listing, trial_span_id
+from whichlayer_evaluators._endpoints._exchange import Exchange, trial_span_id
 from whichlayer_evaluators._endpoints._joining import joined
 from whichlayer_evaluators._endpoints._template import Template
 
@@ -11,7 +11,6 @@ __all__ = [
     "Endpoint",
     "EndpointStopped",
     "Exchange",
-    "Listing",
     "Template",
     "joined",
     "trial_span_id",

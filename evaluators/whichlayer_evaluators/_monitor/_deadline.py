@@ -1,12 +1,13 @@
 """Working through a list, where any item may raise or never finish."""
 
-import ctypes
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TypeVar
+
+from whichlayer_evaluators._runner import raise_in_thread
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -62,14 +63,9 @@ def each_in_time(
                     if end <= time.monotonic():
                         del busy[thread]
                         results[index] = TimeoutError(f"it took over {seconds:g} seconds")
-                        _interrupt(thread)
+                        # A loop that was only left behind would take up the processor for ever.
+                        raise_in_thread(thread.ident or 0, _Overdue)
                         start()
         finally:
             waiting.clear()
     return [results[index] for index in range(len(items))]
-
-
-def _interrupt(thread: threading.Thread) -> None:
-    """A loop that was only left behind would take its share of the processor for ever."""
-    ident = ctypes.c_ulong(thread.ident or 0)
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, ctypes.py_object(_Overdue))

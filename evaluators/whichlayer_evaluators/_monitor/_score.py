@@ -15,8 +15,8 @@ _NEED_NO_LABELS = frozenset(
     {"constraints", "rewrite", "relevance", "tool_errors", "no_loop", "budget"}
     | {"faithfulness", "citations", "citation_coverage"}
 )
-# The trace has the whole text. Scores are read by the thousand, and stay small.
 NOTHING_CAME_BACK = "handed off after searches that returned nothing"
+# The trace has the whole text. Scores are read by the thousand, and stay small.
 _LONGEST_QUESTION = 2000
 _LONGEST_REASON = 500
 

@@ -10,7 +10,7 @@ from whichlayer_collector import Trace
 from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._replay._archive import Archive, Original
 from whichlayer_evaluators._replay._correction import Correction, Part, Shortfall
-from whichlayer_evaluators._replay._foreign import served_and_live, vetted
+from whichlayer_evaluators._replay._foreign import vetted
 from whichlayer_evaluators._replay._player import Player
 from whichlayer_evaluators._runner import Runner, load
 
@@ -39,8 +39,6 @@ class Replay:
     applied: frozenset[Part] = frozenset()
     """The parts of the correction that changed something."""
     shortfall: Shortfall = field(default_factory=Shortfall)
-    served: int = 0
-    live: int = 0
 
 
 class Replayer:
@@ -93,11 +91,8 @@ class Replayer:
         with closing(self._runner.attempts(work())) as attempts:
             for attempt in attempts:
                 request, _ = self._open.pop(attempt.trial)
-                player, trace = (
-                    attempt.player,
-                    vetted(attempt.trace, self._settings, strict=self._strict),
-                )
-                served, live = served_and_live(trace)
+                trace = vetted(attempt.trace, self._settings, strict=self._strict)
+                player = attempt.player
                 assert isinstance(player, Player)
                 yield Replay(
                     request=request,
@@ -105,8 +100,6 @@ class Replayer:
                     refusal=trace._refusal,
                     applied=player.applied,
                     shortfall=player.shortfall,
-                    served=served,
-                    live=live,
                 )
         yield from refused
 

@@ -2,6 +2,6 @@
 
 from whichlayer_evaluators._runner._load import load
 from whichlayer_evaluators._runner._runner import Runner
-from whichlayer_evaluators._runner._trial import Attempt
+from whichlayer_evaluators._runner._stopping import raise_in_thread
 
-__all__ = ["Attempt", "Runner", "load"]
+__all__ = ["Runner", "load", "raise_in_thread"]

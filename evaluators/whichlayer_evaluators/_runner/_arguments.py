@@ -8,7 +8,7 @@ from inspect import Parameter
 
 from pydantic import JsonValue
 
-from whichlayer_evaluators._cases._case import Case
+from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._wording import listed
 
@@ -99,11 +99,10 @@ def history_of(case: Case) -> list[dict[str, str]]:
 
 def _parameters(agent: Callable[..., object]) -> list[Parameter]:
     try:
-        parameters = list(inspect.signature(agent).parameters.values())
+        return list(inspect.signature(agent).parameters.values())
     except ValueError:
         # Some functions written in C state no signature.
         return [Parameter("question", Parameter.POSITIONAL_ONLY)]
-    return parameters
 
 
 def _question_parameter(parameters: list[Parameter]) -> Parameter:

@@ -16,6 +16,7 @@ from whichlayer_evaluators._runner._loop import SharedLoop
 _log = logging.getLogger("whichlayer")
 
 Manager = AbstractContextManager[Any] | AbstractAsyncContextManager[Any]
+_MANAGERS = AbstractContextManager, AbstractAsyncContextManager
 
 
 def manager_of(setup: object) -> Manager:
@@ -54,9 +55,6 @@ def entered(manager: Manager, loop: SharedLoop) -> Iterator[Mapping[str, object]
         except (Exception, SystemExit, ReplayRefused) as error:
             # The trials are made and saved, so this is no reason to withhold the report.
             _log.warning("the setup's clean-up raised %s", described(error))
-
-
-_MANAGERS = AbstractContextManager, AbstractAsyncContextManager
 
 
 @contextmanager

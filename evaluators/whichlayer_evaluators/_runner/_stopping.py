@@ -25,10 +25,14 @@ class _SentStop(Stop):
                 stop_again_if_swallowed(frame.f_back)
 
 
-def raise_stop_in(thread_id: int) -> None:
+def raise_in_thread(thread_id: int, error: type[BaseException]) -> None:
     """Takes effect at the thread's next Python instruction, so not during a blocking call."""
     send = ctypes.pythonapi.PyThreadState_SetAsyncExc
-    send(ctypes.c_ulong(thread_id), ctypes.py_object(_SentStop))
+    send(ctypes.c_ulong(thread_id), ctypes.py_object(error))
+
+
+def raise_stop_in(thread_id: int) -> None:
+    raise_in_thread(thread_id, _SentStop)
 
 
 def stop_again_if_swallowed(frame: FrameType | None) -> None:

@@ -13,7 +13,7 @@ from whichlayer._runtime import Player, Recording, encode
 from whichlayer_collector import Trace
 from whichlayer_collector._dialects import Hints, assemble
 from whichlayer_collector._otlp import decode_spans
-from whichlayer_evaluators._cases._case import Case
+from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._runner._faults import described
 

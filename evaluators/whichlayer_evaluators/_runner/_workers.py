@@ -34,8 +34,7 @@ class Workers:
             self._busy[thread] = owner
             inbox.put(job)
 
-    def stop_those_cut_off(self) -> bool:
-        """Return whether any is still running."""
+    def stop_those_cut_off(self) -> None:
         with self._lock:
             for thread in [thread for thread in self._stopped if not thread.is_alive()]:
                 self._stopped.remove(thread)
@@ -44,7 +43,6 @@ class Workers:
             for thread in overdue:
                 self._stopped.add(thread)
                 raise_stop_in(thread.ident or 0)
-        return bool(overdue)
 
     def close(self) -> None:
         with self._lock:
