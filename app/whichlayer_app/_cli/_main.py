@@ -11,12 +11,13 @@ from typing import Annotated, NoReturn
 import typer
 
 from whichlayer_app._cli._calibrate import calibrate
-from whichlayer_app._cli._cases import cases_app, init
+from whichlayer_app._cli._cases import cases_app
 from whichlayer_app._cli._compare import compare
 from whichlayer_app._cli._demo import demo
 from whichlayer_app._cli._draft import draft
 from whichlayer_app._cli._exit_codes import COULD_NOT
 from whichlayer_app._cli._gate import gate
+from whichlayer_app._cli._init import init
 from whichlayer_app._cli._monitor import monitor
 from whichlayer_app._cli._reading import explain, report, runs
 from whichlayer_app._cli._running import run

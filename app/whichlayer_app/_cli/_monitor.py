@@ -40,8 +40,8 @@ def monitor(
     from whichlayer_evaluators._alerts import Watcher
     from whichlayer_evaluators._monitor import BatchScorer, ClusterScorer, Monitor
     from whichlayer_evaluators._runs import with_judges
-    from whichlayer_evaluators._settings import load_settings
-    from whichlayer_evaluators._topics import Topics, golden_of
+    from whichlayer_evaluators._settings import golden_of, load_settings
+    from whichlayer_evaluators._topics import Topics
 
     if by_topic or since or until:
         show_topics(by_topic, since, until, scoring=bool(once or cluster or judge or max_cost))

@@ -28,7 +28,7 @@ DryRun = Annotated[
 
 def golden_set(given: str | None, settings: "Settings") -> "GoldenSet | None":
     from whichlayer_evaluators._cases import read_cases
-    from whichlayer_evaluators._topics import golden_of
+    from whichlayer_evaluators._settings import golden_of
 
     golden = golden_of(settings) if given is None else read_cases(given)
     if golden is not None:

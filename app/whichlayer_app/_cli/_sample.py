@@ -58,8 +58,8 @@ def sample(
     from whichlayer_evaluators import InputError
     from whichlayer_evaluators._cases import read_cases, require_new_sheet
     from whichlayer_evaluators._sampling import draw, live_questions, read_export, write_sample
-    from whichlayer_evaluators._settings import load_settings
-    from whichlayer_evaluators._topics import Topics, golden_of
+    from whichlayer_evaluators._settings import golden_of, load_settings
+    from whichlayer_evaluators._topics import Topics
 
     if not 0 <= common <= 1:
         raise InputError("--common is a share from 0 to 1, such as 0.8.")

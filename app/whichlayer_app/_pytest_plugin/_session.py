@@ -14,8 +14,7 @@ from whichlayer_evaluators import Case, InputError
 from whichlayer_evaluators._cases import read_cases
 from whichlayer_evaluators._gates import State
 from whichlayer_evaluators._runs import overridden, run_agent
-from whichlayer_evaluators._settings import load_settings
-from whichlayer_evaluators._topics import golden_of
+from whichlayer_evaluators._settings import golden_of, load_settings
 
 _NAME = "whichlayer"
 

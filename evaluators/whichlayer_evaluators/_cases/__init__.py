@@ -25,7 +25,6 @@ from whichlayer_evaluators._cases._decoding import read_text, unfenced
 from whichlayer_evaluators._cases._export_columns import export_columns
 from whichlayer_evaluators._cases._formats import read_table
 from whichlayer_evaluators._cases._golden import (
-    CaseSource,
     GoldenSet,
     case_of,
     default_id,
@@ -51,7 +50,6 @@ __all__ = [
     "UNKNOWN",
     "AnswersFile",
     "Case",
-    "CaseSource",
     "Cell",
     "CellError",
     "Entry",

@@ -5,7 +5,7 @@ from whichlayer_evaluators._settings._endpoint import PLACEHOLDER, SECRET, Endpo
 from whichlayer_evaluators._settings._fields import checked_url
 from whichlayer_evaluators._settings._gate import GateSettings
 from whichlayer_evaluators._settings._judge import JudgeSettings
-from whichlayer_evaluators._settings._loading import load_settings
+from whichlayer_evaluators._settings._loading import golden_of, load_settings
 from whichlayer_evaluators._settings._model import Constraint, Limits, Settings
 from whichlayer_evaluators._settings._reply_paths import NoMatch, at_path, described
 from whichlayer_evaluators._settings._rubrics import OwnPrompt, PromptName, RelevanceExample, Rubric
@@ -30,6 +30,7 @@ __all__ = [
     "at_path",
     "checked_url",
     "described",
+    "golden_of",
     "load_settings",
     "write_starter",
 ]

@@ -11,7 +11,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from whichlayer_evaluators._cases import read_text, unfenced
+from whichlayer_evaluators._cases import GoldenSet, read_cases, read_text, unfenced
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._outcome import Bucket
 from whichlayer_evaluators._settings._endpoint import EndpointSettings
@@ -42,6 +42,11 @@ def load_settings(start: Path | None = None) -> Settings:
         if (folder / ".git").exists():
             break
     return Settings(root=start)
+
+
+def golden_of(settings: Settings) -> GoldenSet | None:
+    """The golden set that the settings name, read afresh."""
+    return None if (source := settings.golden_source) is None else read_cases(source)
 
 
 def find_settings(folder: Path) -> tuple[Path, object] | None:

@@ -9,7 +9,7 @@ from whichlayer_evaluators._topics._report import (
     report_on,
 )
 from whichlayer_evaluators._topics._sorting import NO_TOPIC, Topics
-from whichlayer_evaluators._topics._stored import golden_of, topic_report
+from whichlayer_evaluators._topics._stored import topic_report
 
 __all__ = [
     "NO_TOPIC",
@@ -18,7 +18,6 @@ __all__ = [
     "TopicReport",
     "TopicRow",
     "Topics",
-    "golden_of",
     "is_frequent",
     "report_on",
     "topic_report",

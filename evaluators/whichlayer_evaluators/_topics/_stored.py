@@ -3,8 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from whichlayer_evaluators._cases import GoldenSet, read_cases
-from whichlayer_evaluators._settings import Settings
+from whichlayer_evaluators._settings import Settings, golden_of
 from whichlayer_evaluators._topics._report import TopicReport, report_on
 from whichlayer_evaluators._topics._sorting import Topics
 
@@ -12,10 +11,6 @@ if TYPE_CHECKING:
     from whichlayer_collector._store import Store
 
 _MOST_TRACES = 20_000
-
-
-def golden_of(settings: Settings) -> GoldenSet | None:
-    return None if (source := settings.golden_source) is None else read_cases(source)
 
 
 def topic_report(
