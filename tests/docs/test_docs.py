@@ -9,12 +9,9 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
+from docs.pages import EXEMPT, FENCE, PAGES, ROOT, examples_of, runnable
 from whichlayer_app._cli._main import app
 from whichlayer_evaluators._settings import load_settings
-
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
-FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
 def blocks(*languages):
@@ -24,6 +21,23 @@ def blocks(*languages):
         for number, (language, code) in enumerate(FENCE.findall(page.read_text()))
         if language in languages
     ]
+
+
+def test_every_page_with_an_example_has_a_test_that_follows_it():
+    tests = "".join(file.read_text("utf-8") for file in Path(__file__).parent.glob("test_*.py"))
+    followed = set(re.findall(r'(?m)^@follows\("(.*)"\)', tests))
+    assert followed == {page.name for page in PAGES if runnable(page.name)}
+
+
+def test_every_exemption_is_of_an_example():
+    for name, starts in EXEMPT.items():
+        for start in starts:
+            assert any(example.text.startswith(start) for example in examples_of(name)), start
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\((docs/[\w-]+\.md)\)", (ROOT / "README.md").read_text("utf-8"))
+    assert set(listed) == {f"docs/{page.name}" for page in ROOT.glob("docs/*.md")}
 
 
 @pytest.mark.parametrize("settings", blocks("toml"))
