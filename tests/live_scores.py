@@ -8,7 +8,7 @@ from itertools import count
 
 from whichlayer_collector._store import LiveCheck, LiveScore
 from whichlayer_collector._store._backlog import _row
-from whichlayer_collector._store._tables import live
+from whichlayer_collector._store._live_counts import replace_live
 from whichlayer_evaluators._alerts import Watcher
 from whichlayer_evaluators._result import Layer
 from whichlayer_evaluators._settings import Settings
@@ -35,7 +35,7 @@ def add_scores(store, start_ns, good, bad=0, layer="rewrite", over=HOUR, **field
         when = start_ns + at * over // total
         rows.append(_row(key, LiveScore(trace_id=f"{key:032x}", start_ns=when, **values | fields)))
     with store._database.writing() as connection:
-        connection.execute(live.insert(), rows)
+        replace_live(connection, [], rows)
     return [row["trace_id"] for row in rows if row["failed"]]
 
 

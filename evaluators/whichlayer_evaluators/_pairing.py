@@ -24,4 +24,4 @@ def lined_up(runs: Sequence[Scores]) -> list[Scores]:
     if all(run.card.case.values is first for run in runs):
         return list(runs)
     cases = list(dict.fromkeys(case for run in runs for case in run.card.case.values))
-    return [replace(run, trials=run.card.among(cases)) for run in runs]
+    return [replace(run, trials=run.card.numbered_by(cases)) for run in runs]

@@ -18,6 +18,12 @@ def store(store_url):
         yield opened
 
 
+def counted(store):
+    """Whether they failed and how many, by the running counts of every width."""
+    steps = (minutes * 60 * 10**9 for minutes in (2, 60, 360))
+    return {(each.failed, each.traces) for step in steps for each in store.live.counts(0, 1, step)}
+
+
 def claim_and_die(store, size=200):
     return store.backlog.claim(size, due_ns=time.time_ns(), until_ns=time.time_ns())
 
@@ -116,6 +122,7 @@ def test_a_span_that_arrives_during_or_after_scoring_replaces_the_score_and_its_
     monitored(store)
     assert [score.failed for score in store.live.between()] == [False, False]
     assert in_queue(store, "flagged") == set()
+    assert counted(store) == {(False, 2)}
 
 
 def test_monitors_at_once_take_no_more_turns_than_the_cap(store):
@@ -138,3 +145,4 @@ def test_windows_are_read_in_pages_and_prune_takes_the_scores(store, monkeypatch
     assert [s.trace_id for s in store.live.newest(2, until_ns=7001)] == [hex_id(6), hex_id(5)]
     store.prune(before_ns=None, keep=1)
     assert [score.trace_id for score in store.live.between()] == [hex_id(8)]
+    assert counted(store) == {(False, 1)}

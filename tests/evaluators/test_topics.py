@@ -12,7 +12,7 @@ from whichlayer_collector._store import LiveScore
 from whichlayer_evaluators._cases import read_cases
 from whichlayer_evaluators._judges import open_judges
 from whichlayer_evaluators._settings import Settings
-from whichlayer_evaluators._topics import NO_TOPIC, NewTopics, Rate, Topics, report_on
+from whichlayer_evaluators._topics import NO_TOPIC, Coverage, NewTopics, Rate, Topics, report_on
 
 NAMED = {
     "Refunds": ["How do I refund a customer?", "Can a payment be partly returned?"],
@@ -90,7 +90,7 @@ def test_rates_leave_out_what_is_unknown_and_gaps_in_the_golden_set_are_named():
             {"question": "Reset my password", "reviewed": "no"},
         ]
     )
-    report = report_on(traces, named(golden), golden)
+    report = report_on(traces, Coverage(named(golden), golden))
     refunds = report.rows[0]
     assert (refunds.traffic, refunds.failed, refunds.cases) == (Rate(4, 10), Rate(1, 3), 1)
     (gap,) = report.uncovered
@@ -103,7 +103,9 @@ def test_rates_leave_out_what_is_unknown_and_gaps_in_the_golden_set_are_named():
 
 def test_a_stored_topic_stands_unless_it_is_gone():
     stored = "Payouts", NO_TOPIC, "Old name", None
-    report = report_on([scored("refund a customer", topic=t) for t in stored], named(), None)
+    report = report_on(
+        [scored("refund a customer", topic=t) for t in stored], Coverage(named(), None)
+    )
     counts = {row.name: row.traffic.count for row in report.rows}
     assert counts == {"Refunds": 2, "Payouts": 1, None: 1}
     assert report.uncovered == ()
@@ -112,6 +114,6 @@ def test_a_stored_topic_stands_unless_it_is_gone():
 @limited(max_examples=40)
 @given(st.lists(st.sampled_from(PASSWORDS + INVOICES) | st.text(max_size=30), max_size=25))
 def test_every_question_is_counted_once(questions):
-    report = report_on([*map(scored, questions)], named(), None)
+    report = report_on([*map(scored, questions)], Coverage(named(), None))
     assert sum(row.traffic.count for row in report.rows) == sum(bool(q.strip()) for q in questions)
     assert "\x1b" not in str(render_topics(report))

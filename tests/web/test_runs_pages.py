@@ -63,7 +63,7 @@ def test_runs_come_twenty_to_a_page_and_an_unfinished_one_has_no_pass_rate(clien
     assert first.count("unfinished") == 20
     assert "%" not in words(first).replace("95% interval", "")
     assert ">old<" in second
-    assert "Unfinished: this run has 0 of 1 trial" in client.get("/runs/new-3").text
+    assert "these figures cover only 0 of 1 trial" in client.get("/runs/new-3").text
 
 
 def test_every_count_on_a_run_links_to_that_many_trials(demo_home, client):

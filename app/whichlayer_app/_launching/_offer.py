@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,6 +15,7 @@ from whichlayer_evaluators import InputError
 from whichlayer_evaluators._audit import Audit, Finding, audit_cases
 from whichlayer_evaluators._cases import Case, GoldenSet, golden_set, is_url, read_cases
 from whichlayer_evaluators._settings import Settings, load_settings
+from whichlayer_evaluators._topics import Coverage
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,7 @@ class Loaded:
     at: datetime
     findings: list[list[Finding]]
     """The audit's findings, in groups of one severity and kind."""
+    coverage: Coverage
     texts: list[str]
     """Each case's id and question, folded once so that a search need not do it."""
 
@@ -57,6 +60,12 @@ class Library:
         self._reading = threading.Lock()
         self._kept: tuple[object, Loaded | str] | None = None
 
+    def read_ahead(self) -> None:
+        """A large file takes seconds, which are best spent before its page is asked for."""
+        with suppress(InputError):
+            if not is_url(load_settings(self._folder).cases or ""):
+                self.offer()
+
     def offer(self, *, reload: bool = False) -> Offer:
         try:
             settings = load_settings(self._folder)
@@ -70,7 +79,7 @@ class Library:
         if "://" in cases and not is_url(cases):
             return Offer(settings, problem="cases should be a file, or an http or https address.")
         source = cases if is_url(cases) else settings.root / cases
-        key = source, _stamp(source), settings.id_key
+        key = source, _stamp(source), settings.id_key, settings.topics
         # Read without the lock, so that a slow download holds up no page that has a copy.
         kept = self._kept
         if reload or kept is None or kept[0] != key:
@@ -122,6 +131,7 @@ def _load(source: str | Path, settings: Settings) -> Loaded | str:
         dict(sorted(scenarios.items())),
         datetime.now(UTC),
         audit.by_kind(),
+        Coverage.of(settings, golden),
         [f"{case.id} {case.question}".casefold() for case in golden.cases],
     )
 

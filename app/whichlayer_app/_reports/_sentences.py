@@ -55,7 +55,7 @@ def unfinished(run: Run) -> str | None:
     if run.finished:
         return None
     made = f"{run.summary.trials:,} of {counted(run._details.planned_trials, 'trial')}"
-    return f"Unfinished: this run has {made}, and its figures cover only those."
+    return f"Unfinished: these figures cover only {made}."
 
 
 def resume_command(run: Run) -> str | None:

@@ -7,14 +7,13 @@ from whichlayer_app._launching import (
     LONGEST_PROMPT,
     Launch,
     Launcher,
-    Library,
     Offer,
     Wishes,
     order_for,
     prompts_of,
 )
 from whichlayer_app._web._render import page, redirect
-from whichlayer_app._web._request import Posted, store_of
+from whichlayer_app._web._request import Posted, library_of, store_of
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._cases import Case, cells_of
 
@@ -29,23 +28,23 @@ _IN_THE_TABLE = {"id", "question", "scenario", "history", "metadata"}
 def golden(request: Request) -> Response:
     asked = request.query_params
     sent = FormData([(name, asked[name]) for name in ("q", "scenario", "page") if name in asked])
-    return _shown(request, _library(request).offer(), sent)
+    return _shown(request, library_of(request).offer(), sent)
 
 
 @router.post("/golden")
 def browse(request: Request, sent: Posted) -> Response:
     """Paging and searching post the whole form, so that ticks and edits last with no script."""
-    return _shown(request, _library(request).offer(), sent)
+    return _shown(request, library_of(request).offer(), sent)
 
 
 @router.post("/golden/reload")
 def reload(request: Request, sent: Posted) -> Response:
-    return _shown(request, _library(request).offer(reload=True), sent, reloaded=True)
+    return _shown(request, library_of(request).offer(reload=True), sent, reloaded=True)
 
 
 @router.post("/golden/runs")
 def start(request: Request, sent: Posted) -> Response:
-    offer, wishes, store = _library(request).offer(), _wishes(sent), store_of(request)
+    offer, wishes, store = library_of(request).offer(), _wishes(sent), store_of(request)
     try:
         launch = _launcher(request).start(lambda names: order_for(wishes, offer, store, names))
     except InputError as error:
@@ -66,11 +65,6 @@ def stop(request: Request, id: str) -> Response:
     launch = _launch(request, id)
     launch.stop()
     return redirect(f"/golden/runs/{launch.id}")
-
-
-def _library(request: Request) -> Library:
-    library: Library = request.app.state.library
-    return library
 
 
 def _launcher(request: Request) -> Launcher:

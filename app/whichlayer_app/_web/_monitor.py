@@ -7,7 +7,7 @@ from fastapi.responses import HTMLResponse
 
 from whichlayer_app._web._live_charts import bars, charts
 from whichlayer_app._web._render import page
-from whichlayer_app._web._request import settings_of, store_of
+from whichlayer_app._web._request import library_of, store_of
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._alerts import (
     ABANDONED_NS,
@@ -16,7 +16,7 @@ from whichlayer_evaluators._alerts import (
     length_of,
     recent_notices,
 )
-from whichlayer_evaluators._topics import topic_report
+from whichlayer_evaluators._topics import Coverage, topic_report
 
 router = APIRouter()
 
@@ -42,12 +42,11 @@ def monitor(request: Request, last: str = "24h") -> HTMLResponse:
     quiet = bool(newest) and newest[0].start_ns < now_ns - step_ns * (steps - 1)
     until_ns = newest[0].start_ns if quiet else now_ns
     past = history(store, until_ns, step_ns, steps)
-    topics = problem = None
-    try:
+    offer, topics = library_of(request).offer(), None
+    if offer.problem is None:
+        coverage = offer.loaded.coverage if offer.loaded else Coverage.of(offer.settings, None)
         window = past.total.start_ns, until_ns + 1
-        topics = topic_report(store, settings_of(request), *window, most=_TRACES_FOR_TOPICS)
-    except InputError as error:
-        problem = str(error)
+        topics = topic_report(store, coverage, *window, most=_TRACES_FOR_TOPICS)
     return page(
         request,
         "monitor.html",
@@ -59,7 +58,7 @@ def monitor(request: Request, last: str = "24h") -> HTMLResponse:
         charts=charts(past),
         bars=bars,
         topics=topics,
-        topics_problem=problem,
+        topics_problem=offer.problem,
         alerts=alert_states(store),
         stale_ns=now_ns - ABANDONED_NS,
         notices=recent_notices(store, _NOTICES),

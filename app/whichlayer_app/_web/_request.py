@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 from starlette.datastructures import FormData
 
+from whichlayer_app._launching import Library
 from whichlayer_collector._store import Store
 from whichlayer_evaluators._settings import Settings, load_settings
 
@@ -15,6 +16,11 @@ _MOST_FIELDS = 100_000
 def store_of(request: Request) -> Store:
     store: Store = request.app.state.store
     return store
+
+
+def library_of(request: Request) -> Library:
+    library: Library = request.app.state.library
+    return library
 
 
 def settings_of(request: Request) -> Settings:

@@ -13,7 +13,15 @@ from whichlayer_app._web._run_view import LONGEST_SEARCH, run_values
 from whichlayer_app._web._trends import charts
 from whichlayer_app._web._trial_view import STORY_VALUES, tell
 from whichlayer_evaluators import InputError
-from whichlayer_evaluators._runs import FILTERS, Run, find_run, find_trials, newest_runs, story_of
+from whichlayer_evaluators._runs import (
+    FILTERS,
+    Run,
+    as_last_totalled,
+    find_run,
+    find_trials,
+    newest_runs,
+    story_of,
+)
 
 router = APIRouter()
 
@@ -45,7 +53,7 @@ def list_runs(request: Request) -> HTMLResponse:
 
 @router.get("/runs/{id}")
 def one_run(request: Request, id: str) -> HTMLResponse:
-    run, query = _found(request, id), request.query_params
+    run, query = as_last_totalled(_found(request, id)), request.query_params
     filters = {name: query[name] for name in FILTERS if query.get(name)}
     if len(filters.get("text", "")) > LONGEST_SEARCH:
         raise InputError(f"a search has at most {LONGEST_SEARCH} characters. Give fewer words.")

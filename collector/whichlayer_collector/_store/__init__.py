@@ -4,7 +4,8 @@ from whichlayer_collector._store._backlog import Claim, Packed, Scored
 from whichlayer_collector._store._calibrations import CalibrationRecord
 from whichlayer_collector._store._database import StoreError
 from whichlayer_collector._store._labels import Label
-from whichlayer_collector._store._live import LiveCheck, LiveCount, LiveScore
+from whichlayer_collector._store._live import LiveCheck, LiveQuestion, LiveScore
+from whichlayer_collector._store._live_counts import LiveCount
 from whichlayer_collector._store._queue import WHYS, Why
 from whichlayer_collector._store._runs import RunRecord, RunStore, TrialRecord
 from whichlayer_collector._store._search import Search, words_of
@@ -21,6 +22,7 @@ __all__ = [
     "Label",
     "LiveCheck",
     "LiveCount",
+    "LiveQuestion",
     "LiveScore",
     "Packed",
     "RunRecord",

@@ -18,10 +18,11 @@ from whichlayer_collector._otlp import decode_spans
 from whichlayer_collector._span import Span
 from whichlayer_collector._store._database import Database, upsert
 from whichlayer_collector._store._live import FIELDS, LiveScore
+from whichlayer_collector._store._live_counts import replace_live
 from whichlayer_collector._store._queue import Why
 from whichlayer_collector._store._search import within_range
 from whichlayer_collector._store._spans import read_fragments, request_of
-from whichlayer_collector._store._tables import live, review_queue, runs, traces, trials
+from whichlayer_collector._store._tables import review_queue, runs, traces, trials
 from whichlayer_collector._store._values import storable
 
 # A run of the kind "traces" scores what was live traffic all the same.
@@ -166,14 +167,12 @@ def _held(connection: Connection, claim: Claim) -> Sequence[int]:
 
 
 def _replace_scores(connection: Connection, by_key: Mapping[int, Scored]) -> None:
-    old = live.delete().where(live.c.trace_key.in_(by_key)).returning(live.c.trace_key)
-    again = [by_key[key] for key in set(connection.scalars(old))]
+    rows = [_row(key, score) for key, each in by_key.items() for score in each.scores]
+    again = [by_key[key] for key in replace_live(connection, by_key.keys(), rows)]
     for why in "sampled", "flagged":
         if gone := [each.trace_id for each in again if why not in each.queued]:
             place = review_queue.c.why == why, review_queue.c.trace_id.in_(gone)
             connection.execute(review_queue.delete().where(*place))
-    if rows := [_row(key, score) for key, each in by_key.items() for score in each.scores]:
-        connection.execute(live.insert(), rows)
     now = datetime.now(UTC)
     queued = [
         {

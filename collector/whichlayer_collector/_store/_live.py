@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from sqlalchemy import Select, func, select, tuple_
 
 from whichlayer_collector._store._database import Database, upsert
+from whichlayer_collector._store._live_counts import LiveCount, read_counts
 from whichlayer_collector._store._search import within_range
 from whichlayer_collector._store._tables import judged_days, live, traces
 
@@ -48,19 +49,18 @@ class LiveScore:
     checks: Mapping[str, LiveCheck] = field(default_factory=dict)
 
 
-class LiveCount(NamedTuple):
-    """How many traces of one period ended alike."""
+class LiveQuestion(NamedTuple):
+    """The part of a score that sorting into topics needs."""
 
-    period: int
-    layer: str | None
+    question: str | None
+    topic: str | None
     failed: bool | None
     escalated: bool | None
-    crashed: bool
-    traces: int
 
 
 FIELDS = [each.name for each in fields(LiveScore)]
 _PLACE = live.c.start_ns, live.c.trace_id, live.c.span_id
+_NEWEST_FIRST = [each.desc() for each in _PLACE]
 _SCORES = select(*(live.c[name] for name in FIELDS))
 
 
@@ -93,20 +93,28 @@ class LiveStore:
         query = _within(_SCORES, since_ns, until_ns)
         if layer is not None:
             query = query.where(live.c.layer == layer)
-        return self._read(query.order_by(*(each.desc() for each in _PLACE)).limit(limit))
+        return self._read(query.order_by(*_NEWEST_FIRST).limit(limit))
 
     def count(self, since_ns: int | None = None, until_ns: int | None = None) -> int:
         query = _within(select(func.count()).select_from(live), since_ns, until_ns)
         with self._database.reading() as connection:
             return int(connection.execute(query).scalar_one())
 
-    def counts(self, since_ns: int, until_ns: int, step_ns: int) -> list[LiveCount]:
-        """Periods of `step_ns` are numbered from 0, at `since_ns`."""
-        period = ((live.c.start_ns - since_ns) // step_ns).label("period")
-        alike = period, live.c.layer, live.c.failed, live.c.escalated, live.c.crashed
-        query = _within(select(*alike, func.count()), since_ns, until_ns).group_by(*alike)
+    def counts(self, first: int, steps: int, step_ns: int) -> list[LiveCount]:
+        """Of `steps` periods, from the one that is `first` since 1970, which is numbered 0.
+
+        `step_ns` is a multiple of two minutes.
+        """
         with self._database.reading() as connection:
-            return [LiveCount(*row) for row in connection.execute(query)]
+            return read_counts(connection, first, steps, step_ns)
+
+    def newest_questions(
+        self, limit: int, since_ns: int | None, until_ns: int | None
+    ) -> list[LiveQuestion]:
+        query = _within(select(*(live.c[n] for n in LiveQuestion._fields)), since_ns, until_ns)
+        with self._database.reading() as connection:
+            rows = connection.execute(query.order_by(*_NEWEST_FIRST).limit(limit)).all()
+        return list(map(LiveQuestion._make, rows))
 
     def of(self, trace_id: str) -> list[LiveScore]:
         key = select(traces.c.key).where(traces.c.trace_id == trace_id).scalar_subquery()

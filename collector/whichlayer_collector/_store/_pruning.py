@@ -8,13 +8,13 @@ from typing import Any
 from sqlalchemy import Connection, exists, false, or_, select, tuple_
 
 from whichlayer_collector._store._database import Database
+from whichlayer_collector._store._live_counts import drop_empty_counts, replace_live
 from whichlayer_collector._store._search import Search, matching
 from whichlayer_collector._store._tables import (
     alert_deliveries,
     alert_notices,
     fragments,
     labels,
-    live,
     review_queue,
     spans,
     summaries,
@@ -101,6 +101,8 @@ def _prune_notices(database: Database, before_ns: int | None, dry_run: bool) -> 
 def _delete(connection: Connection, keys: Sequence[int]) -> None:
     ids = select(traces.c.trace_id).where(traces.c.key.in_(keys))
     connection.execute(review_queue.delete().where(review_queue.c.trace_id.in_(ids)))
-    for table in spans, fragments, summaries, tags, live:
+    replace_live(connection, keys, ())
+    drop_empty_counts(connection)
+    for table in spans, fragments, summaries, tags:
         connection.execute(table.delete().where(table.c.trace_key.in_(keys)))
     connection.execute(traces.delete().where(traces.c.key.in_(keys)))

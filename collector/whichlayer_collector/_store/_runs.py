@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
 
+import zstandard
 from sqlalchemy import ColumnElement, Connection, Row, Select, func, select, tuple_
 
 from whichlayer_collector._otlp import parse_request, split_by_trace
@@ -14,7 +15,7 @@ from whichlayer_collector._store import _tables as tables
 from whichlayer_collector._store._database import Database, StoreError, upsert
 from whichlayer_collector._store._listings import listed, write_listings
 from whichlayer_collector._store._spans import write_spans
-from whichlayer_collector._store._tables import cases, runs, trials
+from whichlayer_collector._store._tables import cases, runs, scorecards, trials
 from whichlayer_collector._store._values import digest
 
 Json = Mapping[str, Any]
@@ -162,16 +163,27 @@ class RunStore:
         query = select(tables.documents).where(tables.documents.c.run_key == _key(run_id))
         return {row.document_id: row.fingerprint for row in self._rows(query)}
 
-    def finish(self, run_id: str, totals: Json) -> None:
-        change = runs.update().values(finished_at=datetime.now(UTC), totals=totals)
-        with self._database.writing() as connection:
-            if not connection.execute(change.where(runs.c.id == run_id)).rowcount:
-                raise StoreError(f"the store has no run {run_id}")
+    def scorecard(self, run_id: str) -> bytes | None:
+        """None if none was kept, or a trial has been saved since."""
+        rows = self._rows(select(scorecards.c.data).where(scorecards.c.run_key == _key(run_id)))
+        return zstandard.decompress(rows[0].data) if rows else None
 
-    def revise(self, run_id: str, totals: Json) -> None:
-        """Replace a run's totals, and leave the time at which it finished."""
+    def finish(self, run_id: str, totals: Json, scorecard: bytes | None = None) -> None:
+        self._update(run_id, scorecard, totals=totals, finished_at=datetime.now(UTC))
+
+    def revise(self, run_id: str, totals: Json, scorecard: bytes | None = None) -> None:
+        """Replace a run's totals, and leave whether and when it finished."""
+        self._update(run_id, scorecard, totals=totals)
+
+    def _update(self, run_id: str, scorecard: bytes | None, **values: object) -> None:
+        change = runs.update().values(values).where(runs.c.id == run_id).returning(runs.c.key)
+        data = scorecard and zstandard.compress(scorecard)
         with self._database.writing() as connection:
-            connection.execute(runs.update().values(totals=totals).where(runs.c.id == run_id))
+            if (key := connection.scalar(change)) is None:
+                raise StoreError(f"the store has no run {run_id}")
+            if data:
+                connection.execute(scorecards.delete().where(scorecards.c.run_key == key))
+                connection.execute(scorecards.insert().values(run_key=key, data=data))
 
     def _rows(self, query: Select[Any]) -> list[Row[Any]]:
         with self._database.reading() as connection:
@@ -225,6 +237,7 @@ def _write_trials(
         rows,
     )
     write_listings(connection, entries)
+    connection.execute(scorecards.delete().where(scorecards.c.run_key == rows[0]["run_key"]))
     if documents:
         _write_documents(connection, rows[0]["run_key"], documents)
 

@@ -27,6 +27,8 @@ def _column(kind: Any, *, nullable: bool = False, **options: bool) -> Any:
 
 
 _WAITING = text("due_ns IS NOT NULL")
+_BLAMED = text("layer IS NOT NULL")
+_PLACE = "start_ns", "trace_id", "span_id"
 
 
 class TraceRow(_Row, table=True):
@@ -167,6 +169,15 @@ class ListingRow(_Row, table=True):
     folded: str = _column(AnyText)
 
 
+class ScorecardRow(_Row, table=True):
+    """A copy of the scores of all a finished run's trials, compressed with zstd."""
+
+    __tablename__ = "scorecards"
+
+    run_key: int = _column(Key, primary_key=True, autoincrement=False)
+    data: bytes = _column(LargeBinary)
+
+
 class DocumentRow(_Row, table=True):
     """The fingerprint of a document that a run saw."""
 
@@ -211,7 +222,10 @@ class LiveRow(_Row, table=True):
     """The monitor's score of one question to an agent."""
 
     __tablename__ = "live"
-    __table_args__ = (Index(None, "start_ns", "trace_id", "span_id"),)
+    __table_args__ = (
+        Index(None, *_PLACE),
+        Index("ix_live_blamed", "layer", *_PLACE, sqlite_where=_BLAMED, postgresql_where=_BLAMED),
+    )
 
     trace_key: int = _column(Key, primary_key=True)
     span_id: str = _column(String(16), primary_key=True)
@@ -230,6 +244,18 @@ class LiveRow(_Row, table=True):
     cost: float | None = _column(Double, nullable=True)
     checks: dict[str, Any] = _column(JSON)
     """By name: status, score and reason."""
+
+
+class LiveCountRow(_Row, table=True):
+    """How many live scores of one slot of time ended alike. Slots are counted from 1970."""
+
+    __tablename__ = "live_counts"
+
+    width_ns: int = _column(BigInteger, primary_key=True)
+    slot: int = _column(BigInteger, primary_key=True)
+    outcome: str = _column(AnyText, primary_key=True)
+    """A JSON list: the layer, and whether they failed, escalated and crashed."""
+    traces: int = _column(BigInteger)
 
 
 class JudgedDayRow(_Row, table=True):
@@ -292,11 +318,13 @@ runs = metadata.tables["runs"]
 cases = metadata.tables["cases"]
 trials = metadata.tables["trials"]
 listings = metadata.tables["listings"]
+scorecards = metadata.tables["scorecards"]
 documents = metadata.tables["documents"]
 tags = metadata.tables["tags"]
 labels = metadata.tables["labels"]
 review_queue = metadata.tables["review_queue"]
 live = metadata.tables["live"]
+live_counts = metadata.tables["live_counts"]
 judged_days = metadata.tables["judged_days"]
 calibrations = metadata.tables["calibrations"]
 alerts = metadata.tables["alerts"]

@@ -42,8 +42,8 @@ class History:
 
 def history(store: Store, until_ns: int, step_ns: int, steps: int) -> History:
     """The last period is the one that holds `until_ns`."""
-    since_ns = (until_ns // step_ns + 1 - steps) * step_ns
-    counts = store.live.counts(since_ns, until_ns + 1, step_ns)
+    first = until_ns // step_ns + 1 - steps
+    since_ns, counts = first * step_ns, store.live.counts(first, steps, step_ns)
     grouped: list[list[LiveCount]] = [[] for _ in range(steps)]
     blamed: Counter[str] = Counter()
     for count in counts:
@@ -56,9 +56,7 @@ def history(store: Store, until_ns: int, step_ns: int, steps: int) -> History:
         return Rate(_sum([each for each in known if each.layer == layer]), _sum(known))
 
     def examples(layer: str) -> list[LiveScore]:
-        # Searching from the layer's last period spares reading the rows after it.
-        last = max(each.period for each in counts if each.layer == layer)
-        return store.live.newest(_EXAMPLES, since_ns, since_ns + (last + 1) * step_ns, layer=layer)
+        return store.live.newest(_EXAMPLES, since_ns, since_ns + steps * step_ns, layer=layer)
 
     return History(
         _period(since_ns, counts),

@@ -24,12 +24,11 @@ from whichlayer_evaluators._calibration._threshold import (
     FEWEST_OF_EACH,
     Example,
     suggest_threshold,
-    worst_novelty,
 )
 from whichlayer_evaluators._calibration._verdicts import Graded, Grader, graded
 from whichlayer_evaluators._calibration._warnings import warnings_for
 from whichlayer_evaluators._errors import InputError
-from whichlayer_evaluators._runs import Run, Trial
+from whichlayer_evaluators._runs import Run, Trial, worst_novelty
 from whichlayer_evaluators._settings import Settings
 from whichlayer_evaluators._verifier import OfflineVerifier
 from whichlayer_evaluators._wording import counted

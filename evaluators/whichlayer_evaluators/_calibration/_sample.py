@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from whichlayer_evaluators._calibration._label_files import known_check
 from whichlayer_evaluators._calibration._records import Item
-from whichlayer_evaluators._calibration._threshold import worst_novelty
-from whichlayer_evaluators._calibration._verdicts import graded
+from whichlayer_evaluators._calibration._scales import scale_of
+from whichlayer_evaluators._calibration._verdicts import grade_of, graded
 from whichlayer_evaluators._errors import InputError
-from whichlayer_evaluators._result import Result, Support
-from whichlayer_evaluators._runs import Run, Trial
-from whichlayer_evaluators._settings import Settings
+from whichlayer_evaluators._runs import Run, scorecard_of
 
-_NEAR_THRESHOLD = 0.5
+_Stratum = tuple[int, bool]
+"""A grade, and whether it was a close call."""
 
 
 class Drawn(NamedTuple):
@@ -31,10 +30,9 @@ def draw_items(run: Run, size: int, *, check: str | None = None, seed: int = 0) 
         raise InputError(f"run '{run.name}' has no relevance. Score it again with a judge.")
     usual = (name for name in ("correctness", "faithfulness") if totals[name].scored)
     check = known_check(check, list(totals)) if check else next(usual, "correctness")
-    strata: defaultdict[tuple[int, bool], list[Item]] = defaultdict(list)
-    for trial in run.trials():
-        for item, stratum in _candidates(run, trial, check):
-            strata[stratum].append(item)
+    strata: defaultdict[_Stratum, list[Item]] = defaultdict(list)
+    for item, stratum in _results(run) if check == "relevance" else _answers(run, check):
+        strata[stratum].append(item)
     if not strata:
         total = totals[check]
         why = total.first_error.reason if total.first_error else total.needs
@@ -46,7 +44,9 @@ def draw_items(run: Run, size: int, *, check: str | None = None, seed: int = 0) 
         chance.shuffle(queue)
         queue[:] = _new_cases_first(queue)
     chance.shuffle(queues)
-    chosen = [item for turn in zip_longest(*queues) for item in turn if item][:size]
+    chosen = [item for turn in zip_longest(*(q[:size] for q in queues)) for item in turn if item][
+        :size
+    ]
     # Taken in turns, the rows' order would give their verdicts away.
     chance.shuffle(chosen)
     return Drawn(check, tuple(chosen), sum(map(len, queues)))
@@ -62,19 +62,22 @@ def _new_cases_first(items: list[Item]) -> list[Item]:
     return sorted(items, key=repeats)
 
 
-def _candidates(run: Run, trial: Trial, check: str) -> Iterator[tuple[Item, tuple[int, bool]]]:
-    settings = run._details.settings
-    verdicts = list(graded(trial, check, settings))
-    for verdict in verdicts:
-        if verdict.decides:
-            split = any(v.item == verdict.item and v.grade != verdict.grade for v in verdicts)
-            close = check != "relevance" and _is_close(trial.checks[check], settings)
-            yield verdict.item, (verdict.grade, split or close)
-
-
-def _is_close(result: Result, settings: Settings) -> bool:
-    return (
-        any(opinion.spread for opinion in result.opinions)
-        or any(verdict.support is Support.DOUBTFUL for verdict in result.verdicts)
-        or 0 <= worst_novelty(result) - settings.verifier.threshold <= _NEAR_THRESHOLD
+def _answers(run: Run, check: str) -> Iterator[tuple[Item, _Stratum]]:
+    card, scale = scorecard_of(run), scale_of(check, run._details.settings)
+    grades = card.check(check).numbers(
+        lambda c: -1 if not c or c.score is None else grade_of(c.status, c.score, scale)
     )
+    close = card.close_calls.where(lambda checks: check in checks)
+    items = map(Item, card.case.tolist(), card.trial.tolist())
+    strata = zip(grades.astype(int).tolist(), close.tolist(), strict=True)
+    return (each for each in zip(items, strata, strict=True) if each[1][0] >= 0)
+
+
+def _results(run: Run) -> Iterator[tuple[Item, _Stratum]]:
+    """A scorecard has no grade for each search result, so this reads the trials."""
+    for trial in run.trials():
+        verdicts = list(graded(trial, "relevance", run._details.settings))
+        for verdict in verdicts:
+            if verdict.decides:
+                split = any(v.item == verdict.item and v.grade != verdict.grade for v in verdicts)
+                yield verdict.item, (verdict.grade, split)

@@ -1,12 +1,10 @@
 """The offline verifier's threshold that best fits people's labels of faithfulness."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from whichlayer_evaluators._calibration._records import Threshold
 from whichlayer_evaluators._calibration._statistics import kappa
-from whichlayer_evaluators._result import Result, Support
 
 FEWEST_OF_EACH = 5
 _CANDIDATES = [round(0.1 * step, 1) for step in range(1, 61)]
@@ -17,19 +15,6 @@ class Example(NamedTuple):
     case: str
     novelty: float
     supported: int
-
-
-def worst_novelty(result: Result) -> float:
-    """The least threshold that passes the answer. None does where a rule failed a claim."""
-    return max(
-        (
-            (math.inf if verdict.support is Support.UNSUPPORTED else 0)
-            if verdict.novelty is None
-            else verdict.novelty
-            for verdict in result.verdicts
-        ),
-        default=0,
-    )
 
 
 def suggest_threshold(examples: Sequence[Example], current: float) -> Threshold | None:

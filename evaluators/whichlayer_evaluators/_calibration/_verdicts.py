@@ -44,8 +44,7 @@ def graded(trial: Trial, check: str, settings: Settings) -> Iterator[Graded]:
     by_judge: defaultdict[str, list[Opinion]] = defaultdict(list)
     for opinion in result.opinions:
         by_judge[opinion.judge].append(opinion)
-    two_grades = len(scale.grades) == 2
-    grade = int(result.status is Status.PASS) if two_grades else scale.nearest(result.score)
+    grade = grade_of(result.status, result.score, scale)
     reason = result.reason or next((each.reasoning for each in result.opinions), "")
     yield Graded(item, decider, grade, reason, True)
     for judge, opinions in by_judge.items():
@@ -59,6 +58,10 @@ def graded(trial: Trial, check: str, settings: Settings) -> Iterator[Graded]:
         before, then, _ = decider.name.rpartition(_THEN)
         grader = Grader(f"{before}{then}judge {judge}" if then else judge, result.prompt_version)
         yield Graded(item, grader, grade, worst.reasoning, False)
+
+
+def grade_of(status: Status, score: float, scale: Scale) -> int:
+    return int(status is Status.PASS) if len(scale.grades) == 2 else scale.nearest(score)
 
 
 def result_names(ids: Mapping[int, str | None]) -> dict[int, str]:

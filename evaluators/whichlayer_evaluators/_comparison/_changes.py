@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from statistics import fmean
 
-from whichlayer_evaluators._comparison._causes import Graded, split_by_cause
+from whichlayer_evaluators._comparison._causes import split_by_cause
 from whichlayer_evaluators._comparison._records import MetricChange, ScenarioChange, Verdict
 from whichlayer_evaluators._comparison._shared import costs_of
 from whichlayer_evaluators._outcome import PASSING, Bucket
-from whichlayer_evaluators._runs import Scores
-from whichlayer_evaluators._statistics import ByCase, holm, paired
+from whichlayer_evaluators._runs import Scorecard, Scores
+from whichlayer_evaluators._statistics import Grouped, holm, paired
 
 _ALPHA = 0.05
 _OUTCOMES = ("pass_rate", "outcome_cost", "clean_rate", "factuality", "uncertainty")
@@ -23,23 +22,23 @@ def less_is_better(metric: str) -> bool:
 def bounds_of(metric: str, run: Scores) -> tuple[float, float]:
     if metric != "outcome_cost":
         return 0, 1
-    return 0, max(costs_of(run).values()) * max(trial.weight for trial in run.trials)
+    return 0, max(costs_of(run).values()) * max(run.card.weight.used())
 
 
 def change_in(
-    metric: str, base: ByCase, new: ByCase, run: Scores, bounds: tuple[float, float] = (0, 1)
+    metric: str, base: Grouped, new: Grouped, run: Scores, bounds: tuple[float, float] = (0, 1)
 ) -> MetricChange | None:
     """Its p-value is not yet corrected. `run` gives the metric's layer."""
+    base, new = base.shared_with(new)
     if (found := paired(base, new, bounds)) is None:
         return None
-    cases = [case for case in base if case in new]
     rose = found.p_higher < found.p_lower
     return MetricChange(
         metric=metric,
         layer=run.layers.get(metric),
         cases=found.cases,
-        base=fmean(fmean(base[case]) for case in cases),
-        new=fmean(fmean(new[case]) for case in cases),
+        base=base.mean_of_cases,
+        new=new.mean_of_cases,
         change=found.mean,
         low=found.low,
         high=found.high,
@@ -61,7 +60,7 @@ def corrected(family: Mapping[str, MetricChange | None], times: int = 1) -> dict
 
 def metric_changes(base: Scores, new: Scores, times: int) -> dict[str, MetricChange]:
     """The pass rate is a family of its own, so that more checks cost it no power."""
-    used = {trial.bucket for trial in (*base.trials, *new.trials)}
+    used = {*base.card.bucket.used(), *new.card.bucket.used()}
     checks = (name for name in base.layers if name in new.layers)
     family = {
         name: change_in(name, base.values(name), new.values(name), base, bounds_of(name, base))
@@ -72,26 +71,30 @@ def metric_changes(base: Scores, new: Scores, times: int) -> dict[str, MetricCha
 
 
 def scenario_changes(
-    run: Scores, base: Graded, new: Graded, times: int
+    run: Scores, base: Scorecard, new: Scorecard, times: int
 ) -> tuple[ScenarioChange, ...]:
-    """A case belongs to the scenario that the base gave it."""
-    members: dict[str, list[str]] = {}
-    for case, trials in base.items():
-        if case in new:
-            members.setdefault(trials[0].scenario or "", []).append(case)
-    if not any(members):
+    """Of the trials that both graded. A case belongs to the scenario that the base gave it."""
+    import numpy as np
+
+    if not any(base.scenario.used()):
         return ()
-
-    def passes(graded: Graded, cases: list[str]) -> ByCase:
-        return {case: [float(bool(trial.passed)) for trial in graded[case]] for case in cases}
-
+    scenario_of = np.zeros(len(base.case.values), np.intp)
+    scenario_of[base.case.codes] = base.scenario.codes
+    members = {
+        name or "": [card.only(scenario_of[card.case.codes] == code) for card in (base, new)]
+        for code, name in enumerate(base.scenario.values)
+    }
     family = {
-        name: change_in("pass_rate", passes(base, cases), passes(new, cases), run)
-        for name, cases in members.items()
+        name: change_in("pass_rate", _passes(before), _passes(after), run)
+        for name, (before, after) in members.items()
     }
     found = []
     for name, rate in corrected(family, times).items():
-        parts = split_by_cause(base, new, members[name])
+        parts = split_by_cause(*members[name])
         cause = next((part.cause for part in parts if part.pass_rate * rate.change > 0), None)
         found.append(ScenarioChange(name=name or None, pass_rate=rate, cause=cause))
     return tuple(sorted(found, key=lambda each: (each.pass_rate.change, each.name or "")))
+
+
+def _passes(card: Scorecard) -> Grouped:
+    return card.by_case(card.passed, card.graded)

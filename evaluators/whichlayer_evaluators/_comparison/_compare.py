@@ -11,7 +11,7 @@ from whichlayer_evaluators._comparison._ranking import default_metric, rank
 from whichlayer_evaluators._comparison._records import Comparison, Pair
 from whichlayer_evaluators._comparison._shared import on_shared_checks
 from whichlayer_evaluators._errors import InputError
-from whichlayer_evaluators._pairing import only_cases, shared_cases
+from whichlayer_evaluators._pairing import lined_up, only_cases, shared_cases
 from whichlayer_evaluators._runs import Scores
 from whichlayer_evaluators._wording import listed
 
@@ -26,7 +26,7 @@ def compare(
     rank_by: str | None = None,
 ) -> Comparison:
     """Set each later run against `base`, on the cases and checks that all share, and rank them."""
-    given = _named_apart([base, new, *more])
+    given = lined_up(_named_apart([base, new, *more]))
     if len(given) > _MOST_RUNS:
         raise InputError(f"at most {_MOST_RUNS} runs can be compared at once, not {len(given)}.")
     common = _asked_by_all(given)

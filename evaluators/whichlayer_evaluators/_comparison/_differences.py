@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from whichlayer_evaluators._comparison._records import Difference
-from whichlayer_evaluators._comparison._shared import costs_of, unshared_checks
+from whichlayer_evaluators._comparison._shared import Cases, costs_of, unshared_checks
 from whichlayer_evaluators._runs import Scores
 from whichlayer_evaluators._wording import counted, listed
 
@@ -14,7 +14,7 @@ _JUDGE_SETTINGS = ("model", "weight", "repeats", "temperature")
 
 
 def differences(runs: Sequence[Scores], common: Collection[str]) -> Iterator[Difference]:
-    """`common` holds the cases that every run asked."""
+    """The runs are lined up, and `common` holds the cases that every run asked."""
     for run in runs:
         if not run.finished:
             yield Difference("unfinished", f"'{run.name}' stopped before its last trial.")
@@ -24,6 +24,12 @@ def differences(runs: Sequence[Scores], common: Collection[str]) -> Iterator[Dif
     if _vary(runs, lambda run: run.settings.get("verifier")):
         each = (f"'{run.name}' has {_spelled(run.settings.get('verifier'))}" for run in runs)
         yield Difference("verifier", f"{'; '.join(each)}.")
+    if _vary(runs, lambda run: run.confirmed):
+        which = listed(run.name for run in runs if run.confirmed)
+        said = (
+            f"Causes were tested by replay in {which} alone, which can move blame between layers."
+        )
+        yield Difference("confirmation", said)
     texts = defaultdict(set)
     for run in runs:
         for name, fingerprint in run.documents.items():
@@ -36,7 +42,7 @@ def differences(runs: Sequence[Scores], common: Collection[str]) -> Iterator[Dif
 
 
 def too_many_ungraded(run: Scores) -> Difference | None:
-    ungraded = sum(trial.passed is None for trial in run.trials)
+    ungraded = int((~run.card.graded).sum())
     if ungraded <= MOST_UNGRADED * len(run.trials):
         return None
     share = f"{ungraded:,} of {counted(len(run.trials), 'trial')}"
@@ -44,7 +50,7 @@ def too_many_ungraded(run: Scores) -> Difference | None:
 
 
 def _golden_set(runs: Sequence[Scores], common: Collection[str]) -> Iterator[Difference]:
-    left_out = sorted({trial.case for run in runs for trial in run.trials}.difference(common))
+    left_out = sorted({case for run in runs for case in run.card.case.used()}.difference(common))
     said = []
     if _vary(runs, lambda run: run.golden_set):
         said.append("The runs had different golden sets, so a case's labels may differ too.")
@@ -63,7 +69,7 @@ def _checks(runs: Sequence[Scores]) -> Iterator[Difference]:
         scored = {name for name in unshared if name in run.layers and run.values(name)}
         lacking = {name: by[run.name] for name, by in unshared.items() if run.name in by}
         named = [
-            f"{name} (on {counted(len(cases), 'case')})" if name in scored else name
+            f"{name} (on {counted(int(cases.sum()), 'case')})" if name in scored else name
             for name, cases in lacking.items()
             if name not in scored or _failed_on(runs, name, cases)
         ]
@@ -78,9 +84,9 @@ def _checks(runs: Sequence[Scores]) -> Iterator[Difference]:
         yield Difference("checks", f"The settings differ in {listed(keys, most=9)}.")
 
 
-def _failed_on(runs: Sequence[Scores], name: str, cases: Collection[str]) -> bool:
-    checks = (t.checks.get(name) for run in runs for t in run.trials if t.case in cases)
-    return any(check is not None and check.status == "fail" for check in checks)
+def _failed_on(runs: Sequence[Scores], name: str, cases: Cases) -> bool:
+    results = (run.card.check(name).only(cases[run.card.case.codes]) for run in runs)
+    return any(check and check.status == "fail" for each in results for check in each.used())
 
 
 def _judges(runs: Sequence[Scores]) -> Iterator[Difference]:

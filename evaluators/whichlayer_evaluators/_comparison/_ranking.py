@@ -1,8 +1,8 @@
 """Putting runs in order, and telling which gaps between them are noise."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import combinations
-from statistics import fmean
+from typing import TYPE_CHECKING
 
 from whichlayer_evaluators._comparison._changes import (
     bounds_of,
@@ -12,7 +12,11 @@ from whichlayer_evaluators._comparison._changes import (
 )
 from whichlayer_evaluators._comparison._records import Gap, Standing
 from whichlayer_evaluators._runs import Scores
-from whichlayer_evaluators._statistics import ByCase, icc, interval
+from whichlayer_evaluators._statistics import Grouped, icc, interval
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 _WITHOUT_ANSWERS = ("ndcg@10", "relevance", "recall")
 _PLACES = 12
@@ -21,14 +25,15 @@ _PLACES = 12
 def default_metric(runs: Sequence[Scores]) -> str:
     """The pass rate, or for runs that only search, the quality of their results."""
     for name in "pass_rate", *_WITHOUT_ANSWERS:
-        if all(name in run.metrics for run in runs) and _scored_by_all(runs, name):
+        if all(name in run.metrics for run in runs) and _scored_by_all(runs, name).any():
             return name
     return "pass_rate"
 
 
 def rank(runs: Sequence[Scores], metric: str) -> tuple[tuple[Standing, ...], tuple[Gap, ...]]:
+    """The runs are lined up."""
     cases, bounds = _scored_by_all(runs, metric), bounds_of(metric, runs[0])
-    values = {run.name: _among(run.values(metric), cases) for run in runs}
+    values = {run.name: run.values(metric).among(cases) for run in runs}
     sign = 1 if less_is_better(metric) else -1
     standings = sorted(
         (_standing(run, values[run.name], bounds) for run in runs),
@@ -43,18 +48,17 @@ def rank(runs: Sequence[Scores], metric: str) -> tuple[tuple[Standing, ...], tup
     return tuple(standings), tuple(gaps)
 
 
-def _scored_by_all(runs: Sequence[Scores], metric: str) -> set[str]:
-    first, *others = (run.values(metric) for run in runs)
-    return set(first).intersection(*others)
+def _scored_by_all(runs: Sequence[Scores], metric: str) -> "NDArray[np.bool_]":
+    import numpy as np
+
+    fewest: NDArray[np.intp] = np.min([run.values(metric).counts for run in runs], axis=0)
+    return fewest > 0
 
 
-def _among(values: ByCase, cases: Collection[str]) -> ByCase:
-    return {case: trials for case, trials in values.items() if case in cases}
-
-
-def _standing(run: Scores, values: ByCase, bounds: tuple[float, float]) -> Standing:
-    found = interval({case: [fmean(trials)] for case, trials in values.items()}, bounds)
-    costs = _among(run.values("outcome_cost"), values).values()
+def _standing(run: Scores, values: Grouped, bounds: tuple[float, float]) -> Standing:
+    scored = values.counts > 0
+    found = interval(Grouped(values.cases, scored.nonzero()[0], values.means), bounds)
+    costs = run.values("outcome_cost").among(scored)
     return Standing(
         name=run.name,
         reference=run.reference,
@@ -62,8 +66,8 @@ def _standing(run: Scores, values: ByCase, bounds: tuple[float, float]) -> Stand
         mean=found.mean if found else None,
         low=found.low if found else None,
         high=found.high if found else None,
-        outcome_cost=fmean(map(fmean, costs)) if costs else None,
+        outcome_cost=costs.mean_of_cases if costs else None,
         icc=icc(run.values("pass_rate")),
         trials=len(run.trials),
-        ungraded=sum(trial.passed is None for trial in run.trials),
+        ungraded=int((~run.card.graded).sum()),
     )

@@ -16,7 +16,15 @@ class Difference:
     """Something other than the agent that is not the same in all the runs."""
 
     topic: Literal[
-        "unfinished", "ungraded", "golden set", "checks", "judge", "verifier", "documents", "costs"
+        "unfinished",
+        "ungraded",
+        "golden set",
+        "checks",
+        "judge",
+        "verifier",
+        "documents",
+        "costs",
+        "confirmation",
     ]
     detail: str
 

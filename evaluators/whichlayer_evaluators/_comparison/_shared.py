@@ -1,76 +1,119 @@
 """Holding runs to the same checks, so that one which records less does not look better."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import cast
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
 
 from whichlayer_evaluators._diagnosis import NEAREST_TO_WRONG
 from whichlayer_evaluators._outcome import DEFAULT_COSTS, PASSING, Bucket, Cause
+from whichlayer_evaluators._pairing import lined_up
 from whichlayer_evaluators._result import Layer, Status
-from whichlayer_evaluators._runs import CheckScore, Scores, TrialScores
+from whichlayer_evaluators._runs import CheckScore, Column, Scorecard, Scores, TrialScores
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 _DECIDING = frozenset({"escalation", "correctness", "faithfulness", "constraints"})
 """An error in one of these leaves a trial ungraded, and no comparison makes a pass of that."""
 _EVIDENCE = frozenset({"recall", "reference_coverage", "relevance"})
+_FAULTLESS = (Bucket.CORRECT, Bucket.ESCALATED)
 _ABSENT = CheckScore(Status.SKIP, None)
 
+
+class _Outcome(NamedTuple):
+    bucket: Bucket
+    cause: Cause | None
+    reason: str
+
+
 Checks = Mapping[str, CheckScore]
+Cases: TypeAlias = "NDArray[np.bool_]"
+"""Says yes or no of each case of runs that are lined up."""
 
 
-def unshared_checks(runs: Sequence[Scores]) -> dict[str, dict[str, set[str]]]:
+def unshared_checks(runs: Sequence[Scores]) -> dict[str, dict[str, Cases]]:
     """By check and then by run, the cases where it went unmeasured but another run had it."""
-    names = dict.fromkeys(name for run in runs for name in run.layers)
-    found: dict[str, dict[str, set[str]]] = {}
-    for name in names:
-        scored = [run.values(name).keys() if name in run.layers else set() for run in runs]
-        for run, own in zip(runs, scored, strict=True):
-            elsewhere = set().union(*(cases for cases in scored if cases is not own))
-            if blind := {t.case for t in run.trials if t.case in elsewhere and _blind(t, name)}:
-                found.setdefault(name, {})[run.name] = blind
+    found: dict[str, dict[str, Cases]] = {}
+    for name in dict.fromkeys(name for run in runs for name in run.layers):
+        for run in runs:
+            if not (rows := _blind(run.card, name)).any():
+                continue
+            others = (each for each in runs if each is not run and name in each.layers)
+            elsewhere = sum(each.values(name).counts for each in others) > 0
+            if (cases := (run.card.by_case(rows, rows).counts > 0) & elsewhere).any():
+                found.setdefault(name, {})[run.name] = cases
     return found
 
 
-def _blind(trial: TrialScores, name: str) -> bool:
+def _blind(card: Scorecard, name: str) -> "NDArray[np.bool_]":
     """A skip for what the agent did, such as making no claim, is a measurement all the same."""
-    if (check := trial.checks.get(name)) is None:
-        return True
-    if check.status is Status.ERROR:
-        return name not in _DECIDING and trial.passed is not None
-    return check.status is Status.SKIP and check.needs is not None
+    column = card.check(name)
+    blind = column.where(lambda c: not c or (c.status is Status.SKIP and c.needs is not None))
+    if name in _DECIDING:
+        return blind
+    return blind | (card.graded & column.where(lambda c: c and c.status is Status.ERROR))
 
 
 def on_shared_checks(runs: Sequence[Scores]) -> list[Scores]:
-    """The runs with each case graded by the checks that all measured on it.
+    """The runs, lined up, with each case graded by the checks that all measured on it.
 
     Outcomes are priced with the first run's costs and weights.
     """
-    hidden: defaultdict[str, set[str]] = defaultdict(set)
-    for name, by_run in unshared_checks(runs).items():
-        for case in set().union(*by_run.values()):
-            hidden[case].add(name)
-    costs = costs_of(runs[0])
-    weights = {trial.case: trial.weight for trial in runs[0].trials}
+    import numpy as np
 
-    def levelled(trial: TrialScores, layers: Mapping[str, Layer]) -> TrialScores:
-        trial = _without(trial, hidden[trial.case], layers)
-        weight = weights.get(trial.case, trial.weight)
-        cost = None if trial.passed is None else costs[trial.bucket] * weight
-        return replace(trial, weight=weight, outcome_cost=cost)
+    runs = lined_up(runs)
+    unshared = unshared_checks(runs).items()
+    hidden = {name: np.any(list(by_run.values()), axis=0) for name, by_run in unshared}
+    return [replace(run, trials=_priced(_hiding(run, hidden), runs[0])) for run in runs]
 
-    return [replace(run, trials=tuple(levelled(t, run.layers) for t in run.trials)) for run in runs]
+
+def _hiding(run: Scores, hidden: Mapping[str, Cases]) -> Scorecard:
+    import numpy as np
+
+    card, checks = run.card, dict(run.card.checks)
+    # To hide a check that a faultless trial passed changes nothing else about it.
+    faultless = card.bucket.where(_FAULTLESS.__contains__) & card.cause.where(lambda c: c is None)
+    dropped, in_doubt = {}, np.zeros(len(card), bool)
+    for name, cases in hidden.items():
+        column = card.check(name)
+        rows = cases[card.case.codes] & column.where(lambda c: c and c.status is not Status.SKIP)
+        dropped[name], checks[name] = rows, column.filled(rows, _ABSENT)
+        passed = column.where(lambda c: c and c.status is Status.PASS) & (name != "correctness")
+        in_doubt |= rows & ~(faultless & passed)
+    doubted = in_doubt.nonzero()[0].tolist()
+    outcomes = [
+        _without(trial, {name for name, rows in dropped.items() if rows[row]}, run.layers)
+        for row, trial in zip(doubted, card.only(in_doubt), strict=True)
+    ]
+    return replace(
+        card,
+        checks=checks,
+        bucket=card.bucket.changed(doubted, [each.bucket for each in outcomes]),
+        cause=card.cause.changed(doubted, [each.cause for each in outcomes]),
+        reason=card.reason.changed(doubted, [each.reason for each in outcomes]),
+    )
+
+
+def _priced(card: Scorecard, first: Scores) -> Scorecard:
+    import numpy as np
+
+    weight_of = np.zeros(len(card.case.values))
+    for each in card, first.card:
+        weight_of[each.case.codes] = each.weight.numbers(float)
+    weights, prices = weight_of[card.case.codes], costs_of(first)
+    costs = Column.of_numbers(card.bucket.numbers(lambda b: prices.get(b, 0)) * weights)
+    or_none = np.where(card.graded, costs.codes, len(costs.values))
+    return replace(
+        card, weight=Column.of_numbers(weights), outcome_cost=Column([*costs.values, None], or_none)
+    )
 
 
 def costs_of(run: Scores) -> dict[Bucket, float]:
     return DEFAULT_COSTS | cast(dict[Bucket, float], run.settings.get("costs", {}))
 
 
-def _without(
-    trial: TrialScores, hidden: Collection[str], layers: Mapping[str, Layer]
-) -> TrialScores:
-    dropped = {n for n, c in trial.checks.items() if n in hidden and c.status is not Status.SKIP}
-    if not dropped:
-        return trial
+def _without(trial: TrialScores, dropped: set[str], layers: Mapping[str, Layer]) -> _Outcome:
     checks = {name: _ABSENT if name in dropped else c for name, c in trial.checks.items()}
     mattered = any(n == "correctness" or trial.checks[n].status is not Status.PASS for n in dropped)
     bucket = _bucket(trial, checks) if mattered else trial.bucket
@@ -78,7 +121,7 @@ def _without(
     reason = trial.reason
     if (bucket, cause) != (trial.bucket, trial.cause):
         reason = f"{bucket} by the checks that all the runs share"
-    return replace(trial, checks=checks, bucket=bucket, cause=cause, reason=reason)
+    return _Outcome(bucket, cause, reason)
 
 
 def _bucket(trial: TrialScores, checks: Checks) -> Bucket:

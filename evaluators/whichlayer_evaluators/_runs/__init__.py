@@ -9,6 +9,7 @@ from whichlayer_evaluators._runs._browsing import (
     text_of,
 )
 from whichlayer_evaluators._runs._collected import estimate_traces, score_traces
+from whichlayer_evaluators._runs._column import Column
 from whichlayer_evaluators._runs._errors_again import estimate_errors, score_errors
 from whichlayer_evaluators._runs._estimate import (
     ASSUMED_DOCUMENTS,
@@ -18,22 +19,24 @@ from whichlayer_evaluators._runs._estimate import (
     estimate_run,
 )
 from whichlayer_evaluators._runs._evaluate import evaluate, evaluate_async
+from whichlayer_evaluators._runs._finishing import as_last_totalled, finish_run, revise_totals
 from whichlayer_evaluators._runs._git import current_commit
 from whichlayer_evaluators._runs._overrides import overridden, with_corpus, with_judges
 from whichlayer_evaluators._runs._recorded import estimate_again, score_again, score_answers
 from whichlayer_evaluators._runs._reliability import Reliability
 from whichlayer_evaluators._runs._remembered import Remembered
-from whichlayer_evaluators._runs._run import Run, all_runs, documents_of, find_run, reference_of
+from whichlayer_evaluators._runs._run import (
+    Run,
+    all_runs,
+    cases_of,
+    documents_of,
+    find_run,
+    reference_of,
+)
 from whichlayer_evaluators._runs._saved_report import REPORT_FORMAT
 from whichlayer_evaluators._runs._scenarios import in_scenarios
-from whichlayer_evaluators._runs._scores import (
-    CAUSES,
-    CheckScore,
-    Scores,
-    TrialScores,
-    is_report,
-    read_scores,
-)
+from whichlayer_evaluators._runs._scorecard import Scorecard
+from whichlayer_evaluators._runs._scores import CAUSES, Scores, is_report, read_scores, scorecard_of
 from whichlayer_evaluators._runs._stages import stages_of
 from whichlayer_evaluators._runs._story import Story, story_of
 from whichlayer_evaluators._runs._summary import (
@@ -48,7 +51,8 @@ from whichlayer_evaluators._runs._table import Cell, columns, row
 from whichlayer_evaluators._runs._totals import summarize
 from whichlayer_evaluators._runs._traces import stored_trace
 from whichlayer_evaluators._runs._trial import Trial
-from whichlayer_evaluators._runs._writer import cases_of, choose_name, revise_totals, save_trial
+from whichlayer_evaluators._runs._trial_scores import CheckScore, TrialScores, worst_novelty
+from whichlayer_evaluators._runs._writer import choose_name, save_trial
 
 __all__ = [
     "ASSUMED_DOCUMENTS",
@@ -61,6 +65,7 @@ __all__ = [
     "Cell",
     "CheckScore",
     "CheckTotal",
+    "Column",
     "Estimate",
     "Example",
     "OutcomeCost",
@@ -68,12 +73,14 @@ __all__ = [
     "Reliability",
     "Remembered",
     "Run",
+    "Scorecard",
     "Scores",
     "Story",
     "Summary",
     "Trial",
     "TrialScores",
     "all_runs",
+    "as_last_totalled",
     "cases_of",
     "choose_name",
     "columns",
@@ -88,6 +95,7 @@ __all__ = [
     "evaluate_async",
     "find_run",
     "find_trials",
+    "finish_run",
     "in_scenarios",
     "is_report",
     "load_agent",
@@ -105,6 +113,7 @@ __all__ = [
     "score_answers",
     "score_errors",
     "score_traces",
+    "scorecard_of",
     "stages_of",
     "stored_trace",
     "story_of",
@@ -113,4 +122,5 @@ __all__ = [
     "unfinished_run",
     "with_corpus",
     "with_judges",
+    "worst_novelty",
 ]

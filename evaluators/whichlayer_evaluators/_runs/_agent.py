@@ -19,13 +19,12 @@ from whichlayer_evaluators._runs._endpoint import endpoint_trials
 from whichlayer_evaluators._runs._git import current_commit
 from whichlayer_evaluators._runs._overrides import with_judges
 from whichlayer_evaluators._runs._replaying import players
-from whichlayer_evaluators._runs._run import Run, all_runs, find_run
+from whichlayer_evaluators._runs._run import Run, all_runs, cases_of, find_run
 from whichlayer_evaluators._runs._scenarios import in_scenarios
 from whichlayer_evaluators._runs._writer import (
     OnStart,
     OnTrial,
     RunWriter,
-    cases_of,
     choose_name,
     create_run,
 )

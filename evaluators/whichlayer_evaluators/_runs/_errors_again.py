@@ -7,14 +7,13 @@ from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._result import Result, Status
 from whichlayer_evaluators._runs._estimate import Estimate, Planned, estimate
 from whichlayer_evaluators._runs._recorded import require_finished
-from whichlayer_evaluators._runs._run import Run, documents_of
+from whichlayer_evaluators._runs._run import Run, cases_of, documents_of
 from whichlayer_evaluators._runs._traces import stored_trace
 from whichlayer_evaluators._runs._trial import Trial
 from whichlayer_evaluators._runs._writer import (
     OnStart,
     OnTrial,
     RunWriter,
-    cases_of,
     choose_name,
     create_run,
 )

@@ -11,7 +11,7 @@ from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._runs._details import Details
 from whichlayer_evaluators._runs._estimate import Estimate, Planned, estimate
 from whichlayer_evaluators._runs._git import current_commit
-from whichlayer_evaluators._runs._run import Run
+from whichlayer_evaluators._runs._run import Run, cases_of
 from whichlayer_evaluators._runs._scenarios import in_scenarios
 from whichlayer_evaluators._runs._shares import BatchWriter, score_in_shares
 from whichlayer_evaluators._runs._traces import reported_trace, stored_trace
@@ -20,7 +20,6 @@ from whichlayer_evaluators._runs._writer import (
     OnStart,
     OnTrial,
     RunWriter,
-    cases_of,
     choose_name,
     create_run,
 )

@@ -7,8 +7,7 @@ from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._replay import Archive, Player
 from whichlayer_evaluators._runs._details import Details
-from whichlayer_evaluators._runs._run import find_run
-from whichlayer_evaluators._runs._writer import cases_of
+from whichlayer_evaluators._runs._run import cases_of, find_run
 
 if TYPE_CHECKING:
     from whichlayer_collector._store import Store

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 
+from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._runs._details import Details
 from whichlayer_evaluators._runs._summary import Summary
@@ -56,7 +57,7 @@ class Run:
     @cached_property
     def summary(self) -> Summary:
         """The totals: rates, checks, buckets, causes, scenarios, time, tokens and cost."""
-        if self._record.totals is not None:
+        if self.finished:
             return SUMMARY.validate_python(self._record.totals)
         return summarize(self.trials(), dict(self._details.layers), self._details.settings.costs)
 
@@ -119,6 +120,10 @@ def reference_of(run: Run) -> str:
     """What to type for this run: its name, unless a newer run has taken it."""
     found = run._store.runs.find(run.name)
     return run.name if found is not None and found.id == run.id else run.id
+
+
+def cases_of(run: Run) -> Iterator[Case]:
+    return map(Case.model_validate, run._store.runs.cases(run.id))
 
 
 def documents_of(run: Run) -> dict[str, str]:

@@ -10,7 +10,8 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._outcome import Bucket
 from whichlayer_evaluators._result import Layer
-from whichlayer_evaluators._runs._scores import Scores, TrialScores
+from whichlayer_evaluators._runs._scores import Scores
+from whichlayer_evaluators._runs._trial_scores import TrialScores
 
 REPORT_FORMAT = 1
 _MOST_BYTES = 2**30
@@ -41,6 +42,7 @@ class _Report(BaseModel):
     documents: dict[str, str] = {}
     settings: dict[str, JsonValue] = {}
     metrics: dict[str, _Metric]
+    confirmation: JsonValue = None
     trials: tuple[TrialScores, ...]
 
 
@@ -74,6 +76,7 @@ def read_report(path: Path) -> Scores:
             name: m.prompt_versions for name, m in report.metrics.items() if m.prompt_versions
         },
         settings=report.settings,
+        confirmed=report.confirmation is not None,
         trials=report.trials,
     )
 

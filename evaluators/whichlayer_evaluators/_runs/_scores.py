@@ -1,61 +1,34 @@
 """The small view of a run, held in memory, that comparisons and gates work on."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-from pydantic import Field, JsonValue
+from pydantic import JsonValue
 
 from whichlayer_evaluators._errors import InputError
-from whichlayer_evaluators._outcome import PASSING, Bucket, Cause
-from whichlayer_evaluators._result import Layer, Status
+from whichlayer_evaluators._outcome import Bucket, Cause
+from whichlayer_evaluators._result import Layer
+from whichlayer_evaluators._runs._packing import unpacked
 from whichlayer_evaluators._runs._run import Run, documents_of, find_run, reference_of
-from whichlayer_evaluators._runs._trial import RATES, Trial
+from whichlayer_evaluators._runs._scorecard import Scorecard
+from whichlayer_evaluators._runs._trial import RATES
+from whichlayer_evaluators._runs._trial_scores import TrialScores, scores_of
+from whichlayer_evaluators._statistics import Grouped
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from whichlayer_collector._store import Store
 
 CAUSES: tuple[Cause, ...] = (*Layer, "unknown")
-_Size = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
-@dataclass(frozen=True, slots=True)
-class CheckScore:
-    status: Status
-    score: Annotated[float, Field(ge=0, le=1)] | None
-    needs: str | None = None
-    """For a skip: the label or the recording that was lacking."""
-    violation: bool = False
-
-    def __post_init__(self) -> None:
-        if (self.score is None) == (self.status in (Status.PASS, Status.FAIL)):
-            raise ValueError("a pass or fail has a score, and a skip or error has none")
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class TrialScores:
-    case: str
-    trial: int = 0
-    question: str = ""
-    scenario: str | None = None
-    should_escalate: bool | None = None
-    weight: _Size = 1.0
-    bucket: Bucket
-    cause: Cause | None = None
-    reason: str = ""
-    error: str | None = None
-    outcome_cost: _Size | None = None
-    checks: Mapping[str, CheckScore]
-
-    @property
-    def passed(self) -> bool | None:
-        """None when the trial is ungraded."""
-        return None if self.bucket is Bucket.UNGRADED else self.bucket in PASSING
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Scores:
     name: str
     finished: bool = True
@@ -71,9 +44,11 @@ class Scores:
     """Of each judged check."""
     settings: Mapping[str, JsonValue] = field(default_factory=dict)
     """As the JSON report has them."""
+    confirmed: bool = False
+    """Whether its causes were tested by replay."""
     reference: str | None = None
     """What to type for the run. None for a report, whose run may be in no store."""
-    trials: tuple[TrialScores, ...]
+    trials: Sequence[TrialScores]
 
     @classmethod
     def of(cls, run: Run) -> "Scores":
@@ -87,8 +62,9 @@ class Scores:
             judges=tuple(judge.model for judge in details.settings.judges),
             prompt_versions={n: c.prompt_versions for n, c in checks.items() if c.prompt_versions},
             settings=details.settings.model_dump(mode="json"),
+            confirmed=run.summary.confirmation is not None,
             reference=reference_of(run),
-            trials=tuple(map(_scores_of, run.trials())),
+            trials=scorecard_of(run),
         )
 
     @classmethod
@@ -98,6 +74,11 @@ class Scores:
 
         return read_report(Path(path))
 
+    @cached_property
+    def card(self) -> Scorecard:
+        """The trials, by column."""
+        return Scorecard.of(self.trials)
+
     @property
     def metrics(self) -> tuple[str, ...]:
         """Every name that `values` takes."""
@@ -106,40 +87,52 @@ class Scores:
 
     @property
     def scenarios(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(t.scenario for t in self.trials if t.scenario is not None))
+        return tuple(name for name in self.card.scenario.used() if name is not None)
 
-    def values(self, metric: str, scenario: str | None = None) -> dict[str, list[float]]:
+    def values(self, metric: str, scenario: str | None = None) -> Grouped:
         """By case, the metric's value in each trial that has one.
 
         Rates and the outcome cost leave out ungraded trials, and a check its skips and errors.
         A bucket or a cause is 1 or 0 in every trial.
         """
-        value_of = self._reader(metric)
-        found: dict[str, list[float]] = {}
-        for trial in self.trials:
-            if scenario in (None, trial.scenario) and (value := value_of(trial)) is not None:
-                found.setdefault(trial.case, []).append(float(value))
-        return found
-
-    def _reader(self, metric: str) -> Callable[[TrialScores], float | None]:
         if metric not in self.metrics:
             near = get_close_matches(metric, self.metrics, 1)
             hint = f" Did you mean '{near[0]}'?" if near else ""
             raise InputError(f"run '{self.name}' has no metric '{metric}'.{hint}")
+        values, rows = self._measured(metric)
+        if scenario is not None:
+            rows = rows & self.card.scenario.where(lambda name: name == scenario)
+        return self.card.by_case(values, rows)
+
+    def _measured(self, metric: str) -> tuple["NDArray[Any]", "NDArray[np.bool_]"]:
+        """A value for every trial, and the trials in which it counts."""
+        card = self.card
         if metric in self.layers:
-            return lambda t: t.checks[metric].score if metric in t.checks else None
-        if metric.startswith("cause."):
-            return lambda t: t.cause == metric.removeprefix("cause.")
-        return _OUTCOMES.get(metric, lambda t: t.bucket == metric)
+            scores = card.check(metric).numbers(
+                lambda c: -1 if not c or c.score is None else c.score
+            )
+            return scores, scores >= 0
+        match metric:
+            case "pass_rate":
+                return card.passed, card.graded
+            case "clean_rate":
+                return card.passed & card.bucket.where(lambda b: b is not Bucket.LUCKY), card.graded
+            case "factuality" | "uncertainty":
+                labelled = card.should_escalate.where(lambda s: s is (metric == "uncertainty"))
+                return card.passed, card.graded & labelled
+            case "outcome_cost":
+                return card.costs, card.outcome_cost.where(lambda cost: cost is not None)
+        column = card.cause if metric.startswith("cause.") else card.bucket
+        return column.where(lambda v: v == metric.removeprefix("cause.")), card.case.codes >= 0
 
 
-_OUTCOMES: dict[str, Callable[[TrialScores], float | None]] = {
-    "pass_rate": lambda t: t.passed,
-    "clean_rate": lambda t: t.passed and t.bucket is not Bucket.LUCKY,
-    "factuality": lambda t: t.passed if t.should_escalate is False else None,
-    "uncertainty": lambda t: t.passed if t.should_escalate else None,
-    "outcome_cost": lambda t: t.outcome_cost,
-}
+def scorecard_of(run: Run) -> Scorecard:
+    """The one that was kept when the run finished, or else from a pass over its trials."""
+    kept = run._store.runs.scorecard(run.id)
+    if kept is not None and (card := unpacked(kept)) is not None:
+        return card
+    threshold = run._details.settings.verifier.threshold
+    return Scorecard.of(scores_of(trial, threshold) for trial in run.trials())
 
 
 def is_report(reference: str) -> bool:
@@ -157,23 +150,3 @@ def read_scores(store: "Store | None", reference: str) -> Scores:
         if not Path(reference).is_file():
             raise
     return Scores.from_report(reference)
-
-
-def _scores_of(trial: Trial) -> TrialScores:
-    return TrialScores(
-        case=trial.case,
-        trial=trial.trial,
-        question=trial.question,
-        scenario=trial.scenario,
-        should_escalate=trial.should_escalate,
-        weight=trial.weight,
-        bucket=trial.bucket,
-        cause=trial.cause,
-        reason=trial.reason,
-        error=trial.error,
-        outcome_cost=trial.outcome_cost,
-        checks={
-            name: CheckScore(result.status, result.score, result.needs, result.violation)
-            for name, result in trial.checks.items()
-        },
-    )

@@ -61,10 +61,6 @@ class BatchWriter(RunWriter):
         self._batch = 1 if scorer.judges else _SHARE
         self._waiting: _Scored = []
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        super().__exit__(kind, error, traceback)
-        self.flush()
-
     def save(self, trial: Trial, spans: bytes | None, documents: dict[str, str]) -> None:
         with self._saving:
             self._waiting.append((trial, documents))
@@ -78,9 +74,7 @@ class BatchWriter(RunWriter):
                 return
             records = [record_of(trial) for trial, _ in batch]
             self._store.runs.add_trials(self._run.id, records, _least(d for _, d in batch))
-            if self._on_trial is not None:
-                for trial, _ in batch:
-                    self._on_trial(trial)
+            self._saved([trial for trial, _ in batch])
 
 
 def _least(fingerprints: Iterable[Mapping[str, str]]) -> dict[str, str]:

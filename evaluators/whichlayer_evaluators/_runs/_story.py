@@ -9,10 +9,9 @@ from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._checks import Need, needed_evidence
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._outcome import Bucket
-from whichlayer_evaluators._runs._run import Run
+from whichlayer_evaluators._runs._run import Run, cases_of
 from whichlayer_evaluators._runs._traces import stored_trace
 from whichlayer_evaluators._runs._trial import Trial
-from whichlayer_evaluators._runs._writer import cases_of
 from whichlayer_evaluators._wording import listed
 
 

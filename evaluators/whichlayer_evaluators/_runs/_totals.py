@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
+from typing import Any
 
 from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._judges import JudgeUsage, by_judge
@@ -29,79 +30,80 @@ from whichlayer_evaluators._runs._trial import RATES, Trial
 # A reason may quote its trial, so there can be as many reasons as trials.
 _MOST_REASONS_COUNTED = 1000
 _MOST_REASONS_KEPT = 5
+# Fields that a trial and a summary name alike.
+_AMOUNTS = ("seconds", "input_tokens", "output_tokens", "cost")
+_COUNTS = ("missing", "lookups", "strays", "served", "live")
 
 
 def summarize(
     trials: Iterable[Trial], layers: Mapping[str, Layer], costs: Mapping[Bucket, float]
 ) -> Summary:
     """Total the trials. `layers` names the checks in report order, and `costs` is the setting."""
-    worst = max({**DEFAULT_COSTS, **costs}.values())
-    whole, passes, proofs = _Outcomes(worst), Passes(), Proofs()
-    scenarios: defaultdict[str | None, _Outcomes] = defaultdict(lambda: _Outcomes(worst))
-    checks = {name: _Check(layer) for name, layer in layers.items()}
-    seconds, input_tokens, output_tokens, cost = Numbers(), Numbers(), Numbers(), Numbers()
-    reasons: Counter[str] = Counter()
-    examples: dict[str, Example] = {}
-    undeclared_tools: set[str] = set()
-    judges: tuple[JudgeUsage, ...] = ()
-    missing = lookups = strays = served = live = 0
+    totals = Totals(layers, costs)
     for trial in trials:
-        whole.add(trial)
-        passes.add(trial)
-        proofs.add(trial)
-        scenarios[trial.scenario].add(trial)
+        totals.add(trial)
+    return totals.summary()
+
+
+class Totals:
+    def __init__(self, layers: Mapping[str, Layer], costs: Mapping[Bucket, float]) -> None:
+        worst = max({**DEFAULT_COSTS, **costs}.values())
+        self._whole, self._passes, self._proofs = _Outcomes(worst), Passes(), Proofs()
+        self._scenarios = defaultdict[str | None, _Outcomes](lambda: _Outcomes(worst))
+        self._checks = {name: _Check(layer) for name, layer in layers.items()}
+        self._amounts = {name: Numbers() for name in _AMOUNTS}
+        self._counts = dict.fromkeys(_COUNTS, 0)
+        self._reasons: Counter[str] = Counter()
+        self._examples: dict[str, Example] = {}
+        self._undeclared_tools: set[str] = set()
+        self._judges: tuple[JudgeUsage, ...] = ()
+
+    def add(self, trial: Trial) -> None:
+        for part in self._whole, self._passes, self._proofs, self._scenarios[trial.scenario]:
+            part.add(trial)
         for name, result in trial.checks.items():
-            checks[name].add(trial, result)
-        seconds.add(trial.seconds)
-        input_tokens.add(trial.input_tokens)
-        output_tokens.add(trial.output_tokens)
-        cost.add(trial.cost)
-        judges = by_judge([*judges, *trial.judges])
-        why = trial.why_ungraded
+            self._checks[name].add(trial, result)
+        for name, numbers in self._amounts.items():
+            numbers.add(getattr(trial, name))
+        for name in _COUNTS:
+            self._counts[name] += getattr(trial, name)
+        self._judges = by_judge([*self._judges, *trial.judges])
+        self._undeclared_tools.update(trial.undeclared_tools)
+        why, reasons = trial.why_ungraded, self._reasons
         if why is not None and (why in reasons or len(reasons) < _MOST_REASONS_COUNTED):
             reasons[why] += 1
-            examples.setdefault(why, _example(trial, why))
-        undeclared_tools.update(trial.undeclared_tools)
-        missing += trial.missing
-        lookups += trial.lookups
-        strays += trial.strays
-        served += trial.served
-        live += trial.live
-    count = whole.buckets.total()
-    rates = {name: whole.rate(name) for name in RATES}
-    return Summary(
-        trials=count,
-        rates=rates,
-        outcome_cost=whole.outcome_cost(),
-        reliability=passes.reliability(),
-        checks={name: check.total() for name, check in checks.items()},
-        buckets={
-            bucket: BucketTotal(trials=whole.buckets[bucket], share=whole.buckets[bucket] / count)
-            for bucket in Bucket
-            if whole.buckets[bucket]
-        },
-        causes=tuple(
-            replace(total, worth=proofs.worth(total.cause, rates["pass_rate"]))
-            for total in whole.causes()
-        ),
-        confirmation=proofs.total(),
-        scenarios=_ranked(scenarios),
-        ungraded=tuple(
-            Ungraded(trials=times, example=examples[reason])
-            for reason, times in reasons.most_common(_MOST_REASONS_KEPT)
-        ),
-        seconds=seconds.amount(),
-        input_tokens=input_tokens.amount(),
-        output_tokens=output_tokens.amount(),
-        cost=cost.amount(),
-        judges=judges,
-        missing=missing,
-        lookups=lookups,
-        strays=strays,
-        served=served,
-        live=live,
-        undeclared_tools=tuple(sorted(undeclared_tools)),
-    )
+            self._examples.setdefault(why, _example(trial, why))
+
+    def summary(self) -> Summary:
+        whole, count = self._whole, self._whole.buckets.total()
+        rates = {name: whole.rate(name) for name in RATES}
+        sums: dict[str, Any] = {name: numbers.amount() for name, numbers in self._amounts.items()}
+        sums |= self._counts
+        return Summary(
+            **sums,
+            trials=count,
+            rates=rates,
+            outcome_cost=whole.outcome_cost(),
+            reliability=self._passes.reliability(),
+            checks={name: check.total() for name, check in self._checks.items()},
+            buckets={
+                bucket: BucketTotal(trials=trials, share=trials / count)
+                for bucket in Bucket
+                if (trials := whole.buckets[bucket])
+            },
+            causes=tuple(
+                replace(total, worth=self._proofs.worth(total.cause, rates["pass_rate"]))
+                for total in whole.causes()
+            ),
+            confirmation=self._proofs.total(),
+            scenarios=_ranked(self._scenarios),
+            ungraded=tuple(
+                Ungraded(trials=times, example=self._examples[reason])
+                for reason, times in self._reasons.most_common(_MOST_REASONS_KEPT)
+            ),
+            judges=self._judges,
+            undeclared_tools=tuple(sorted(self._undeclared_tools)),
+        )
 
 
 def _example(trial: Trial, reason: str) -> Example:

@@ -3,8 +3,7 @@
 import hashlib
 import itertools
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
@@ -18,12 +17,11 @@ from whichlayer_evaluators._replay import served_and_live, vetted
 from whichlayer_evaluators._result import Result
 from whichlayer_evaluators._runs._browsing import marks_of, text_of
 from whichlayer_evaluators._runs._details import Details
-from whichlayer_evaluators._runs._run import SUMMARY, TRIAL, Run, find_run
+from whichlayer_evaluators._runs._finishing import TotalsSoFar, finish_run
+from whichlayer_evaluators._runs._run import TRIAL, Run
 from whichlayer_evaluators._runs._side_by_side import SideBySide
-from whichlayer_evaluators._runs._totals import summarize
 from whichlayer_evaluators._runs._traces import doubted
 from whichlayer_evaluators._runs._trial import Trial
-from whichlayer_evaluators._runs._unknown_ids import unknown_ids
 from whichlayer_evaluators._scoring import Scorer
 
 if TYPE_CHECKING:
@@ -63,10 +61,6 @@ def create_run(
     return Run(store, store.runs.create(name, settings, dumped))
 
 
-def cases_of(run: Run) -> Iterator[Case]:
-    return map(Case.model_validate, run._store.runs.cases(run.id))
-
-
 def save_trial(
     run: Run, trial: Trial, spans: bytes | None = None, documents: Mapping[str, str] | None = None
 ) -> None:
@@ -90,17 +84,6 @@ def record_of(trial: Trial) -> "TrialRecord":
     )
 
 
-def revise_totals(run: Run) -> Run:
-    """Total the causes again, after some were confirmed or replaced. No score can have changed."""
-    if run.finished:
-        new = summarize(run.trials(), dict(run._details.layers), run._details.settings.costs)
-        summary = replace(
-            run.summary, causes=new.causes, scenarios=new.scenarios, confirmation=new.confirmation
-        )
-        run._store.runs.revise(run.id, SUMMARY.dump_python(summary, mode="json"))
-    return find_run(run._store, run.id)
-
-
 class RunWriter:
     """A context manager. With a judge, trials are scored in threads, and leaving waits for them."""
 
@@ -110,6 +93,7 @@ class RunWriter:
         self._scorer = scorer
         self._on_trial = on_trial
         self._saving = threading.Lock()
+        self._so_far = TotalsSoFar(run)
         width = run._details.settings.judging.concurrency
         self._threads = SideBySide(width) if scorer.judges else None
 
@@ -117,6 +101,17 @@ class RunWriter:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        try:
+            self._stop_scoring(error)
+        finally:
+            self.flush()
+        if isinstance(error, KeyboardInterrupt):
+            self._so_far.keep()
+
+    def flush(self) -> None:
+        """Save the trials that wait to be. Here none does."""
+
+    def _stop_scoring(self, error: BaseException | None) -> None:
         if self._threads is None:
             return
         try:
@@ -224,23 +219,19 @@ class RunWriter:
         self.save(trial, None, {})
 
     def finish(self, *, strays: int = 0, undeclared_tools: Iterable[str] = ()) -> Run:
-        """Keep the totals, adding what was seen outside the trials."""
-        summary = summarize(
-            self._run.trials(), self._scorer.layers, self._run._details.settings.costs
-        )
-        summary = replace(
-            summary,
-            strays=summary.strays + strays,
-            unknown_ids=unknown_ids(self._run, cases_of(self._run)),
-            undeclared_tools=tuple(sorted({*summary.undeclared_tools, *undeclared_tools})),
-        )
-        self._store.runs.finish(self._run.id, SUMMARY.dump_python(summary, mode="json"))
-        return find_run(self._store, self._run.id)
+        # Frees its memory before the last pass, which takes the trials in the golden set's order.
+        self._so_far = TotalsSoFar(self._run)
+        return finish_run(self._run, strays=strays, undeclared_tools=undeclared_tools)
 
     def save(self, trial: Trial, spans: bytes | None, documents: dict[str, str]) -> None:
         with self._saving:
             save_trial(self._run, trial, spans, documents)
-            if self._on_trial is not None:
+            self._saved([trial])
+
+    def _saved(self, trials: Sequence[Trial]) -> None:
+        self._so_far.add(trials)
+        if self._on_trial is not None:
+            for trial in trials:
                 self._on_trial(trial)
 
     def way_on(self) -> str:

@@ -1,11 +1,9 @@
 """95% intervals for the mean of bounded values."""
 
 import math
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-ByCase = Mapping[str, Sequence[float]]
-"""Each case's id, with the finite values of its trials. A case with none counts for nothing."""
+from whichlayer_evaluators._statistics._grouped import ByCase, Grouped
 
 TAIL = 0.025
 ROUNDING = 1e-12
@@ -24,14 +22,14 @@ def interval(values: ByCase, bounds: tuple[float, float] = (0, 1)) -> Interval |
 
     `bounds` are the least and most that a value could be. They stretch to hold those given.
     """
-    cases = [(len(trials), math.fsum(trials) / len(trials)) for trials in values.values() if trials]
-    if not cases:
+    grouped = Grouped.of(values)
+    if not grouped:
         return None
-    seen = min(value for _, value in cases), max(value for _, value in cases)
-    count = sum(trials for trials, _ in cases)
-    mean = math.fsum(trials * value for trials, value in cases) / count
-    squares = sum(trials**2 for trials, _ in cases)
-    variance = math.fsum((trials * (value - mean)) ** 2 for trials, value in cases) / squares
+    trials, means = grouped.counts[grouped.counts > 0], grouped.means
+    seen = float(means.min()), float(means.max())
+    count, squares = int(trials.sum()), int((trials**2).sum())
+    mean = math.fsum(grouped.numbers.tolist()) / count
+    variance = float(((trials * (means - mean)) ** 2).sum()) / squares
     # Kish's effective size: the number of cases, or fewer if some weigh more than others.
     return around(mean, variance, count**2 / squares, seen, bounds)
 

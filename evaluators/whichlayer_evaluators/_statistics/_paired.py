@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from whichlayer_evaluators._statistics._intervals import ROUNDING, ByCase, around
+from whichlayer_evaluators._statistics._grouped import ByCase, Grouped
+from whichlayer_evaluators._statistics._intervals import ROUNDING, around
 from whichlayer_evaluators._statistics._permutations import by_dealing, by_swapping
 
 
@@ -26,23 +27,33 @@ class Change:
 
 def paired(base: ByCase, new: ByCase, bounds: tuple[float, float] = (0, 1)) -> Change | None:
     """The change over the cases that both runs scored. `bounds` are those of one value."""
-    pairs = [(old, now) for case, old in base.items() if old and (now := new.get(case))]
-    if not pairs:
+    old, now = Grouped.of(base).shared_with(Grouped.of(new))
+    if not (count := len(old)):
         return None
-    unlike = [(old, now) for old, now in pairs if old != now]
-    differences = [sum(now) / len(now) - sum(old) / len(old) for old, now in unlike]
-    moved = [difference for difference in differences if abs(difference) > ROUNDING]
+    differences = now.means - old.means
+    moved: list[float] = differences[abs(differences) > ROUNDING].tolist()
     p_lower, p_higher = by_swapping(moved)
-    if moved and any(len(old) != len(now) for old, now in unlike):
+    if moved and (old.counts != now.counts).any():
         # With uneven trials an unchanged agent's differences are lopsided, which fools a swap.
-        dealt_lower, dealt_higher = by_dealing(pairs)
+        dealt_lower, dealt_higher = by_dealing(_varying(old, now))
         p_lower, p_higher = max(p_lower, dealt_lower), max(p_higher, dealt_higher)
-    count = len(pairs)
     mean = math.fsum(moved) / count
     variance = max(0.0, math.fsum([each * each for each in moved]) / count - mean * mean)
     reach = bounds[1] - bounds[0]
     found = around(mean, variance, count, _range(moved, count), (-reach, reach))
     return Change(found.mean, found.low, found.high, p_lower, p_higher, count)
+
+
+def _varying(old: Grouped, now: Grouped) -> list[tuple[Sequence[float], Sequence[float]]]:
+    """The trials of each case in which not all are equal. No dealing moves the others."""
+    import numpy as np
+
+    owners, numbers = np.append(old.owners, now.owners), np.append(old.numbers, now.numbers)
+    any_one = np.zeros(len(old.cases))
+    any_one[owners] = numbers
+    varies = np.bincount(owners[numbers != any_one[owners]], minlength=len(old.cases)) > 0
+    old, now = old.among(varies), now.among(varies)
+    return [(trials, now[case]) for case, trials in old.items()]
 
 
 def _range(moved: Sequence[float], cases: int) -> tuple[float, float]:

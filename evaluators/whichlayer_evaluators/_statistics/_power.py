@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 from statistics import NormalDist, fmean, harmonic_mean
 
-from whichlayer_evaluators._statistics._intervals import TAIL, ByCase
+from whichlayer_evaluators._statistics._grouped import ByCase
+from whichlayer_evaluators._statistics._intervals import TAIL
 from whichlayer_evaluators._statistics._repeats import within_variance
 
 _POWER = 0.8

@@ -5,7 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from whichlayer_evaluators._statistics._intervals import ROUNDING, TAIL, ByCase
+from whichlayer_evaluators._statistics._grouped import ByCase, Grouped
+from whichlayer_evaluators._statistics._intervals import ROUNDING, TAIL
 
 _GOOD_FROM = 0.75
 _POOR_UNDER = 0.5
@@ -59,27 +60,28 @@ def pass_k(passes: ByCase) -> tuple[PassK, ...]:
 
 def within_variance(values: ByCase) -> float | None:
     """The pooled variance between trials of one case. None when no case was repeated."""
-    repeated = [(trials, math.fsum(trials) / len(trials)) for trials in values.values() if trials]
-    freedom = sum(len(trials) - 1 for trials, _ in repeated)
-    squares = math.fsum((value - mean) ** 2 for trials, mean in repeated for value in trials)
-    return squares / freedom if freedom else None
+    grouped = Grouped.of(values)
+    if not (freedom := len(grouped.numbers) - len(grouped)):
+        return None
+    means = grouped.sums[grouped.owners] / grouped.counts[grouped.owners]
+    return float(((grouped.numbers - means) ** 2).sum()) / freedom
 
 
 def icc(values: ByCase) -> Icc | None:
     """None for fewer than two cases, with no repeats, or when every trial ended alike."""
-    cases = [(len(trials), math.fsum(trials)) for trials in values.values() if trials]
-    if len(cases) < 2 or (within := within_variance(values)) is None:
+    grouped = Grouped.of(values)
+    if len(grouped) < 2 or (within := within_variance(grouped)) is None:
         return None
     from scipy.special import fdtri
 
-    count = sum(trials for trials, _ in cases)
-    mean = math.fsum(total for _, total in cases) / count
-    across, inside = len(cases) - 1, count - len(cases)
-    square = math.fsum(trials * (total / trials - mean) ** 2 for trials, total in cases) / across
+    trials, count = grouped.counts[grouped.counts > 0], len(grouped.numbers)
+    mean = math.fsum(grouped.numbers.tolist()) / count
+    across, inside = len(grouped) - 1, count - len(grouped)
+    square = float((trials * (grouped.means - mean) ** 2).sum()) / across
     if square + within < ROUNDING**2:
         return None
     # The number of trials a case, or with uneven trials the size that stands in for it.
-    typical = (count - sum(trials**2 for trials, _ in cases) / count) / across
+    typical = (count - int((trials**2).sum()) / count) / across
 
     def correlation(mean_square: float) -> float:
         return max(-1.0, (mean_square - within) / (mean_square + (typical - 1) * within))

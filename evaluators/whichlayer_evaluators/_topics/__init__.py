@@ -2,6 +2,7 @@
 
 from whichlayer_evaluators._topics._grouping import NewTopics
 from whichlayer_evaluators._topics._report import (
+    Coverage,
     Rate,
     TopicReport,
     TopicRow,
@@ -13,6 +14,7 @@ from whichlayer_evaluators._topics._stored import topic_report
 
 __all__ = [
     "NO_TOPIC",
+    "Coverage",
     "NewTopics",
     "Rate",
     "TopicReport",

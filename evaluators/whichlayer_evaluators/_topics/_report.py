@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from whichlayer_evaluators._cases import GoldenSet
+from whichlayer_evaluators._settings import Settings
 from whichlayer_evaluators._topics._grouping import NewTopics
 from whichlayer_evaluators._topics._sorting import NO_TOPIC, Topics
 
 if TYPE_CHECKING:
-    from whichlayer_collector._store import LiveScore
+    from whichlayer_collector._store import LiveQuestion
 
 _FREQUENT_SHARE = 0.05
 _FREQUENT_COUNT = 3
@@ -66,10 +67,29 @@ def is_frequent(count: int, total: int) -> bool:
     return count >= _FREQUENT_COUNT and count / total >= _FREQUENT_SHARE
 
 
-def report_on(
-    traces: Sequence["LiveScore"], topics: Topics, golden: GoldenSet | None
-) -> TopicReport:
+class Coverage:
+    """The topics, and the golden set's cases on each. It holds for any traffic, so can be kept."""
+
+    def __init__(self, topics: Topics, golden: GoldenSet | None) -> None:
+        self.topics, self.has_golden_set = topics, golden is not None
+        self.cases: Counter[str | None] = Counter()
+        self.on_no_topic: list[str] = []
+        for case in golden.cases if golden else ():
+            if case.reviewed is False:
+                continue
+            if name := topics.of_case(case):
+                self.cases[name] += 1
+            else:
+                self.on_no_topic.append(case.question)
+
+    @classmethod
+    def of(cls, settings: Settings, golden: GoldenSet | None) -> "Coverage":
+        return cls(Topics.of(settings, golden), golden)
+
+
+def report_on(traces: Sequence["LiveQuestion"], coverage: Coverage) -> TopicReport:
     """A trace keeps the topic that it was given, while that exists. Others are sorted now."""
+    topics = coverage.topics
     asked = [(trace, text) for trace in traces if (text := (trace.question or "").strip())]
     kept = {*topics.names, NO_TOPIC}
     now = {text: topics.sort(text) for text in {t for each, t in asked if each.topic not in kept}}
@@ -77,13 +97,10 @@ def report_on(
     rest = [text for (_, text), name in zip(asked, named, strict=True) if not name]
     new = NewTopics(rest, topics.names)
     grouped = {text: new.sort(text) for text in set(rest)}
-    members: dict[str | None, list[LiveScore]] = {name: [] for name in topics.names}
+    members: dict[str | None, list[LiveQuestion]] = {name: [] for name in topics.names}
     for (trace, text), name in zip(asked, named, strict=True):
         members.setdefault(name or grouped[text], []).append(trace)
-    cases: Counter[str | None] = Counter()
-    for case in golden.cases if golden else ():
-        if case.reviewed is not False:
-            cases[topics.of_case(case) or new.sort(case.question)] += 1
+    cases = coverage.cases + Counter(map(new.sort, coverage.on_no_topic))
     rows = [
         TopicRow(
             name=name,
@@ -91,7 +108,7 @@ def report_on(
             traffic=Rate(len(each), len(asked)),
             failed=_rate(trace.failed for trace in each),
             escalated=_rate(trace.escalated for trace in each),
-            cases=cases[name] if golden else None,
+            cases=cases[name] if coverage.has_golden_set else None,
             examples=_most_asked(each),
         )
         for name, each in members.items()
@@ -107,6 +124,6 @@ def _rate(flags: Iterable[bool | None]) -> Rate:
     return Rate(sum(known), len(known))
 
 
-def _most_asked(traces: Iterable["LiveScore"]) -> tuple[str, ...]:
+def _most_asked(traces: Iterable["LiveQuestion"]) -> tuple[str, ...]:
     counts = Counter(trace.question for trace in traces if trace.question)
     return tuple(question for question, _ in counts.most_common(_EXAMPLES))

@@ -3,9 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from whichlayer_evaluators._settings import Settings, golden_of
-from whichlayer_evaluators._topics._report import TopicReport, report_on
-from whichlayer_evaluators._topics._sorting import Topics
+from whichlayer_evaluators._topics._report import Coverage, TopicReport, report_on
 
 if TYPE_CHECKING:
     from whichlayer_collector._store import Store
@@ -15,14 +13,13 @@ _MOST_TRACES = 20_000
 
 def topic_report(
     store: "Store",
-    settings: Settings,
+    coverage: Coverage,
     since_ns: int | None = None,
     until_ns: int | None = None,
     *,
     most: int = _MOST_TRACES,
 ) -> TopicReport:
-    """Against the golden set of the settings. It calls no judge."""
-    golden = golden_of(settings)
-    scores = store.live.newest(most + 1, since_ns, until_ns)
-    report = report_on(scores[:most], Topics.of(settings, golden), golden)
+    """It calls no judge."""
+    scores = store.live.newest_questions(most + 1, since_ns, until_ns)
+    report = report_on(scores[:most], coverage)
     return replace(report, cut=len(scores) > most)
