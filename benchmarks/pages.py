@@ -1,9 +1,10 @@
 """Each page on the demo's data and on a large store, in turns; and ingest beside a page's run.
 
-    python benchmarks/pages.py [--spans N] [--trials N]
+    python benchmarks/pages.py [--spans N] [--trials N] [--postgres URL]
 
 Exits with 1 if a page takes over 3 times as long on the large store, on its first visit or on later
-ones, or if ingest falls below half its rate.
+ones, or if ingest falls below half its rate. With --postgres it makes two databases on that server,
+and drops them.
 """
 
 import argparse
@@ -11,39 +12,78 @@ import itertools
 import os
 import re
 import shutil
+import sqlite3
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import httpx
 
-from enlarged import enlarge
+from enlarged import enlarge, move_to_postgres
+from scoring import scratch_database
 from search import SPANS_A_TRACE, batch
 from whichlayer_collector._store import Store
-from whichlayer_evaluators._runs import find_run
+from whichlayer_evaluators._runs import all_runs, find_run
 
 COMMAND = [sys.executable, "-m", "whichlayer_app"]
-TURNS = 9
+STARTS = 5
+TURNS = 3
 MOST = 3
 TRACES_A_BATCH = 50
+LARGE_RUNS = ("demo-before", "demo-after", "stopped")
+Times = dict[str, list[tuple[float, float]]]
+"""For each page, the milliseconds of each visit to the demo's store and to the large one."""
+TRAFFIC = """
+import csv, whichlayer as wl
+from whichlayer_app._demo import CASES, support
+wl.init()
+for case in csv.DictReader(CASES.open(encoding="utf-8")):
+    support(case["question"], scrub_ids=True)
+"""
 
 
-def environment(home: Path) -> dict[str, str]:
+def environment(home: Path, database: str | None = None) -> dict[str, str]:
     kept = {k: v for k, v in os.environ.items() if not k.startswith(("WHICHLAYER_", "OTEL_"))}
-    return kept | {"WHICHLAYER_HOME": str(home)}
+    return kept | {"WHICHLAYER_HOME": str(home)} | ({"WHICHLAYER_DB": database} if database else {})
+
+
+def make_demo(home: Path) -> None:
+    """The demo twice, one more run, and the demo's questions as live traffic."""
+    target = ["whichlayer_app._demo:support", "--cases", str(home / "demo.csv")]
+    for command in (
+        [*COMMAND, "demo"],
+        [*COMMAND, "demo"],
+        [*COMMAND, "run", *target, "--name", "stopped"],
+        [sys.executable, "-c", TRAFFIC],
+        [*COMMAND, "monitor", "--once"],
+    ):
+        subprocess.run(command, cwd=home, env=environment(home), check=True, capture_output=True)
+
+
+def unfinish(home: Path) -> None:
+    """As a run is left that was stopped at its last trial. A small one keeps no totals."""
+    with closing(sqlite3.connect(home / "store.db")) as database, database:
+        database.execute(
+            "UPDATE runs SET finished_at = NULL,"
+            " totals = iif(json_extract(totals, '$.trials') > 100, totals, NULL)"
+            " WHERE name = 'stopped'"
+        )
 
 
 @contextmanager
-def served(home: Path) -> Iterator[httpx.Client]:
+def served(home: Path, database: str | None) -> Iterator[httpx.Client]:
     log = home / "log"
     with log.open("wb") as stderr:
         command = [*COMMAND, "serve", "--port", "0"]
-        process = subprocess.Popen(command, cwd=home, env=environment(home), stderr=stderr)
+        process = subprocess.Popen(
+            command, cwd=home, env=environment(home, database), stderr=stderr
+        )
     try:
         while not (url := re.search(r"(http://\S+)\s", log.read_text())):
             if process.poll() is not None:
@@ -61,17 +101,38 @@ def served(home: Path) -> Iterator[httpx.Client]:
             print(said, file=sys.stderr)
 
 
+def warm_up(client: httpx.Client, home: Path) -> None:
+    """Loads the server's code and templates, with the first demo's runs, which are never timed."""
+    with Store.open(f"sqlite:///{home}/store.db") as store:
+        *_, run, base = all_runs(store)
+        trial = next(run.trials())
+    for address in (
+        f"/runs/{run.id}?text=fee&cause=rewrite",
+        f"/runs/{run.id}/trial?case={trial.case}",
+        f"/compare?base={base.id}&new={run.id}",
+        f"/review/queue?run={run.id}",
+        f"/review/agreement?run={run.id}",
+        f"/traces/{trial.trace_id}",
+        "/traces?text=qqq",
+        "/monitor?last=1h",
+    ):
+        client.get(address).raise_for_status()
+
+
 def addresses(home: Path) -> dict[str, str]:
     with Store.open(f"sqlite:///{home}/store.db") as store:
-        base, run = (find_run(store, name) for name in ("demo-before", "demo-after"))
+        base, run, stopped = (find_run(store, name) for name in LARGE_RUNS)
         failed = next(trial for trial in run.trials() if trial.cause)
     return {
         "runs": "/",
         "a run": f"/runs/{run.id}",
         "a run, by cause": f"/runs/{run.id}?cause={failed.cause}",
         "a run, by text": f"/runs/{run.id}?text=payout",
+        "an unfinished run": f"/runs/{stopped.id}",
         "a trial": f"/runs/{run.id}/trial?case={failed.case}",
         "compare": f"/compare?base={base.id}&new={run.id}",
+        "monitor": "/monitor",
+        "monitor, 30 days": "/monitor?last=30d",
         "traces": "/traces",
         "traces, a common word": "/traces?text=the",
         "traces, a rare word": "/traces?text=bitcoin",
@@ -92,26 +153,20 @@ def milliseconds(client: httpx.Client, address: str) -> float:
     return 1000 * (time.perf_counter() - began)
 
 
-def time_pages(small: httpx.Client, large: httpx.Client, pages: dict[str, str]) -> list[str]:
+def report(first: Times, later: Times) -> list[str]:
     missed = []
-    print(f"{'ms':<28}{'median: demo':>14}{'large':>8}{'':>7}{'first: demo':>14}{'large':>8}")
-    for label, address in pages.items():
-        try:
-            first, *later = [
-                (milliseconds(small, address), milliseconds(large, address))
-                for _ in range(1 + TURNS)
-            ]
-        except httpx.HTTPStatusError as error:
-            print(f"{label:<28}answered {error.response.status_code}", flush=True)
-            missed.append(label)
-            continue
-        usual = [statistics.median(times) for times in zip(*later, strict=True)]
-        cells = (f"{demo:14.1f}{big:8.1f}{big / demo:6.1f}x" for demo, big in (usual, first))
+    print(
+        f"{'median, ms':<28}{'first: demo':>14}{'large':>8}{'':>7}{'later: demo':>14}{'large':>8}"
+    )
+    for label in first:
+        medians = [
+            [statistics.median(times) for times in zip(*visits[label], strict=True)]
+            for visits in (first, later)
+        ]
+        cells = (f"{demo:14.1f}{big:8.1f}{big / demo:6.1f}x" for demo, big in medians)
         print(f"{label:<28}{''.join(cells)}", flush=True)
-        if usual[1] > MOST * usual[0]:
+        if any(big > MOST * demo for demo, big in medians):
             missed.append(label)
-        elif first[1] > MOST * max(first[0], usual[0]):
-            missed.append(f"{label} (first visit)")
     return missed
 
 
@@ -161,15 +216,32 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--spans", type=int, default=1_000_000)
     parser.add_argument("--trials", type=int, default=10_000)
+    parser.add_argument("--postgres", help="a server's URL")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         demo, big = Path(folder, "demo"), Path(folder, "large")
-        made = [*COMMAND, "demo"]
-        subprocess.run(made, cwd=folder, env=environment(demo), check=True, capture_output=True)
-        enlarge(shutil.copytree(demo, big), options.spans, options.trials)
-        with served(demo) as small, served(big) as large:
+        demo.mkdir()
+        make_demo(demo)
+        enlarge(shutil.copytree(demo, big), options.spans, options.trials, LARGE_RUNS)
+        urls: dict[Path, str | None] = dict.fromkeys([demo, big])
+        for home in urls:
+            unfinish(home)
+            if options.postgres:
+                urls[home] = url = stack.enter_context(scratch_database(options.postgres))
+                move_to_postgres(home, url)
+        first: Times = defaultdict(list)
+        later: Times = defaultdict(list)
+        for _ in range(STARTS):
+            with served(demo, urls[demo]) as small, served(big, urls[big]) as large:
+                warm_up(small, demo)
+                warm_up(large, demo)
+                for label, address in addresses(demo).items():
+                    for visits in first, *[later] * TURNS:
+                        times = milliseconds(small, address), milliseconds(large, address)
+                        visits[label].append(times)
+        with served(big, urls[big]) as large:
             print("The large store:", large.get("/api/stats").text)
-            missed = time_pages(small, large, addresses(demo)) + time_ingest(large)
+            missed = report(first, later) + time_ingest(large)
     if missed:
         sys.exit(f"missed: {'; '.join(missed)}")
 
