@@ -5,10 +5,12 @@ To hold new names, flags or routes to the promise too: python tests/release/surf
 
 import dataclasses
 import inspect
+import re
 import typing
 from enum import Enum
 from pathlib import Path
 
+import pytest
 from fastapi import FastAPI
 from pydantic import BaseModel
 from typer.main import get_command
@@ -16,26 +18,25 @@ from typer.main import get_command
 import whichlayer
 import whichlayer_collector
 import whichlayer_evaluators
+from whichlayer._decorators._declaration import Block
 from whichlayer_app._cli._main import app
+from whichlayer_app._pytest_plugin import pytest_addoption
 from whichlayer_app._server._routes import add_collector_routes
+from whichlayer_app._web import add_pages
 from whichlayer_collector._receiver import Receiver
 from whichlayer_collector._store import Store
+from whichlayer_evaluators._comparison import Comparison
 from whichlayer_evaluators._runs import Summary, Trial
 from whichlayer_evaluators._scoring import Scorer
 from whichlayer_evaluators._settings import Settings
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
-UNPROMISED = {
-    f"whichlayer_evaluators.Result.{field}"
-    for field in ("verdicts", "opinions", "prompt_version", "disagreement", "warning", "raw_reply")
-}
-"""Named as in stored results, which the JSON report gives. As attributes they may change."""
 
 
 def surface():
     checks = (f"check {name} {layer}" for name, layer in Scorer(Settings()).layers.items())
     commands = _commands(get_command(app), "whichlayer")
-    return {*_names(), *commands, *_routes(), *_settings(Settings, ""), *checks} - UNPROMISED
+    return {*_names(), *commands, *_routes(), *_settings(Settings, ""), *checks, *_switches()}
 
 
 def _names():
@@ -44,6 +45,32 @@ def _names():
             yield from _described(f"{package.__name__}.{name}", getattr(package, name))
     yield from _described("Run.trials()[]", Trial)
     yield from _described("Run.summary", Summary)
+    yield from _described("with block", Block)
+    yield from _records({Trial, Summary, Comparison}, set())
+
+
+def _records(kinds, seen):
+    """The fields of all that a run or a comparison holds, which are stored or printed as JSON."""
+    for kind in kinds - seen:
+        seen.add(kind)
+        hints = typing.get_type_hints(kind)
+        if kind not in (Trial, Summary) and kind.__name__ not in whichlayer_evaluators.__all__:
+            yield from (f"record {kind.__name__}.{field}" for field in hints)
+        yield from _records({k for hint in hints.values() for k in _within(hint, _is_record)}, seen)
+
+
+def _is_record(kind):
+    return dataclasses.is_dataclass(kind) and kind.__module__.startswith("whichlayer_evaluators")
+
+
+def _switches():
+    parser = pytest.Parser(_ispytest=True)
+    pytest_addoption(parser)
+    yield from (f"pytest {each.names()[0]}" for each in parser.getgroup("whichlayer").options)
+    for folder in "sdk", "collector", "evaluators", "app":
+        for file in (SNAPSHOT.parents[2] / folder).rglob("*.py"):
+            names = re.findall(r"WHICHLAYER_[A-Z_]+", file.read_text(encoding="utf-8"))
+            yield from (f"variable {name}" for name in names)
 
 
 def _described(name, thing):
@@ -58,6 +85,8 @@ def _described(name, thing):
         fields = getattr(thing, "model_fields", ())
         if dataclasses.is_dataclass(thing):
             fields = [field.name for field in dataclasses.fields(thing)]
+            places = enumerate(thing.__match_args__)
+            yield from (f"{name}({field}: place {place})" for place, field in places)
         yield from (f"{name}.{field}" for field in fields if not field.startswith("_"))
         for member in vars(thing):
             if not member.startswith(("_", "model_")):
@@ -73,27 +102,28 @@ def _commands(command, name):
 
 
 def _routes():
-    """Those for programs. The pages are for people, and may change."""
+    """Those for programs, and the pages' addresses, which people keep. Their forms may change."""
     with Store.open("sqlite://") as store, Receiver(store, 2**20) as receiver:
-        server = FastAPI(openapi_url=None)
+        server, pages = FastAPI(openapi_url=None), FastAPI()
         add_collector_routes(server, store, receiver)
-        for route in server.routes:
-            yield from (f"{method} {route.path}" for method in getattr(route, "methods", ()))
+        add_pages(pages, store)
+    yield from (f"{method} {route.path}" for route in server.routes for method in route.methods)
+    yield from (f"page {path}" for path, each in pages.openapi()["paths"].items() if "get" in each)
 
 
 def _settings(model, prefix):
     for name, field in model.model_fields.items():
         if name != "root":
             yield f"setting {prefix}{name}"
-            for section in _sections(field.annotation):
+            for section in _within(field.annotation, lambda kind: issubclass(kind, BaseModel)):
                 yield from _settings(section, f"{prefix}{name}.")
 
 
-def _sections(annotation):
-    if inspect.isclass(annotation) and issubclass(annotation, BaseModel):
+def _within(annotation, wanted):
+    if inspect.isclass(annotation) and wanted(annotation):
         yield annotation
     for inner in typing.get_args(annotation):
-        yield from _sections(inner)
+        yield from _within(inner, wanted)
 
 
 if __name__ == "__main__":

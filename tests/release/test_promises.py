@@ -65,6 +65,8 @@ def test_its_traces_labels_and_live_scores_open_whole(release):
         assert "dropped 'M-4821'" in story
         assert "correcting rewrite cures it" in story
         assert [score.layer for score in store.live.between()] == ["rewrite"]
+        [counted] = store.live.counts(0, 1, 3600 * 10**15)
+        assert (counted.layer, counted.failed, counted.traces) == ("rewrite", True, 1)
         assert [label.reviewer for label in store.labels.list()] == ["first reviewer"]
 
 
