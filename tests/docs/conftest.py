@@ -45,13 +45,20 @@ def _demo_home(shared_forks, tmp_path_factory):
         # This is set up before the fixture that clears the developer's settings.
         own = ("WHICHLAYER_", "OTEL_")
         terminal.env = {k: v for k, v in terminal.env.items() if not k.startswith(own)}
-        terminal.run("whichlayer demo")
+        assert "Layer: rewrite" in terminal.run("whichlayer demo")
     return folder / ".whichlayer"
 
 
 @pytest.fixture
-def after_the_demo(_empty_folder, _demo_home):
-    shutil.copytree(_demo_home, ".whichlayer")
+def demo(_empty_folder, _demo_home):
+    """Takes `whichlayer demo`, and gives this folder what it left where it ran for all pages."""
+
+    def replay(command):
+        assert command == "whichlayer demo"
+        shutil.rmtree(".whichlayer", ignore_errors=True)
+        shutil.copytree(_demo_home, ".whichlayer")
+
+    return replay
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ Each is a real process, with its own streams, signals and exit code, and costs a
 interpreter. Run as a script, this file is the process that forks.
 """
 
+import atexit
 import gc
 import importlib
 import json
@@ -16,7 +17,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 LOOPBACK_ONLY = str(Path(__file__).parent / "loopback_only")
-LIBRARIES = "alembic.command", "openpyxl", "scipy.special", "scipy.stats", "uvicorn", "yaml"
+LIBRARIES = "alembic.command", "genai_prices", "httpx", "rich.progress", "scipy.special"
 
 
 class Forks:
@@ -65,7 +66,7 @@ def _load(modules):
 
 
 def _serve():
-    """Returns only in a child, with what it is to run."""
+    """Returns in each child with what it is to run, and in the parent when requests end."""
     for line in sys.stdin:
         verb, *details = json.loads(line)
         if verb == "poll":
@@ -74,7 +75,14 @@ def _serve():
         elif not (reply := os.fork()):
             return details
         print(json.dumps(reply), flush=True)
-    sys.exit()
+    return None
+
+
+def _leave(codes):
+    """The last exit handler. Taking the modules apart would cost as much as most commands."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(codes[-1])
 
 
 def _become(arguments, env, folder, stdout, stderr):
@@ -86,9 +94,15 @@ def _become(arguments, env, folder, stdout, stderr):
     os.environ.update(env)
     sys.argv = arguments
     sys.path.insert(0, str(Path(arguments[0]).absolute().parent))
-    runpy.run_path(arguments[0], run_name="__main__")
+    try:
+        runpy.run_path(arguments[0], run_name="__main__")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    return 0
 
 
 if __name__ == "__main__":
+    codes = [1]
+    atexit.register(_leave, codes)
     _load(sys.argv[1:])
-    _become(*_serve())
+    codes.append(_become(*request) if (request := _serve()) else 0)

@@ -11,7 +11,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from typer.testing import CliRunner
+
 from docs.forks import LOOPBACK_ONLY
+from whichlayer_app._cli._main import app
 
 SCRIPTS = Path(sys.executable).parent
 PYTHON_SCRIPTS = "whichlayer", "pytest", "dask"
@@ -101,7 +104,10 @@ class Terminal:
         return self.run("python example.py")
 
     def report(self, run="latest"):
-        return json.loads(self.run(f"whichlayer report {run} --format json"))
+        store = {"WHICHLAYER_DB": self.env.get("WHICHLAYER_DB")}
+        arguments = ["report", run, "--format", "json"]
+        done = CliRunner().invoke(app, arguments, env=store, catch_exceptions=False)
+        return json.loads(done.stdout)
 
     def close(self):
         for job in reversed(self._jobs):

@@ -15,8 +15,8 @@ RUN = "whichlayer run agent.py:support --cases golden.csv"
 
 
 @follows("compare.md")
-@pytest.mark.usefixtures("after_the_demo")
-def test_compare_prints_the_sample_and_a_break_even(page, terminal):
+def test_compare_prints_the_sample_and_a_break_even(page, terminal, demo):
+    demo(page.quotes("whichlayer demo"))
     page.stand_ins["BASE NEW [MORE...] [--format text|json|md] [--full]"] = (
         "demo-before latest --format json --full"
     )

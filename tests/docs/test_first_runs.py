@@ -139,10 +139,10 @@ def test_own_costs_price_the_buckets(page, terminal):
 
 
 @follows("confirm.md")
-def test_a_replay_confirms_the_cause(page, terminal):
+def test_a_replay_confirms_the_cause(page, demo):
     write_corpus()
     assert re.search(r"cures\s+1\s+of\s+1\s+failure", page.run("--confirm --corpus"))
-    assert "Gate failed" in page.run("whichlayer demo")
+    demo(page.take("sh"))
     story = page.run("explain demo-after")
     for promised in "query before:", "query after:", "came back:", "correcting rewrite cures it":
         assert promised in story

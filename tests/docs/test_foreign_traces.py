@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -111,9 +112,8 @@ def _with_langgraph(terminal):
     Path("examples").symlink_to(ROOT / "examples")
     terminal.env["LANGSMITH_TRACING"] = "false"
     loaded = "langgraph.prebuilt", "langchain_core.tools", "openinference.instrumentation.langchain"
-    with forks(*loaded) as terminal.forks:
+    with forks(*loaded) as terminal.forks, closing(terminal):
         yield
-        terminal.close()
 
 
 @follows("frameworks.md")

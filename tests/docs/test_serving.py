@@ -58,8 +58,8 @@ def test_a_stock_exporter_reaches_the_collector_with_and_without_a_token(page, t
 
 
 @follows("web.md")
-def test_the_pages_show_the_demo(page):
-    page.run("whichlayer demo")
+def test_the_pages_show_the_demo(page, demo):
+    demo(page.take("sh"))
     _, url = page.serve()
     assert "demo-after" in get(url).text
     for route in "/traces", "/review", "/golden", "/monitor":
