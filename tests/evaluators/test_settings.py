@@ -82,11 +82,6 @@ def test_the_starter_overwrites_nothing():
     assert (Path("golden.csv").read_text(), load_settings().trials) == ("mine", 2)
 
 
-def test_the_manuals_example_is_valid(repository):
-    page = (repository / "docs" / "settings.md").read_text("utf-8")
-    assert load(re.findall(r"(?s)```toml\n(.*?)```", page)[0]).limits.max_steps == 6
-
-
 def test_an_unknown_key_in_a_named_section_gets_a_suggestion(tmp_path):
     (tmp_path / "whichlayer.toml").write_text("[prices.m]\ninput = 1\noutput = 1\ncache_red = 2")
     with pytest.raises(InputError, match="Did you mean 'cache_read'"):

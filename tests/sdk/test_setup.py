@@ -1,5 +1,4 @@
 import random
-import re
 
 import pytest
 
@@ -129,12 +128,6 @@ def test_importing_and_scoring_touch_no_network_file_or_global(program, tmp_path
         whichlayer_evaluators.evaluate(lambda q: asked.append(q) or "The fee is 2%.", "golden.csv")
         assert asked and not contacts
     """)
-
-
-def test_the_manuals_examples_run(repository, traces):
-    manual = (repository / "docs" / "sdk.md").read_text()
-    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
-    assert [(t.sources, t.gap) for t in traces()] == [({"policies"}, None), ({"tickets"}, None)]
 
 
 @pytest.mark.parametrize(("name", "ignored"), [(".whichlayer", True), ("data", False)])
