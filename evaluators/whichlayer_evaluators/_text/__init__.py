@@ -3,7 +3,7 @@
 from whichlayer_evaluators._text._mentions import find, mentions
 from whichlayer_evaluators._text._sentences import Sentence, sentences
 from whichlayer_evaluators._text._terms import Term, content, identifiers, rarity, terms
-from whichlayer_evaluators._text._tokens import tokens
+from whichlayer_evaluators._text._tokens import placed, skim, tokens
 from whichlayer_evaluators._text._values import Kind, Token, states
 from whichlayer_evaluators._text._words import NEGATIONS, STOP_WORDS, fold, stem, word_set
 
@@ -19,8 +19,10 @@ __all__ = [
     "fold",
     "identifiers",
     "mentions",
+    "placed",
     "rarity",
     "sentences",
+    "skim",
     "states",
     "stem",
     "terms",

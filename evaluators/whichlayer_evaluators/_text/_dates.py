@@ -34,6 +34,8 @@ _DIGIT_FIRST = (
     re.compile(r"(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)[日일]"),
     re.compile(rf"{_DAY}(?:\.? | of | de |-){_MONTH}(?:(?:\.? ?, ?|\.? | de |-){_YEAR})?", re.I),
 )
+_DIGIT_FIRST_CUE = re.compile(rf"\d++(?:[-/.年년月월a-z]| (?:of |de |{_MONTH}))", re.I)
+"""How every date begins that begins with a digit. It spares most numbers the patterns above."""
 _EITHER_ORDER = re.compile(r"(\d\d?)([-/.])(\d\d?)\2([12]\d{3}|(?<=/)\d\d)\b")
 _TIME = re.compile(
     r"""(?P<hour>[0-2]?\d)
@@ -45,7 +47,10 @@ _TIME = re.compile(
 
 def date_at(text: str, start: int) -> Token | None:
     """The date that begins at `start`."""
-    for pattern in _DIGIT_FIRST if text[start].isdigit() else _MONTH_FIRST:
+    is_digit_first = text[start].isdigit()
+    if is_digit_first and not _DIGIT_FIRST_CUE.match(text, start):
+        return None
+    for pattern in _DIGIT_FIRST if is_digit_first else _MONTH_FIRST:
         if match := pattern.match(text, start):
             parts = match.groupdict()
             name = parts.get("name") or ""

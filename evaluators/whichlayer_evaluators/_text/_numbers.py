@@ -77,6 +77,8 @@ _DIGITS = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_GAP = re.compile(r"[^\d.,]")
+_MARK = re.compile(r"([.,])")
 _NEXT_WORD = re.compile(r"(?: and | ?- ?| )?([a-z]+)", re.IGNORECASE | re.ASCII)
 _UNIT_AFTER = re.compile(_UNIT, re.IGNORECASE)
 
@@ -86,11 +88,12 @@ def number_in_digits(text: str, start: int) -> Token | None:
     match = _DIGITS.match(text, start)
     if match is None:
         return None
-    unit = _UNITS.get((match["currency"] or match["unit"] or "").casefold())
-    amount = _decimal(match["digits"], unit)
-    if scale := match["scale"] or match["short"]:
+    minus, currency, inner_minus, digits, scale, short_scale, unit_after = match.groups()
+    unit = _UNITS.get((currency or unit_after or "").casefold())
+    amount = _decimal(digits, unit)
+    if scale := scale or short_scale:
         amount = amount.scaleb(_SCALES.get(scale.casefold(), 0))
-    if match["minus"] or match["inner_minus"]:
+    if minus or inner_minus:
         amount = -amount
     return _number(text, start, match.end(), amount, unit)
 
@@ -126,11 +129,12 @@ def _can_follow(group: int, total: int, word: str, after_and: bool) -> bool:
 
 
 def _decimal(digits: str, unit: str | None) -> Decimal:
-    digits = re.sub(r"[^\d.,]", "", digits)
-    whole, *groups = re.split(r"[.,]", digits)
+    if digits.isdigit():
+        return Decimal(digits)
+    pieces = _MARK.split(_GAP.sub("", digits))
+    (whole, *groups), marks = pieces[::2], pieces[1::2]
     if not groups:
         return Decimal(whole)
-    marks = re.findall(r"[.,]", digits)
     grouping_mark = marks[0] == "," or len(marks) > 1 or unit == "€"
     grouped = len(groups[-1]) == 3 and len(set(marks)) == 1 and whole not in ("", "0")
     if grouping_mark and grouped:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from whichlayer_evaluators._text._words import word_set
 
+_MARK = re.compile(r"[。！？।॥؟۔።။។։.!?…:\n]")
+"""What a boundary begins with. It is many times quicker to search for."""
 _BOUNDARY = re.compile(
     r"""
       [。！？।॥؟۔።။។։]+ [”’」』）)"']*
@@ -18,7 +20,7 @@ _BOUNDARY = re.compile(
 )
 _BULLET = re.compile(r"\s*+(?:(?:[-*+•‣◦▪–—>]|#{1,6}|\(?\d{1,2}[.)]|[a-z]\))\s++|•)*+")
 _LIST_NUMBER = re.compile(r"\s*+(?:[-*#]+\s*)?\d{1,2}")
-_LAST_WORD = re.compile(r"[\w.]+$")
+_LAST_WORD = re.compile(r"(?<![\w.])[\w.]++$")
 _NEXT = re.compile(r"\s*+(\w*)")
 _TITLES = word_set(
     """mr mrs ms dr prof st mt ft gen gov sen rep rev lt col sgt capt vs v cf e.g i.e approx ca
@@ -31,8 +33,7 @@ _ABBREVIATIONS = word_set(
 _OPENERS = word_set("The It This They He She We You I A An In If However There These But For")
 
 
-@dataclass(frozen=True, slots=True)
-class Sentence:
+class Sentence(NamedTuple):
     """A sentence without its bullet, and where it stands in the text."""
 
     text: str
@@ -53,14 +54,18 @@ def sentences(text: str) -> list[Sentence]:
 
 
 def _pieces(text: str) -> Iterator[tuple[int, int]]:
-    start = 0
-    for boundary in _BOUNDARY.finditer(text):
+    start = position = 0
+    while mark := _MARK.search(text, position):
+        boundary = _BOUNDARY.match(text, mark.start())
+        position = (boundary or mark).end()
+        if boundary is None:
+            continue
         if boundary["line"] and _is_wrapped(text, start, boundary.start()):
             continue
         if boundary["stop"] and _goes_on(text, start, boundary):
             continue
-        yield start, boundary.end()
-        start = boundary.end()
+        yield start, position
+        start = position
     yield start, len(text)
 
 
@@ -76,20 +81,18 @@ def _goes_on(text: str, start: int, boundary: re.Match[str]) -> bool:
     following = _NEXT.match(text, boundary.end())
     if following is None or not following[0] or "\n" in following[0]:
         return False
-    after = following[1]
-    if boundary[0] != "." and boundary[0] not in ("!", "?"):
-        return after[:1].islower()
-    if boundary[0] != ".":
-        return False
-    if _LIST_NUMBER.fullmatch(text, start, boundary.start()):
+    stop, at, after = boundary[0], boundary.start(), following[1]
+    if stop != ".":
+        return stop not in ("!", "?") and after[:1].islower()
+    if _LIST_NUMBER.fullmatch(text, start, at):
         return True
-    last = _LAST_WORD.search(text[max(start, boundary.start() - 12) : boundary.start()])
+    last = _LAST_WORD.search(text[max(start, at - 12) : at])
     word = last[0] if last else ""
-    if word.lower() in _TITLES:
+    if (lowered := word.lower()) in _TITLES:
         return True
-    if word.lower() == "no":
+    if lowered == "no":
         return after[:1].isdigit()
-    if word.lower() in _ABBREVIATIONS:
+    if lowered in _ABBREVIATIONS:
         return not after[:1].isupper()
     dotted = "." in word and all(part.isalpha() and len(part) < 3 for part in word.split("."))
     initial = len(word) == 1 and (word.isupper() or (word.isalpha() and after[:1].isdigit()))

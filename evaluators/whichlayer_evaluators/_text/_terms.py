@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from whichlayer_evaluators._text._tokens import tokens
-from whichlayer_evaluators._text._values import Kind, Token
+from whichlayer_evaluators._text._tokens import skim, tokens
+from whichlayer_evaluators._text._values import Kind, Token, word_token
 from whichlayer_evaluators._text._words import STOP_WORDS, stem
 
 _COMMONEST_ZIPF = 7.0
+_ACRONYMS = frozenset({"US", "U.S", "WHO", "IT"})
+"""In lower case these are stop words."""
 _SNAKE_CASE = re.compile(r"\b[A-Za-z]+(?:_[A-Za-z]+)+\b")
 
 
@@ -23,23 +25,25 @@ class Term:
 
 def terms(text: str) -> list[Term]:
     """The content words and values in order. Unspaced scripts give pairs of characters."""
-    return [Term(token.text, token.key) for token in content(tokens(text))]
+    return [Term(token.text, token.key) for token in content(skim(text))]
 
 
 def content(read: Sequence[Token]) -> list[Token]:
     """The tokens that are not stop words, with each word's stem as its key."""
     kept = []
+    word, character = Kind.WORD, Kind.CHARACTER
     for index, token in enumerate(read):
-        if token.kind is Kind.WORD:
-            if token.key not in STOP_WORDS or token.text in ("US", "U.S", "WHO", "IT"):
-                kept.append(Token(Kind.WORD, token.text, token.start, token.end, stem(token.key)))
-        elif token.kind is not Kind.CHARACTER:
+        kind, text, start, end, key, _, _, _ = token
+        if kind is word:
+            if key not in STOP_WORDS or text in _ACRONYMS:
+                stemmed = stem(key)
+                kept.append(token if stemmed == key else word_token(text, start, end, stemmed))
+        elif kind is not character:
             kept.append(token)
         elif index + 1 < len(read) and _adjoin(token, after := read[index + 1]):
-            if not _is_hiragana(token.key + after.key):
-                pair = token.text + after.text
-                kept.append(Token(token.kind, pair, token.start, after.end, token.key + after.key))
-        elif not (index and _adjoin(read[index - 1], token)) and not _is_hiragana(token.key):
+            if not _is_hiragana(key + after.key):
+                kept.append(Token(kind, text + after.text, start, after.end, key + after.key))
+        elif not (index and _adjoin(read[index - 1], token)) and not _is_hiragana(key):
             kept.append(token)
     return kept
 

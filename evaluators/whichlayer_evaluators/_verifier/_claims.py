@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from whichlayer import Document
-from whichlayer_evaluators._text import Kind, sentences, tokens
+from whichlayer_evaluators._text import Kind, sentences, skim
 from whichlayer_evaluators._verifier import _phrases
 from whichlayer_evaluators._verifier._markers import FENCED_CODE, blank, markers, without_markers
 from whichlayer_evaluators._verifier._passages import read_passage
@@ -16,6 +16,7 @@ _TAG_QUESTION = re.compile(r", (?:right|ok(?:ay)?|correct|\w+n't \w+)\?", re.IGN
 _HEADING = re.compile(r"(?m)^[ \t]*(?:#{1,6} [^\n\d]{1,60}|\*\*[^\n*.\d]{1,40}\*\*:?)[ \t]*$")
 _TABLE_HEAD = re.compile(r"(?m)^.*\|.*\n[ |:]*-{3}[ |:-]*$")
 _YES = re.compile(r"\W*yes\W*[.!]", re.IGNORECASE)
+_GAP = re.compile(r"\([ ,;]*\)|(?<=\S)(?:  +,)* {2,}+(?=[.,;:!?。])")
 _LONGEST_LEAD_IN = 12
 
 
@@ -102,10 +103,10 @@ def _clauses(sentence: str) -> Iterator[tuple[int, int]]:
 
 
 def _asserts(clause: str) -> bool:
-    count = len(keys := [term.key for term in read_passage(clause).terms])
+    keys = read_passage(clause).term_keys
     if _phrases.FILLER.issuperset(keys) or _is_pleasantry(clause):
         return False
-    is_lead_in = clause.rstrip("*").endswith((":", "：")) and count <= _LONGEST_LEAD_IN
+    is_lead_in = clause.rstrip("*").endswith((":", "：")) and len(keys) <= _LONGEST_LEAD_IN
     return not is_lead_in or _has_value(clause)
 
 
@@ -115,7 +116,7 @@ def _is_abstention(clause: str) -> bool:
 
 
 def _is_pleasantry(clause: str) -> bool:
-    return bool(_phrases.PLEASANTRY.search(clause)) and not _has_value(clause)
+    return bool(_phrases.PLEASANTRY.match(clause)) and not _has_value(clause)
 
 
 def _only_redirects(claim: str) -> bool:
@@ -127,11 +128,11 @@ def _has_value(clause: str) -> bool:
     return any(
         token.kind in (Kind.DATE, Kind.TIME)
         or (token.kind is Kind.NUMBER and not token.text.isalpha())
-        for token in tokens(clause)
+        for token in skim(clause)
     )
 
 
 def _tidy(clause: str) -> str:
     """Close the gaps that markers left."""
-    closed = re.sub(r"\([ ,;]*\)|(?<=\S)(?:  +,)* {2,}+(?=[.,;:!?。])", "", clause)
+    closed = _GAP.sub("", clause) if "(" in clause or "  " in clause else clause
     return " ".join(closed.split())

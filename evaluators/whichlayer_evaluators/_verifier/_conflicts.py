@@ -85,8 +85,7 @@ def lengthens_a_name(term: Token, claim: Passage, evidence: Sequence[Text]) -> b
         return False
     name = {word.key for word in claim.terms if title.start() <= word.start < title.end()}
     for text in evidence:
-        for place in {place for key in name for place in text.places.get(key, ())}:
-            passage = text.passages[place]
+        for passage in (passage for passage in text.passages if name & passage.keys):
             for other in _NAME.finditer(passage.text):
                 inside = [t for t in passage.terms if other.start() <= t.start < other.end()]
                 if {t.key for t in inside} <= name and any(is_name(t, passage) for t in inside):
@@ -155,6 +154,8 @@ def _run(claim: Passage, at: int, passage: Passage, there: int, step: int) -> in
 
 def from_other_rows(claim: Passage, rows: Sequence[Passage]) -> Iterator[Conflict]:
     """Figures and one-word values from other rows than those whose ids the claim gives."""
+    if not rows:
+        return
     ids = [value for value in claim.values if value.kind is Kind.IDENTIFIER]
     holders = [[row for row in rows if value.key in row.keys] for value in ids]
     named = [group[0] for group in holders if len({row.text for row in group}) == 1]
@@ -183,7 +184,7 @@ def _is_cell(word: Token, row: Passage) -> bool:
 def in_other_currency(claim: Passage, rows: Sequence[Passage]) -> Iterator[Conflict]:
     """Amounts that only rows have, whose currency field names another currency."""
     for value in claim.values:
-        if value.unit in (None, "%"):
+        if not rows or value.unit in (None, "%"):
             continue
         having = [row for row in rows if is_stated(value, claim, row)]
         codes = [field[1].upper() for row in having if (field := _CURRENCY_FIELD.search(row.text))]

@@ -1,9 +1,10 @@
 """What the evidence has of a claim, as numbers to score and conflicts to report."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 from whichlayer import Document
 from whichlayer_evaluators._text import Kind, Token, fold, rarity, stem
@@ -74,8 +75,7 @@ class Comparison:
     """The closest passage, with the index of its document."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Match:
+class _Match(NamedTuple):
     share: float
     document: int
     passage: Passage
@@ -126,12 +126,11 @@ def compare(text: str, evidence: Sequence[Text], question: Text) -> Comparison:
     if any(credit.values()):
         credit |= {t.key: _ONLY_DISCUSSED for t in missing if _credit(t, claim, [question])}
     found = [key for key in weights if credit[key] == 1]
-    pairs = [pair for pair in claim.pairs if any(pair in match.passage.pairs for match in near)]
     features = Features(
         anywhere=sum(weights[key] * credit[key] for key in weights) / total,
         together=sum(weights[key] for key in _together(found, weights, near, evidence) | derived)
         / total,
-        phrasing=len(pairs) / len(claim.pairs) if claim.pairs else float(bool(found)),
+        phrasing=_phrasing(claim, near) if claim.pairs else float(bool(found)),
         missing=sum(weights[key] for key in weights if not credit[key]),
     )
     absent = [
@@ -155,7 +154,7 @@ def _parts(claim: Passage) -> list[Passage]:
     if len(claim.values) < 2:
         return [claim] if claim.values and claim.values[0].unit else []
     parts = [Passage(text) for text in _CONJUNCTION.split(claim.text)]
-    paired = [part for part in parts if part.values and len(part.terms) > 1]
+    paired = [part for part in parts if part.values and len(part.term_keys) > 1]
     return paired if len(paired) > 1 else []
 
 
@@ -202,15 +201,21 @@ def _must_be_found(term: Token, claim: Passage) -> bool:
 
 def _nearest(weights: dict[str, float], total: float, evidence: Sequence[Text]) -> list[_Match]:
     """The passages that have most of the claim, the shorter first among equals."""
-    found = []
-    for index, text in enumerate(evidence):
-        sums: dict[int, float] = defaultdict(float)
-        for key, weight in weights.items():
-            for place in text.places.get(key, ()):
-                sums[place] += weight
-        found += [(-has, len(text.passages[at].terms), index, at) for at, has in sums.items()]
+    found = [
+        (-sum([weights[key] for key in weights if key in p.keys]), len(p.term_keys), index, at)
+        for index, text in enumerate(evidence)
+        for at, p in enumerate(text.passages)
+        if not p.keys.isdisjoint(weights)
+    ]
     best = sorted(found)[: 2 * _NEAREST]
     return [_Match(-has / total, index, evidence[index].passages[at]) for has, _, index, at in best]
+
+
+def _phrasing(claim: Passage, near: Sequence[_Match]) -> float:
+    apart = set(claim.pairs)
+    for match in near:
+        apart.difference_update(pairwise(match.passage.term_keys))
+    return (len(claim.pairs) - len(apart)) / len(claim.pairs)
 
 
 def _together(
@@ -223,6 +228,8 @@ def _together(
         return set()
     first = near[0].passage.keys | evidence[near[0].document].heading.keys
     rest = [key for key in found if key not in first]
+    if not rest:
+        return set(found)
     second = max(near, key=lambda m: sum(weights[key] for key in rest if key in m.passage.keys))
     return {key for key in found if key in first or key in second.passage.keys}
 
@@ -252,11 +259,13 @@ def _contradictions(
                 yield exchanged(term, other)
     if best.share >= _SAME_STATEMENT:
         close = [match.passage for match in near if match.share >= best.share * _AS_CLOSE]
-        words = [reversal(claim, passage) for passage in close]
-        if words[0] and all(words) and not has_opposite_bound(claim, best.passage):
-            yield Conflict(words[0], f"the evidence says the opposite about '{words[0]}'")
-        altered = [list(requalified(claim, passage)) for passage in close]
-        yield from altered[0] if all(altered) else ()
+        word = reversal(claim, best.passage)
+        is_reversed = word and all(reversal(claim, passage) for passage in close[1:])
+        if word and is_reversed and not has_opposite_bound(claim, best.passage):
+            yield Conflict(word, f"the evidence says the opposite about '{word}'")
+        altered = list(requalified(claim, best.passage))
+        if altered and all(any(requalified(claim, passage)) for passage in close[1:]):
+            yield from altered
     word = denied_by_prefix(claim, best.passage) if best.share >= _SAME_SUBJECT else None
     if word and not any(stem(fold(word)) in match.passage.keys for match in near):
         yield Conflict(word, f"the evidence says the opposite about '{word}'")

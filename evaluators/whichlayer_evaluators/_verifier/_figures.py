@@ -34,6 +34,8 @@ def is_stated(value: Token, claim: Passage, passage: Passage) -> bool:
     """Whether the passage has the value, in any spelling or unit."""
     if value.kind is Kind.IDENTIFIER:
         return _has_identifier(value, passage)
+    if not passage.values:
+        return value.kind is Kind.NUMBER and not value.unit and value.key in passage.keys
     if value.kind is not Kind.NUMBER:
         return any(states(given, value) for given in passage.values) or _in_parts(value, passage)
     wanted = measure(value, claim)

@@ -19,6 +19,7 @@ _SUPPORTED_FROM = 0.8
 _NEXT_TO_NOTHING = 0.25
 _FAR_APART = 0.15
 _LONGEST_PASSAGE = 400
+_WORD = re.compile(r"\w+")
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,10 @@ class OfflineVerifier:
         self, claims: Sequence[str], evidence: Sequence[Document], question: str
     ) -> list[Verdict]:
         asked = read_text(question)
-        words = [_words(document.text or "") for document in evidence]
+        lowered = [(document.text or "").lower() for document in evidence]
         verdicts, texts = [], None
         for claim in claims:
-            verdict = self._if_quoted(claim, evidence, words, asked)
+            verdict = self._if_quoted(claim, evidence, lowered, asked)
             if verdict is None:
                 texts = texts or [read(document) for document in evidence]
                 verdict = self._verdict(claim, compare(claim, texts, asked), evidence)
@@ -44,12 +45,13 @@ class OfflineVerifier:
         return verdicts
 
     def _if_quoted(
-        self, claim: str, evidence: Sequence[Document], words: list[set[str]], asked: Text
+        self, claim: str, evidence: Sequence[Document], lowered: list[str], asked: Text
     ) -> Verdict | None:
         """Reading costs the most, so a claim that one document bears out word for word spares the
         others. A row of JSON never does, since it must be held against the other rows."""
-        own = _words(claim)
-        source = next((d for d, has in zip(evidence, words, strict=True) if own <= has), None)
+        own = set(_WORD.findall(claim.lower()))
+        having = (d for d, text in zip(evidence, lowered, strict=True) if _has_all(text, own))
+        source = next(having, None)
         if source is None or any(passage.record for passage in read(source).passages):
             return None
         comparison = compare(claim, [read(source)], asked)
@@ -83,8 +85,8 @@ class OfflineVerifier:
         )
 
 
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text.lower()))
+def _has_all(text: str, words: set[str]) -> bool:
+    return all(word in text for word in words) and words.issubset(_WORD.findall(text))
 
 
 def _support(features: Features) -> float:

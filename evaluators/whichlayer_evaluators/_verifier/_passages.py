@@ -2,48 +2,72 @@
 
 import calendar
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from whichlayer import Document
-from whichlayer_evaluators._text import NEGATIONS, Kind, Token, content, sentences, stem, tokens
+from whichlayer_evaluators._text import (
+    NEGATIONS,
+    Kind,
+    Token,
+    content,
+    placed,
+    sentences,
+    skim,
+    stem,
+)
 from whichlayer_evaluators._verifier._records import Record, records
 
 VALUE_KINDS = (Kind.NUMBER, Kind.DATE, Kind.TIME, Kind.IDENTIFIER)
 _PREFIX_LENGTH = 5
 _PLACE_CODE = re.compile(r"\b(?:state|country|region|province)(?: code)?: ([A-Z]{2})\b")
+_YEAR_CUE = re.compile(r"[12]\d{3} ?[-–/]")
+_ID_WORD = re.compile(r"[a-z]{2,}")
 _SHORT_YEAR = re.compile(r"\b(1[5-9]|20)\d\d ?(?:--?|[–/]) ?(\d\d)\b")
 
 
 class Passage:
-    """A sentence or a record, with its content words in order."""
+    """A sentence or a record, with its content words in order.
+
+    Few passages come near a claim, so the places of their words are found only when asked for.
+    """
 
     def __init__(self, text: str, record: Record | None = None) -> None:
         self.text = text
         self.record = record
-        self.tokens = tokens(text)
-        self.terms = content(self.tokens)
-        self.values = [term for term in self.terms if term.kind in VALUE_KINDS]
-        self.keys = {term.key for term in self.terms}
-        self.keys.update(key for value in self.values for key in _parts(value))
-        if self.values:
+        self.skimmed = skim(text)
+        self.values = [token for token in self.skimmed if token.kind in VALUE_KINDS]
+        self.term_keys = [term.key for term in content(self.skimmed)]
+        self.keys = set(self.term_keys)
+        for value in self.values:
+            if value.amount is None:
+                self.keys.update(_parts(value))
+        if self.values and _YEAR_CUE.search(text):
             self.keys.update(century + year for century, year in _SHORT_YEAR.findall(text))
 
     @cached_property
+    def tokens(self) -> tuple[Token, ...]:
+        return placed(self.skimmed, self.text)
+
+    @cached_property
+    def terms(self) -> list[Token]:
+        return content(self.tokens)
+
+    @cached_property
     def pairs(self) -> set[tuple[str, str]]:
-        keys = [term.key for term in self.terms]
-        return set(pairwise(keys))
+        return set(pairwise(self.term_keys))
 
     @cached_property
     def stems(self) -> list[str]:
         """Of every token, stop words too."""
-        return [stem(token.key) for token in self.tokens]
+        return [stem(token.key) for token in self.skimmed]
 
     @cached_property
     def negations(self) -> list[Token]:
+        if NEGATIONS.isdisjoint([token.key for token in self.skimmed]):
+            return []
         return [t for t in self.tokens if t.key in NEGATIONS and t.kind is Kind.WORD]
 
 
@@ -58,39 +82,28 @@ class Text:
     heading: Passage
 
     @cached_property
-    def places(self) -> dict[str, list[int]]:
-        """For each key, the passages that have it."""
-        places = defaultdict(list)
-        for index, passage in enumerate(self.passages):
-            for key in passage.keys:
-                places[key].append(index)
-        return dict(places)
-
-    @cached_property
     def keys(self) -> frozenset[str]:
-        return frozenset(self.places).union(self.heading.keys)
+        return frozenset(self.heading.keys).union(*[passage.keys for passage in self.passages])
 
     @cached_property
     def acronyms(self) -> frozenset[str]:
         parts = (self.heading, *self.passages)
-        return frozenset(t.key for part in parts for t in part.tokens if t.text.isupper())
+        return frozenset({t.key for part in parts for t in part.skimmed if t.text.isupper()})
 
     @cached_property
     def _prefixes(self) -> frozenset[str]:
-        return frozenset(key[:_PREFIX_LENGTH] for key in self.keys if key.isalpha())
+        return frozenset({key[:_PREFIX_LENGTH] for key in self.keys if key.isalpha()})
 
     @cached_property
     def _letters(self) -> str:
-        return "".join(
-            token.key for part in (self.heading, *self.passages) for token in part.tokens
-        )
+        return "".join([t.key for part in (self.heading, *self.passages) for t in part.skimmed])
 
     @cached_property
     def _initials(self) -> str:
         return "".join(
             term.key[0]
             for part in (self.heading, *self.passages)
-            for term in part.terms
+            for term in content(part.skimmed)
             if term.text[0].isupper()
         )
 
@@ -149,4 +162,4 @@ def _parts(value: Token) -> Iterator[str]:
         if day.year:
             yield str(day.year)
     if value.kind is Kind.IDENTIFIER:
-        yield from (stem(word) for word in re.findall(r"[a-z]{2,}", value.text.lower()))
+        yield from map(stem, _ID_WORD.findall(value.text.lower()))

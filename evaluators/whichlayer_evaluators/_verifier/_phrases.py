@@ -91,8 +91,9 @@ ABSTENTION = _pattern(
 """Found anywhere in a clause."""
 
 ABSTENTION_CUE = re.compile(
-    r"n't|not|n/a|\b(?:no|none|i|we|me|my|je|ik|non)\b|un(?:able|sure|aware|known)|insufficient"
-    r"|impossible|keine|^(?:passing|transferring|connecting|escalating|handing)"
+    r"n't|not\b|nothing|n/a|\b(?:no|none|i|we|me|my|je|ik|non)\b|insufficient"
+    r"|un(?:able|sure|aware|known)|impossible|keine"
+    r"|^(?:passing|transferring|connecting|escalating|handing)"
 )
 """In lower case, a part of every abstention in ASCII. It spares most clauses the slow search."""
 
@@ -161,13 +162,13 @@ PLEASANTRY = _pattern(
     r"^here(?:'s| is| are) (?:what|how|the|an?|some)\b[^\d:]*$",
     r"^(?:vielen dank|danke|merci|gracias|obrigad[oa]|grazie|спасибо|hallo|bonjour|hola)\b[^\d]*$",
     r"^(?:es tut mir leid|désolée?|lo siento|申し訳|すみません|こんにちは|谢谢|抱歉|你好).{0,10}$",
-    r"ありがとうございま",
+    r"(?s:.*)ありがとうございま",
 )
-"""A whole clause."""
+"""A whole clause, so it is matched from the start."""
 
 CLAUSE_BREAK = re.compile(
-    r"(?:[,;:]| [-–—]|—)? (?:but|however"
+    r"(?=[,;: —が，])(?:(?:[,;:]| [-–—]|—)? (?:but|however"
     r"|although|though|aber|mais|pero)\b,? |; | [-–—] |—|が、|，但是?"
-    r"|[,:] (?=(?:and |so )?(?:it|the|your|you|they|we|there|I|this|that|please)\b)",
+    r"|[,:] (?=(?:and |so )?(?:it|the|your|you|they|we|there|I|this|that|please)\b))",
     re.IGNORECASE,
 )

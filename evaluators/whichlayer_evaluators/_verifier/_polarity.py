@@ -57,7 +57,7 @@ def reversal(claim: Passage, passage: Passage) -> str | None:
             affirmed_too = sum(term.key == scope[0] for term in one.terms) > 1
             if not affirmed_too and not _denies_otherwise(other, one, scope[0]):
                 return next((t.text for t in claim.terms if t.key == scope[0]), scope[0])
-    if any(term.kind is Kind.CHARACTER for term in claim.terms):
+    if not claim.text.isascii() and any(term.kind is Kind.CHARACTER for term in claim.terms):
         ours, theirs = (_UNSPACED_DENIAL.search(side.text) for side in (claim, passage))
         if (
             (denial := ours or theirs)
@@ -98,9 +98,10 @@ def _denies_otherwise(passage: Passage, other: Passage, key: str) -> bool:
 
 def _opposite(claim: Passage, passage: Passage) -> str | None:
     """A word of the claim whose opposite stands in its place."""
-    ours, theirs = claim.stems, passage.stems
-    if bool(_denied(claim)) != bool(_denied(passage)):
+    ours = claim.stems
+    if _OPPOSITE_OF.keys().isdisjoint(ours) or bool(_denied(claim)) != bool(_denied(passage)):
         return None
+    theirs = passage.stems
     for index, key in enumerate(ours):
         if key in theirs:
             continue

@@ -56,7 +56,7 @@ def has_opposite_bound(claim: Passage, passage: Passage) -> bool:
 
 def other_status(claim: Passage, rows: Sequence[Passage]) -> Iterator[Conflict]:
     """A status that the rows which the claim names, or else all the rows, do not have."""
-    if claim.negations or _NOT_YET.search(claim.text):
+    if not rows or claim.negations or _NOT_YET.search(claim.text):
         return
     ids = {value.key for value in claim.values if value.kind is Kind.IDENTIFIER}
     named = [row for row in rows if ids & row.keys] or rows
