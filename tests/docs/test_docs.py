@@ -11,7 +11,7 @@ from typer.main import get_command
 
 from docs.pages import EXEMPT, FENCE, PAGES, ROOT, examples_of, runnable
 from whichlayer_app._cli._main import app
-from whichlayer_evaluators._settings import load_settings
+from whichlayer_evaluators._settings import Settings, load_settings
 
 
 def blocks(*languages):
@@ -27,6 +27,13 @@ def test_every_page_with_an_example_has_a_test_that_follows_it():
     tests = "".join(file.read_text("utf-8") for file in Path(__file__).parent.glob("test_*.py"))
     followed = set(re.findall(r'(?m)^@follows\("(.*)"\)', tests))
     assert followed == {page.name for page in PAGES if runnable(page.name)}
+
+
+@pytest.mark.parametrize("text", blocks("toml"))
+def test_settings_come_back_as_a_run_keeps_them(text):
+    Path("pyproject.toml" if "[tool." in text else "whichlayer.toml").write_text(text)
+    kept = load_settings().model_dump(mode="json")
+    assert Settings.model_validate(kept).model_dump(mode="json") == kept
 
 
 def test_every_exemption_is_of_an_example():

@@ -10,7 +10,7 @@ from scipy.stats import binom
 from live_scores import HOUR, MINUTE, START, add_scores, watcher, webhook
 from traces import search, trace
 from whichlayer_collector._store import Store
-from whichlayer_evaluators import InputError
+from whichlayer_evaluators import InputError, evaluate
 from whichlayer_evaluators._alerts import alert_states, history, recent_notices
 from whichlayer_evaluators._alerts._decision import TAIL, Standing, decide, measure
 from whichlayer_evaluators._alerts._rules import read_alerts
@@ -260,3 +260,12 @@ def test_pruning_takes_old_notices_but_none_that_waits_for_a_webhook(store_url):
         assert store.prune(before_ns=START, keep=0, dry_run=True).notices == 1
         assert store.prune(before_ns=START, keep=0).notices == 1
         assert [each["name"] for each in store.alerts.notices(9)] == ["new", "waiting"]
+
+
+def test_a_run_works_beside_alerts_and_keeps_no_webhook():
+    Path("whichlayer.toml").write_text(
+        '[[alerts]]\nrule = "failed <= 5%"\n[[webhooks]]\nurl = "http://127.0.0.1:9/s3cret"'
+    )
+    run = evaluate(lambda question: "Apples.", [{"question": "What?", "must_include": "apples"}])
+    assert run.summary.rates["pass_rate"].mean == 1
+    assert "s3cret" not in str(run._record.settings)

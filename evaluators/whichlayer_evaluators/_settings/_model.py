@@ -144,13 +144,14 @@ class Settings(Section):
     constraints: tuple[Constraint, ...] = ()
     costs: Annotated[dict[Bucket, Annotated[float, Field(ge=0)]], AfterValidator(_graded)] = {}
     gate: GateSettings = GateSettings()
-    monitor: MonitorSettings = MonitorSettings()
-    alerts: tuple[AlertSettings, ...] = Field((), max_length=100)
-    webhooks: tuple[WebhookSettings, ...] = Field((), max_length=20)
     traces: Traces = Traces()
     prices: dict[str, ModelPrice] = {}
+    # The rest are about live traffic. A run neither keeps nor reports them.
+    monitor: MonitorSettings = Field(MonitorSettings(), exclude=True)
+    alerts: tuple[AlertSettings, ...] = Field((), max_length=100, exclude=True)
+    webhooks: tuple[WebhookSettings, ...] = Field((), max_length=20, exclude=True)
     topics: dict[Annotated[str, Field(pattern=r"\S", max_length=100)], tuple[str, ...]] = Field(
-        {}, max_length=200
+        {}, max_length=200, exclude=True
     )
     """By a topic's name, questions that belong to it."""
 
