@@ -1,5 +1,6 @@
 from datetime import date
 from decimal import Decimal
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -30,6 +31,14 @@ def test_sentences_and_tokens_lie_in_order_within_any_text(text):
         assert text[sentence.start : sentence.end] == sentence.text
         end = sentence.end
     assert all(0 <= token.start < token.end <= len(text) for token in tokens(text))
+
+
+@given(st.lists(st.sampled_from([*" .,-'(\n", "a", "an", "plan", "isn't", "May", "two", "5", "é"])))
+def test_each_token_starts_where_its_text_stands(pieces):
+    text = "".join(pieces)
+    read = [token for token in tokens(text) if token.key != "not"]
+    assert all(text.startswith(token.text, token.start) for token in read)
+    assert all(left.end <= right.start for left, right in pairwise(read))
 
 
 @given(st.integers(1, 10**11))

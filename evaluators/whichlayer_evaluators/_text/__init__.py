@@ -1,18 +1,18 @@
 """Sentences, words and values, in any script."""
 
+from whichlayer_evaluators._text._dates import ENGLISH_MONTHS
 from whichlayer_evaluators._text._mentions import find, mentions
 from whichlayer_evaluators._text._sentences import Sentence, sentences
-from whichlayer_evaluators._text._terms import Term, content, identifiers, rarity, terms
+from whichlayer_evaluators._text._terms import content, identifiers, rarity, terms
 from whichlayer_evaluators._text._tokens import placed, skim, tokens
 from whichlayer_evaluators._text._values import Kind, Token, states
-from whichlayer_evaluators._text._words import NEGATIONS, STOP_WORDS, fold, stem, word_set
+from whichlayer_evaluators._text._words import NEGATIONS, fold, stem, word_set
 
 __all__ = [
+    "ENGLISH_MONTHS",
     "NEGATIONS",
-    "STOP_WORDS",
     "Kind",
     "Sentence",
-    "Term",
     "Token",
     "content",
     "find",

@@ -19,6 +19,7 @@ _MONTH_NAMES = (
     "december dec dezember décembre diciembre",
 )
 MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+ENGLISH_MONTHS = {month: names.split()[0] for month, names in enumerate(_MONTH_NAMES, 1)}
 
 _MONTH = rf"(?P<name>{'|'.join(sorted(MONTHS, key=len, reverse=True))})\b"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th|er)?\b"
@@ -34,8 +35,6 @@ _DIGIT_FIRST = (
     re.compile(r"(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)[日일]"),
     re.compile(rf"{_DAY}(?:\.? | of | de |-){_MONTH}(?:(?:\.? ?, ?|\.? | de |-){_YEAR})?", re.I),
 )
-_DIGIT_FIRST_CUE = re.compile(rf"\d++(?:[-/.年년月월a-z]| (?:of |de |{_MONTH}))", re.I)
-"""How every date begins that begins with a digit. It spares most numbers the patterns above."""
 _EITHER_ORDER = re.compile(r"(\d\d?)([-/.])(\d\d?)\2([12]\d{3}|(?<=/)\d\d)\b")
 _TIME = re.compile(
     r"""(?P<hour>[0-2]?\d)
@@ -47,10 +46,7 @@ _TIME = re.compile(
 
 def date_at(text: str, start: int) -> Token | None:
     """The date that begins at `start`."""
-    is_digit_first = text[start].isdigit()
-    if is_digit_first and not _DIGIT_FIRST_CUE.match(text, start):
-        return None
-    for pattern in _DIGIT_FIRST if is_digit_first else _MONTH_FIRST:
+    for pattern in _DIGIT_FIRST if text[start].isdigit() else _MONTH_FIRST:
         if match := pattern.match(text, start):
             parts = match.groupdict()
             name = parts.get("name") or ""

@@ -86,8 +86,9 @@ def _goes_on(text: str, start: int, boundary: re.Match[str]) -> bool:
         return stop not in ("!", "?") and after[:1].islower()
     if _LIST_NUMBER.fullmatch(text, start, at):
         return True
-    last = _LAST_WORD.search(text[max(start, at - 12) : at])
-    word = last[0] if last else ""
+    word = text[max(start, at - 12) : at].rpartition(" ")[2]
+    if not word.isalpha():
+        word = last[0] if (last := _LAST_WORD.search(word)) else ""
     if (lowered := word.lower()) in _TITLES:
         return True
     if lowered == "no":

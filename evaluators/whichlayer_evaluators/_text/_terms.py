@@ -33,17 +33,19 @@ def content(read: Sequence[Token]) -> list[Token]:
     kept = []
     word, character = Kind.WORD, Kind.CHARACTER
     for index, token in enumerate(read):
-        kind, text, start, end, key, _, _, _ = token
-        if kind is word:
-            if key not in STOP_WORDS or text in _ACRONYMS:
-                stemmed = stem(key)
-                kept.append(token if stemmed == key else word_token(text, start, end, stemmed))
-        elif kind is not character:
+        if token.kind is word:
+            if token.key not in STOP_WORDS or token.text in _ACRONYMS:
+                key = stem(token.key)
+                if key != token.key:
+                    token = word_token(token.text, token.start, token.end, key)
+                kept.append(token)
+        elif token.kind is not character:
             kept.append(token)
         elif index + 1 < len(read) and _adjoin(token, after := read[index + 1]):
-            if not _is_hiragana(key + after.key):
-                kept.append(Token(kind, text + after.text, start, after.end, key + after.key))
-        elif not (index and _adjoin(read[index - 1], token)) and not _is_hiragana(key):
+            if not _is_hiragana(token.key + after.key):
+                pair = token.text + after.text
+                kept.append(Token(character, pair, token.start, after.end, token.key + after.key))
+        elif not (index and _adjoin(read[index - 1], token)) and not _is_hiragana(token.key):
             kept.append(token)
     return kept
 

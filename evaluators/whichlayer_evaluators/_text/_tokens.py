@@ -37,6 +37,8 @@ _QUANTITY = re.compile(
     r"|[a-zA-Z]+(?:-[a-z]+)*-(?:to|and|or)-\d+(?:-[a-z]+)*|(?i:mid|pre|post|top|early|late)-\d+\w*"
 )
 _DIGIT = re.compile(r"\d")
+_COUNT = re.compile(rf"[0-9]{{1,9}} (?![ap]\.?m|of |de |{'|'.join(MONTHS)})[a-z]", re.IGNORECASE)
+"""Digits before a word that makes no date or time of them."""
 _INITIALS = re.compile(r"(?:[A-Za-z]\.){1,5}[A-Za-z]\b")
 _CONTRACTED = {"can": "can", "ca": "can", "won": "will", "wo": "will", "shan": "shall", "n": ""}
 _LONGEST_NUMBER = 18
@@ -134,7 +136,7 @@ def _after_letters(match: re.Match[str]) -> Token | None:
 
 
 def _from_digits(text: str, start: int) -> Token | None:
-    if not text[start].isdigit():
+    if not text[start].isdigit() or _COUNT.match(text, start):
         return number_in_digits(text, start)
     return (
         date_at(text, start)

@@ -57,7 +57,7 @@ def fold(word: str) -> str:
 
 @lru_cache(maxsize=100_000)
 def stem(folded: str) -> str:
-    """The stem of an English or Russian word. Other words stay as they are."""
+    """The stem of a word, by Russian rules if it is Cyrillic and else by English ones."""
     if len(folded) > 40:
         return folded
     language = "russian" if "а" <= folded[:1] <= "я" else "english"

@@ -18,9 +18,9 @@ from whichlayer_evaluators._text import (
     word_set,
 )
 from whichlayer_evaluators._verifier._claims import claims
-from whichlayer_evaluators._verifier._conflicts import may_be_name
 from whichlayer_evaluators._verifier._features import contradiction, overlap
 from whichlayer_evaluators._verifier._figures import is_converted, is_incidental, is_stated
+from whichlayer_evaluators._verifier._names import may_be_name
 from whichlayer_evaluators._verifier._passages import VALUE_KINDS, Passage, read_text
 from whichlayer_evaluators._verifier._polarity import reversal
 from whichlayer_evaluators._verifier._protocol import Verifier
@@ -169,7 +169,8 @@ def _with_short(
 ) -> tuple[Agreement, str]:
     missing = _missing(answer, wanted, new)
     share = _share(new, missing)
-    figures = [term for term in new if term.kind in VALUE_KINDS and not is_incidental(term, wanted)]
+    figures = _figures(new, wanted)
+    unsettled = Agreement.UNSETTLED, f"words cannot settle whether it means the same ({expected})"
     if lost := [figure for figure in figures if figure in missing]:
         has_other = any(value.kind is lost[0].kind for value in Passage(answer).values)
         if len(lost) < len(figures) and not contradiction(wanted.text, answer):
@@ -177,12 +178,7 @@ def _with_short(
         return Agreement.CONTRADICTS if has_other else Agreement.DIFFERENT, expected
     if share < _MOST_OF_SHORT and not figures:
         is_sentence = wanted.text.rstrip().endswith((".", "。")) and len(wanted.tokens) > 3
-        if is_sentence and share > 0:
-            return (
-                Agreement.UNSETTLED,
-                f"words cannot settle whether it means the same ({expected})",
-            )
-        return Agreement.DIFFERENT, expected
+        return unsettled if is_sentence and share > 0 else (Agreement.DIFFERENT, expected)
     if contradiction(wanted.text, answer) or _is_reversed(answer, wanted, new, missing):
         return Agreement.CONTRADICTS, f"says otherwise: {expected}"
     if missing and re.search(r",| and ", wanted.text) and not figures:
@@ -198,7 +194,7 @@ def _with_short(
         return Agreement.SAME, ""
     if not missing and not figures and _in_one_sentence(answer, wanted, new):
         return Agreement.SAME, ""
-    return Agreement.UNSETTLED, f"words cannot settle whether it means the same ({expected})"
+    return unsettled
 
 
 def _in_one_sentence(answer: str, wanted: Passage, new: list[Token]) -> bool:
@@ -237,7 +233,7 @@ def _with_long(
     missing = _missing(answer, wanted, new)
     share = _share(new, missing)
     lacks = listed(dict.fromkeys(term.text for term in missing))
-    figures = [term for term in new if term.kind in VALUE_KINDS and not is_incidental(term, wanted)]
+    figures = _figures(new, wanted)
     if share >= _PLAINLY_COVERED and _says_the_same(answer, wanted, new, question):
         verdicts = verifier.verify(parts, [Document(None, answer)], question)
         if all(verdict.support is Support.SUPPORTED for verdict in verdicts):
@@ -249,6 +245,10 @@ def _with_long(
     if share <= _PLAINLY_NOT and not is_drawn_from_it and not has_a_figure:
         return Agreement.DIFFERENT, f"has next to nothing of the reference: it lacks {lacks}"
     return Agreement.UNSETTLED, "words cannot settle whether it agrees with a long reference"
+
+
+def _figures(terms: list[Token], passage: Passage) -> list[Token]:
+    return [term for term in terms if term.kind in VALUE_KINDS and not is_incidental(term, passage)]
 
 
 def _missing(answer: str, wanted: Passage, terms: list[Token]) -> list[Token]:

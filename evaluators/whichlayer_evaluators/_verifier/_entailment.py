@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from whichlayer import Document
 from whichlayer_evaluators._result import Support, Verdict
 from whichlayer_evaluators._verifier._entailment_model import Odds
-from whichlayer_evaluators._verifier._features import closest_passages
+from whichlayer_evaluators._verifier._nearest import nearest, weights_of
 from whichlayer_evaluators._verifier._offline import OfflineVerifier
 from whichlayer_evaluators._verifier._passages import Text, read, read_passage
 
@@ -64,9 +64,10 @@ def _premise(claim: str, texts: Sequence[Text]) -> str:
     None is cut short, since its end may hold the "not" or the "unless". So where the closest is
     too long there is no premise.
     """
-    lacking, room = read_passage(claim).keys, _LONGEST_PREMISE
+    wanted = read_passage(claim)
+    lacking, room = wanted.keys, _LONGEST_PREMISE
     chosen: list[tuple[int, int, str]] = []
-    for rank, (document, passage) in enumerate(closest_passages(claim, texts)):
+    for rank, (_, document, passage) in enumerate(nearest(weights_of(wanted), texts)):
         if len(chosen) == _MOST_PASSAGES or (not chosen and len(passage.text) > room):
             break
         if len(passage.text) <= room and (rank < _ALWAYS_READ or lacking & passage.keys):

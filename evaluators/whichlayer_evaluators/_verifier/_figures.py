@@ -50,7 +50,8 @@ def is_stated(value: Token, claim: Passage, passage: Passage) -> bool:
         elif given.key.lstrip("-") == value.key.lstrip("-"):
             is_count = value.unit and not given.unit and _counts(given, passage)
             clash = is_count or (value.unit and size) or (wanted and given.unit)
-            if not clash and states(given._replace(key=value.key), value):
+            has_same_unit = not value.unit or given.unit in (value.unit, None)
+            if not clash and has_same_unit:
                 return True
         elif _is_rounded(value, claim, given):
             return True

@@ -1,6 +1,5 @@
 """Text made ready for matching: a claim, or the sentences and records of the evidence."""
 
-import calendar
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from itertools import pairwise
 
 from whichlayer import Document
 from whichlayer_evaluators._text import (
+    ENGLISH_MONTHS,
     NEGATIONS,
     Kind,
     Token,
@@ -158,7 +158,7 @@ def all_passages(texts: Sequence[Text]) -> Iterator[Passage]:
 def _parts(value: Token) -> Iterator[str]:
     """The keys that a value also stands for: a date's year and month, the words of an id."""
     for day in value.days:
-        yield stem(calendar.month_name[day.month].lower())
+        yield stem(ENGLISH_MONTHS[day.month])
         if day.year:
             yield str(day.year)
     if value.kind is Kind.IDENTIFIER:

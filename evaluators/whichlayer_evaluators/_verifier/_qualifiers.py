@@ -1,9 +1,9 @@
-"""The small words that change what a figure or a row means: over or under, a month or a year."""
+"""The small words that change what a figure means: over or under, a month or a year."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from whichlayer_evaluators._text import Kind, Token, stem, word_set
+from whichlayer_evaluators._text import Token
 from whichlayer_evaluators._verifier._conflicts import Conflict
 from whichlayer_evaluators._verifier._passages import Passage
 
@@ -25,16 +25,6 @@ _LOOSE = re.compile(
     r"\b(?:about|around|as|from|between|can|may|least|most|up to|within|\w+imum|\w+ly)\b",
     re.IGNORECASE,
 )
-_STATUS_FIELD = re.compile(r"\b(?:status|state): ([A-Za-z]+)", re.IGNORECASE)
-_NOT_YET = re.compile(r"\b(?:will|once|when|until|yet|soon|be|if|before)\b", re.IGNORECASE)
-_STATUSES = {
-    stem(word): group
-    for group in word_set(
-        """shipped/dispatched delivered pending/processing cancelled/canceled/voided refunded
-        failed/declined/rejected/denied approved/accepted suspended/frozen/blocked expired"""
-    )
-    for word in group.split("/")
-}
 
 
 def requalified(claim: Passage, passage: Passage) -> Iterator[Conflict]:
@@ -54,23 +44,6 @@ def has_opposite_bound(claim: Passage, passage: Passage) -> bool:
     )
 
 
-def other_status(claim: Passage, rows: Sequence[Passage]) -> Iterator[Conflict]:
-    """A status that the rows which the claim names, or else all the rows, do not have."""
-    if not rows or claim.negations or _NOT_YET.search(claim.text):
-        return
-    ids = {value.key for value in claim.values if value.kind is Kind.IDENTIFIER}
-    named = [row for row in rows if ids & row.keys] or rows
-    given = [field[1] for row in named if (field := _STATUS_FIELD.search(row.text))]
-    groups = {_STATUSES.get(stem(status.lower())) for status in given}
-    if not given or None in groups:
-        return
-    for term in claim.terms:
-        group = _STATUSES.get(term.key) if term.text.endswith(("ed", "en", "pending")) else None
-        implied = group == "shipped/dispatched" and "delivered" in groups
-        if group and not implied and group not in groups:
-            yield Conflict(term.text, f"it has '{term.text}' where the status is '{given[0]}'")
-
-
 def _shared_figures(claim: Passage, passage: Passage) -> Iterator[tuple[Token, list[Token]]]:
     for value in claim.values:
         if value.amount is not None and (same := [g for g in passage.values if g.key == value.key]):
@@ -78,19 +51,19 @@ def _shared_figures(claim: Passage, passage: Passage) -> Iterator[tuple[Token, l
 
 
 def _difference(value: Token, claim: Passage, given: Token, passage: Passage) -> str | None:
-    bounds = _is_lower_bound(value, claim), _is_lower_bound(given, passage)
-    if set(bounds) == {True, False} and bool(claim.negations) == bool(passage.negations):
-        return f"as {'a lower' if bounds[1] else 'an upper'} limit"
-    ours, theirs = _period(value, claim), _period(given, passage)
-    if ours and theirs and ours != theirs:
+    is_lower = _is_lower_bound(value, claim)
+    is_turned = is_lower is not None and _is_lower_bound(given, passage) is (not is_lower)
+    if is_turned and bool(claim.negations) == bool(passage.negations):
+        return f"as {'an upper' if is_lower else 'a lower'} limit"
+    if (ours := _period(value, claim)) and (theirs := _period(given, passage)) and ours != theirs:
         return f"for each {theirs}"
     days = _KIND_OF_DAY.match(claim.text, value.end), _KIND_OF_DAY.match(passage.text, given.end)
     if days[0] and days[1] and bool(days[0][1]) != bool(days[1][1]):
         return f"in{days[1][0]}"
-    is_exact = not _in_range(value, claim) and not _LOOSE.search(claim.text) and bounds[0] is None
-    if is_exact and len(claim.values) == 1 and _in_range(given, passage):
-        return "only as one end of a range"
-    return None
+    if is_lower is not None or len(claim.values) > 1 or not _in_range(given, passage):
+        return None
+    is_exact = not _in_range(value, claim) and not _LOOSE.search(claim.text)
+    return "only as one end of a range" if is_exact else None
 
 
 def _is_lower_bound(value: Token, passage: Passage) -> bool | None:

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 
 from whichlayer_evaluators._text import NEGATIONS, Kind, Token, tokens
+from whichlayer_evaluators._verifier._names import is_spelling_of
 
 _NAME = r"[^\W\d_a-z][\w'’.-]*"
 _ASIDE = re.compile(r" ?\((?:(?P<accept>accept|or|also|aka) )?(?P<inside>[^()]*)\)", re.IGNORECASE)
@@ -20,7 +20,6 @@ _RUN_TOGETHER = re.compile(
 _QUOTED = re.compile(r'["“][^"“”\n]{3,80}["”]')
 _ASKS_WHEN = re.compile(r"\b(?:when|year|date)\b", re.IGNORECASE)
 _PLACE = re.compile(rf"(?P<name>{_NAME}(?: {_NAME})*), (?:{_NAME} ?){{1,3}}")
-_ONE_SLIP = 0.9
 
 
 def untangled(answer: str, question: str) -> str:
@@ -66,7 +65,7 @@ def names_the_person(answer: str, reference: str, question: str) -> bool:
     *given, surname = (token.key for token in tokens(reference))
     read = tokens(answer)
     for at, token in enumerate(read):
-        if given and token.text[0].isupper() and _is_spelling_of(token.key, surname):
+        if given and token.text[0].isupper() and is_spelling_of(token.key, surname):
             before = list(_names_before(answer, read, at))
             if any(_is_form_of(word, given[0]) for word in before):
                 return True
@@ -88,8 +87,4 @@ def _names_before(text: str, read: tuple[Token, ...], at: int) -> Iterator[str]:
 def _is_form_of(one: str, other: str) -> bool:
     """An initial, or Johnny for John."""
     short, long = sorted((one, other), key=len)
-    return (len(short) != 2 and long.startswith(short)) or _is_spelling_of(one, other)
-
-
-def _is_spelling_of(one: str, other: str) -> bool:
-    return one == other or SequenceMatcher(None, one, other).ratio() > _ONE_SLIP
+    return (len(short) != 2 and long.startswith(short)) or is_spelling_of(one, other)

@@ -1,0 +1,120 @@
+"""Hard rules: a figure, name or negation where the passages near a claim say otherwise."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from whichlayer_evaluators._text import Kind, Token, fold, stem
+from whichlayer_evaluators._verifier._conflicts import Conflict, exchanged, replaced
+from whichlayer_evaluators._verifier._figures import is_incidental, is_stated, rivals
+from whichlayer_evaluators._verifier._names import is_name, may_be_name
+from whichlayer_evaluators._verifier._nearest import Match, nearest, weights_of
+from whichlayer_evaluators._verifier._passages import VALUE_KINDS, Passage, Text
+from whichlayer_evaluators._verifier._polarity import denied_by_prefix, reversal
+from whichlayer_evaluators._verifier._qualifiers import has_opposite_bound, requalified
+from whichlayer_evaluators._verifier._rows import from_other_rows
+
+_CONJUNCTION = re.compile(r",? (?:and|while|whereas|but) |; ")
+_SAME_STATEMENT = 0.65
+_SAME_SUBJECT = 0.3
+_AS_CLOSE = 0.85
+
+
+def contradictions(
+    claim: Passage, near: Sequence[Match], credit: dict[str, float], derived: set[str]
+) -> Iterator[Conflict]:
+    """`credit` is how far the evidence has each key. Those `derived` follow from it unstated."""
+    if not near:
+        return
+    best = near[0]
+    for term in claim.terms:
+        is_figure = term.kind in VALUE_KINDS
+        if not is_figure and (term.text.islower() or not may_be_name(term, claim)):
+            continue
+        if not is_figure and credit[term.key] and not is_name(term, claim):
+            continue
+        # A lone figure in the place of the evidence's own was changed, even if some sum gives it.
+        is_worked_out = term.key in derived and (not is_figure or len(claim.values) > 1)
+        if is_worked_out or _stands_in_place(term, claim, near):
+            continue
+        for match in near[:2]:
+            if match.share >= _SAME_SUBJECT and (other := replaced(term, claim, match.passage)):
+                yield exchanged(term, other)
+                break
+        else:
+            if is_figure and term.key not in derived and (other := _displaced(term, claim, near)):
+                yield exchanged(term, other)
+    if best.share >= _SAME_STATEMENT:
+        close = [match.passage for match in near if match.share >= best.share * _AS_CLOSE]
+        word = reversal(claim, best.passage)
+        is_reversed = word and all(reversal(claim, passage) for passage in close[1:])
+        if word and is_reversed and not has_opposite_bound(claim, best.passage):
+            yield Conflict(word, f"the evidence says the opposite about '{word}'")
+        altered = list(requalified(claim, best.passage))
+        if altered and all(any(requalified(claim, passage)) for passage in close[1:]):
+            yield from altered
+    word = denied_by_prefix(claim, best.passage) if best.share >= _SAME_SUBJECT else None
+    if word and not any(stem(fold(word)) in match.passage.keys for match in near):
+        yield Conflict(word, f"the evidence says the opposite about '{word}'")
+
+
+def _displaced(term: Token, claim: Passage, near: Sequence[Match]) -> Token | None:
+    """A like figure in the claim's source, where the claim's own is only said of other things."""
+    best = near[0]
+    if best.share < _SAME_STATEMENT or is_incidental(term, claim):
+        return None
+    if any(m.share >= best.share / 2 and is_stated(term, claim, m.passage) for m in near):
+        return None
+    others = rivals(term, claim, best.passage)
+    return next((o for o in others if (o.unit, len(o.key)) == (term.unit, len(term.key))), None)
+
+
+def _stands_in_place(term: Token, claim: Passage, near: Sequence[Match]) -> bool:
+    """Whether a passage has the figure or name, and is about what the claim says of it."""
+    beside = {pair for pair in claim.pairs if term.key in pair}
+    for match in near:
+        passage = match.passage
+        has_it = (
+            is_stated(term, claim, passage)
+            if term.kind in VALUE_KINDS
+            else term.key in passage.keys
+        )
+        if has_it and (
+            match.share >= near[0].share * _AS_CLOSE or (beside and beside <= passage.pairs)
+        ):
+            return True
+    return False
+
+
+def crossed_values(
+    claim: Passage, evidence: Sequence[Text], rows: Sequence[Passage]
+) -> Iterator[Conflict]:
+    """Values that the evidence has, but of another thing than the claim pairs them with."""
+    for part in _parts(claim):
+        yield from _of_part(part, evidence, rows)
+
+
+def _parts(claim: Passage) -> list[Passage]:
+    """Clauses that each pair things with a value, and so could have them exchanged."""
+    if len(claim.values) < 2:
+        return [claim] if claim.values and claim.values[0].unit else []
+    parts = [Passage(text) for text in _CONJUNCTION.split(claim.text)]
+    paired = [part for part in parts if part.values and len(part.term_keys) > 1]
+    return paired if len(paired) > 1 else []
+
+
+def _of_part(part: Passage, evidence: Sequence[Text], rows: Sequence[Passage]) -> list[Conflict]:
+    weights = weights_of(part)
+    # What the clause is about must find its passage, since the figure would find the other's.
+    about = {term.key: weights[term.key] for term in part.terms if term.kind is not Kind.NUMBER}
+    near = nearest(about, evidence)
+    about_it = [
+        match.passage
+        for match in near
+        if match.share >= max(_SAME_STATEMENT, _AS_CLOSE * near[0].share)
+    ]
+    conflicts = list(from_other_rows(part, rows))
+    for value in part.values if len(about) > 1 and about_it else ():
+        if value.kind is Kind.NUMBER and not any(is_stated(value, part, p) for p in about_it):
+            other = replaced(value, part, about_it[0])
+            conflicts += [exchanged(value, other)] if other else []
+    return conflicts
