@@ -102,6 +102,12 @@ def test_a_reference_is_met_by_its_other_wordings_only(question, reference, righ
             "Refunds take 5 working days.",
             "Refunds take 5 calendar days.",
         ),
+        ("The dose is 500 mcg.", "The dose is 0.5 mg.", "The dose is 500 mg."),
+        ("The bottle holds 5 ml.", "The bottle holds 5 milliliters.", "The bottle holds 5 mg."),
+        ("The parcel weighs 2 lb.", "The parcel weighs 32 oz.", "The parcel weighs 2 kg."),
+        ("Store it at 40 °F.", "Store it at 40°F.", "Store it at 40 °C."),
+        ("The low was -5 degrees.", "The low was minus 5 degrees.", "The low was 5 degrees."),
+        ('{"refund": -40}', "The refund is $40.", "The refund is $45."),
         ("Refunds take 5 to 10 days.", "Refunds take up to 10 days.", "Refunds take 5 days."),
         ('{"amount_cents": 1250}', "The amount is $12.50.", "The amount is $1,250."),
         (
@@ -151,7 +157,36 @@ def test_a_small_word_that_changes_the_meaning_fails(evidence, sound, altered):
         ("Gift cards are refundable.", "Gift cards are non-refundable."),
         ("Orders over $50 ship free.", "Orders under $50 ship free."),
         ("$20 per month", "It is $20 per year."),
+        ("a refund", "You get no refund."),
+        ("refunded", "It cannot be refunded."),
+        ("Paris", "Neither Paris nor Lyon."),
+        ("Lyon", "Neither Paris nor Lyon."),
+        ("-5 degrees", "It is 5 degrees."),
     ],
 )
 def test_such_a_change_to_the_reference_is_not_correct(reference, answer):
     assert result("correctness", trace(answer=answer), case(expected_answer=[reference])).score == 0
+
+
+@pytest.mark.parametrize(
+    ("reference", "answer"),
+    [
+        ("a charger", "It ships without a charger."),
+        ("Paris", "Anywhere except Paris."),
+        ("more than 14 days", "It takes 14 days."),
+    ],
+)
+def test_a_reference_that_is_left_out_or_loses_its_bound_is_ungraded(reference, answer):
+    found = result("correctness", trace(answer=answer), case(expected_answer=[reference]))
+    assert found.status == "error"
+
+
+def test_a_required_fact_is_not_met_by_its_denial():
+    answers = "It can be refunded.", "It cannot be refunded."
+    labelled = case(must_include=["refunded"])
+    found = [result("correctness", trace(answer=answer), labelled).status for answer in answers]
+    assert found == ["pass", "fail"]
+
+
+def test_lists_nested_without_end_are_no_evidence():
+    assert faithfulness("Refunds are free.", "[" * 1000 + "]" * 1000) == "fail"

@@ -28,7 +28,8 @@ from whichlayer_evaluators._verifier._wordings import names_the_person, untangle
 from whichlayer_evaluators._wording import listed, shortened
 
 _DENIAL_BEFORE = re.compile(
-    r"(?:\bnot|n['’]t|\bnever|\bno longer|\brather than|\binstead of|\bnicht|\bnon-|\byet to)"
+    r"(?:n['’]t|\b(?:not|cannot|never|no|no longer|neither|nor|rather than|instead of|nicht|non-"
+    r"|yet to))"
     r"(?: +(?:be|been|yet|take|cost|charge|in|on|by|at|an?|the))* *[*\"'“]*$",
     re.IGNORECASE,
 )
@@ -37,13 +38,18 @@ _DENIAL_AFTER = re.compile(
 )
 _YES_OR_NO = re.compile(r"\W*(?:(yes|true|correct)|no|false)\s*(?:[,.!;:—–-]|$)", re.IGNORECASE)
 _DOUBT_BEFORE = re.compile(
-    r"(?:\bor +(?:the )?|(?:\b(?:not|never|false|wrong|whether|maybe|perhaps)|n['’]t)\b"
+    r"(?:\b(?:or|without|except|other than) +(?:the |an? )?"
+    r"|(?:\b(?:not|cannot|never|false|wrong|whether|maybe|perhaps)|n['’]t)\b"
     r"(?:(?!\bbut\b)[^.,;:!?\n])*)$",
     re.IGNORECASE,
 )
 _DOUBT_AFTER = re.compile(r",? or\b|\?", re.IGNORECASE)
-_HEDGE = re.compile(r"\b(?:not|no|never|maybe|perhaps|either|or)\b|n['’]t|\?", re.IGNORECASE)
-_QUALIFIERS = NEGATIONS | word_set("after before above below over under only more within until")
+_HEDGE = re.compile(
+    r"\b(?:not|cannot|no|never|maybe|perhaps|n?either|n?or)\b|n['’]t|\?", re.IGNORECASE
+)
+_UPWARD = word_set("after over above more")
+_DOWNWARD = word_set("before under below less fewer")
+_QUALIFIERS = NEGATIONS | _UPWARD | _DOWNWARD | word_set("only within until")
 _MOST_TERMS_IN_SHORT = 6
 _MOST_OF_SHORT = 0.5
 _PLAINLY_COVERED = 0.75
@@ -152,7 +158,7 @@ def _says_the_same(answer: str, wanted: Passage, new: list[Token], question: str
     fewer = Counter(t.key for t in wanted.terms) - Counter(t.key for t in given.terms)
     if any(term.kind in VALUE_KINDS for term in added) or (fewer and added):
         return False
-    for words in (NEGATIONS, {"or"}, {"after", "over", "above"}, {"before", "under", "below"}):
+    for words in (NEGATIONS, {"or"}, _UPWARD, _DOWNWARD):
         ours, theirs = (sum(t.key in words for t in side.tokens) for side in (given, wanted))
         if ours != theirs:
             return False

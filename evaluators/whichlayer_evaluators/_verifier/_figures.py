@@ -14,18 +14,25 @@ _MEASURES = {
         "months": "month:1 year:12 yr:12 decade:120",
         "metres": "mm:.001 cm:.01 metre:1 meter:1 km:1000 kilometre:1000 kilometer:1000"
         " inch:.0254 foot:.3048 ft:.3048 mile:1609.344 mi:1609.344",
-        "grams": "mg:.001 g:1 gram:1 kg:1000 kilogram:1000",
+        "grams": "mcg:1e-6 microgram:1e-6 mg:.001 milligram:.001 g:1 gram:1 kg:1000 kilogram:1000"
+        " oz:28.349523125 ounce:28.349523125 lb:453.59237 lbs:453.59237",
+        "litres": "ml:.001 millilitre:.001 milliliter:.001 litre:1 liter:1",
+        "celsius": "°c:1",
+        "fahrenheit": "°f:1",
         "bytes": "kb:1e3 kilobyte:1e3 mb:1e6 megabyte:1e6 gb:1e9 gigabyte:1e9"
         " tb:1e12 terabyte:1e12",
     }.items()
     for name, size in (unit.split(":") for unit in units.split())
 }
-_MEASURE_AFTER = re.compile(r"[ -]{0,3}(?:(?:business|working|calendar) )?([A-Za-z]+)")
+_MEASURE_AFTER = re.compile(r"[ -]{0,3}(?:(?:business|working|calendar) )?(°?[A-Za-z]+)")
 _PLURAL_AFTER = re.compile(r" (?!(?:plus|bucks|pounds|points|less|this|across)\b)[a-z]{3,}s\b")
 _ROUGHLY = re.compile(
     r"(?:about|around|roughly|approximately|nearly|almost|some|~|(?P<over>over|more than)"
     r"|(?P<under>under|less than)) ?$",
     re.IGNORECASE,
+)
+_MINUS = re.compile(
+    r"\b(?:minus|negative|below|down|fell|fall|drop|los[st]|declin|decreas)", re.IGNORECASE
 )
 _ROUGH_MARGIN = Decimal("0.1")
 
@@ -47,7 +54,7 @@ def is_stated(value: Token, claim: Passage, passage: Passage) -> bool:
         if wanted and size:
             if wanted == size:
                 return True
-        elif given.key.lstrip("-") == value.key.lstrip("-"):
+        elif given.key == value.key or _is_other_sign_of(value, claim, given, passage):
             is_count = value.unit and not given.unit and _counts(given, passage)
             clash = is_count or (value.unit and size) or (wanted and given.unit)
             has_same_unit = not value.unit or given.unit in (value.unit, None)
@@ -72,6 +79,15 @@ def with_measure(value: Token, claim: Passage) -> str:
     """The value as written, with the unit after it if there is one."""
     after = _MEASURE_AFTER.match(claim.text, value.end) if measure(value, claim) else None
     return value.text + (after[0] if after else "")
+
+
+def _is_other_sign_of(value: Token, claim: Passage, given: Token, passage: Passage) -> bool:
+    """Whether words may do the work of the minus: a refund of $40 is stored as -40."""
+    if given.key.lstrip("-") != value.key.lstrip("-"):
+        return False
+    is_bullet = given.start == 0 and given.key.startswith("-")
+    is_spelled = _MINUS.search(claim.text) or _MINUS.search(passage.text)
+    return bool(passage.record or value.unit or given.unit or is_bullet or is_spelled)
 
 
 def _counts(value: Token, passage: Passage) -> bool:

@@ -34,11 +34,13 @@ def records(text: str) -> list[Record] | None:
 
 
 def _walk(value: object, name: str, depth: int) -> Iterator[Record]:
+    if depth >= _DEEPEST and isinstance(value, dict | list):
+        return
     if isinstance(value, list):
         yield Record(f"{len(value)} {name}", (), ())
         for item in value:
             yield from _walk(item, name, depth + 1)
-    elif isinstance(value, dict) and depth < _DEEPEST:
+    elif isinstance(value, dict):
         own: dict[str, object] = {}
         for key, item in value.items():
             label = _WORD_BREAK.sub(" ", key)
@@ -53,7 +55,7 @@ def _walk(value: object, name: str, depth: int) -> Iterator[Record]:
         )
         parts = [name, *(_field(label, item) for label, item in own.items())]
         yield Record("; ".join(filter(None, parts)), tuple(own), numbers)
-    elif not isinstance(value, dict):
+    else:
         yield Record(_field(name, value), (), ())
 
 
