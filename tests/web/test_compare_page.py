@@ -74,3 +74,11 @@ def test_a_regressed_case_leads_to_its_trial(demo_home, page, assert_accessible)
     page.get_by_role("link", name="See every step in demo-after").first.click()
     page.wait_for_url("**/trial?*")
     assert page.get_by_text("rewrite").first.is_visible()
+
+
+def test_with_no_regression_the_improved_cases_are_shown(client):
+    run_of("Pears.", 2)
+    run_of("Apples.", 2)
+    assert "2 improved cases" in words(client.get("/compare"))
+    run_of("Apples.", 2)
+    assert "No case regressed or improved" in words(client.get("/compare"))

@@ -3,7 +3,6 @@
 import threading
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -62,20 +61,25 @@ class Library:
 
     def read_ahead(self) -> None:
         """A large file takes seconds, which are best spent before its page is asked for."""
-        with suppress(InputError):
-            if not is_url(load_settings(self._folder).cases or ""):
-                self.offer()
+        bare = self._bare_offer()
+        if not is_url(bare.settings.cases or ""):
+            threading.Thread(target=self._filled, args=(bare, False), daemon=True).start()
 
     def offer(self, *, reload: bool = False) -> Offer:
+        return self._filled(self._bare_offer(), reload)
+
+    def _bare_offer(self) -> Offer:
         try:
             settings = load_settings(self._folder)
         except InputError as error:
             return Offer(Settings(root=self._folder), problem=str(error))
         demo = settings.model_fields_set == {"root"} and bool(self._store.runs.find("demo-after"))
-        if demo:
-            settings = _demo_settings(settings.root)
+        return Offer(_demo_settings(settings.root) if demo else settings, demo)
+
+    def _filled(self, bare: Offer, reload: bool) -> Offer:
+        settings, demo = bare.settings, bare.demo
         if (cases := settings.cases) is None:
-            return Offer(settings)
+            return bare
         if "://" in cases and not is_url(cases):
             return Offer(settings, problem="cases should be a file, or an http or https address.")
         source = cases if is_url(cases) else settings.root / cases

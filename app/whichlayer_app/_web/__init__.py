@@ -1,6 +1,5 @@
 """The pages of `whichlayer serve`."""
 
-import threading
 from pathlib import Path
 
 from fastapi import FastAPI
@@ -20,7 +19,7 @@ __all__ = ["Posted", "add_pages", "page", "redirect", "report_file"]
 def add_pages(app: FastAPI, store: Store) -> None:
     app.state.store = store
     app.state.library, app.state.launcher = Library(Path.cwd(), store), Launcher()
-    threading.Thread(target=app.state.library.read_ahead, daemon=True).start()
+    app.state.library.read_ahead()
     add_error_pages(app)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     app.include_router(_runs.router)

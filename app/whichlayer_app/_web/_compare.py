@@ -25,7 +25,7 @@ def compare(
     request: Request,
     base: str = "",
     new: str = "",
-    show: Literal["regressed", "improved"] = "regressed",
+    show: Literal["regressed", "improved"] | None = None,
     number: Annotated[int, Query(alias="page")] = 1,
 ) -> Response:
     store = store_of(request)
@@ -42,6 +42,7 @@ def compare(
     except InputError as error:
         return page(request, "compare.html", 200, **values, refusal=str(error))
     (pair,) = comparison.pairs
+    show = show or ("regressed" if pair.regressed else "improved")
     moved = pair.regressed if show == "regressed" else pair.improved
     pages = math.ceil(len(moved) / _CASES_A_PAGE)
     number = max(1, min(number, pages))

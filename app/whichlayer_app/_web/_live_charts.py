@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import pairwise
+from statistics import median
 
 from whichlayer_app._reports import percent
 from whichlayer_app._web._render import moment
@@ -52,14 +53,19 @@ def charts(history: History) -> list[Chart]:
     ]
 
     def of_rates(title: str, meaning: str, rates: Sequence[Rate]) -> Chart:
-        top = min(rounded_up(max(0.02, *(1.15 * (rate.share or 0) for rate in rates))), 1)
+        reaches = {
+            at: around(rate.share, rate.share * (1 - rate.share), rate.of, (0, 1), (0, 1))
+            for at, rate in enumerate(rates)
+            if rate.share is not None
+        }
+        # A typical interval must fit: a row of them cut off at the top would read as bars.
+        typical = 2 * median([reach.high - reach.mean for reach in reaches.values()] or [0])
+        top = min(rounded_up(max(0.02, typical, *(1.15 * r.mean for r in reaches.values()))), 1)
         marks = []
-        for at, rate in enumerate(rates):
-            if (share := rate.share) is not None:
-                reach = around(share, share * (1 - share), rate.of, (0, 1), (0, 1))
-                y, low, high = (height(min(v / top, 1)) for v in (share, reach.low, reach.high))
-                caption = f"{moment(periods[at].start_ns)}: {percent(share)} of {rate.of:,}"
-                marks.append(Mark(at, places[at], y, low, high, caption))
+        for at, reach in reaches.items():
+            y, low, high = (height(min(v / top, 1)) for v in (reach.mean, reach.low, reach.high))
+            caption = f"{moment(periods[at].start_ns)}: {percent(reach.mean)} of {rates[at].of:,}"
+            marks.append(Mark(at, places[at], y, low, high, caption))
         return Chart(title, meaning, ticks(top, percent), times, marks)
 
     most = rounded_up(max(2, *(each.traces for each in periods)))

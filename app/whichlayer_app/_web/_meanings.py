@@ -28,8 +28,8 @@ BUCKET_MEANINGS = {
     Bucket.UNGRADED: "Could not be decided",
 }
 RATE_MEANINGS = {
-    "pass_rate": "graded trials passed",
-    "clean_rate": "passed without luck",
-    "factuality": "that have an answer",
-    "uncertainty": "that need a hand-off",
+    "pass_rate": ("Pass rate", "graded trials passed"),
+    "clean_rate": ("Clean rate", "passed without luck"),
+    "factuality": ("Answered right", "that have an answer"),
+    "uncertainty": ("Handed off right", "that have none"),
 }

@@ -21,6 +21,7 @@ router = APIRouter(prefix="/review")
 
 _CHECKS = ("correctness", "faithfulness", "citations", "relevance")
 _CANNOT_TELL = "?"
+_RUNS_FOR_RUBRICS = 20
 
 
 def ask_name(request: Request) -> Response:
@@ -34,7 +35,8 @@ def queues(request: Request) -> Response:
         return ask_name(request)
     store = store_of(request)
     runs = [run for run in all_runs(store) if run.finished]
-    rubrics = [rubric.name for run in runs[:1] for rubric in run._details.settings.rubrics]
+    recent = (run._details.settings for run in runs[:_RUNS_FOR_RUBRICS])
+    rubrics = dict.fromkeys(rubric.name for settings in recent for rubric in settings.rubrics)
     return page(
         request,
         "review.html",

@@ -7,7 +7,6 @@ from itertools import pairwise
 
 from whichlayer_app._reports import percent, points, span
 from whichlayer_evaluators._runs import OutcomeCost, Rate, Run
-from whichlayer_evaluators._wording import shortened
 
 _TOP, _BOTTOM = 20, 146
 """In pixels. Across, places are in percent, so that a chart stretches and its text does not."""
@@ -81,7 +80,7 @@ def _points(
     placed = []
     for at, (run, figure) in enumerate(figures):
         mean = figure.mean or 0
-        label = shortened(run.name, 20 if count < 3 else 11)
+        label = _cut(run.name, 20 if count < 3 else 11)
         placed.append(
             Point(
                 run=run,
@@ -95,3 +94,8 @@ def _points(
             )
         )
     return placed
+
+
+def _cut(name: str, most: int) -> str:
+    """Runs' names mostly differ at their end, in a date or a number."""
+    return name if len(name) <= most else f"…{name[1 - most :]}"
