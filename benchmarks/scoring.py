@@ -1,7 +1,7 @@
 """How scoring grows with the traces, compares with Ragas and DeepEval, and gains from a cluster.
 
     python benchmarks/scoring.py growth --traces 10000
-    python benchmarks/scoring.py rivals --python path/to/their/bin/python --samples 200
+    python benchmarks/scoring.py rivals --python path/to/their/bin/python --samples 500
     python benchmarks/scoring.py cluster --postgres postgresql://... --traces 5000 --workers 2
 
 For `rivals`, make an environment with: pip install ragas deepeval 'langchain-community<0.4.2'.
@@ -19,7 +19,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from whichlayer_collector._store import Store
@@ -81,10 +81,22 @@ def growth(folder: Path, traces: int) -> bool:
 
 
 def rivals(folder: Path, python: Path, samples: int) -> bool:
-    """The judge is in this process, so its CPU counts against nobody."""
+    """Our time depends on the wording, so both kinds of answer must meet the target."""
     count = samples + contender.WARM_UP
-    file = folder / "samples.json"
-    file.write_text(json.dumps([asdict(sample) for sample in traffic.samples(count, count)]))
+    made = list(traffic.samples(count, count))
+    kinds = {"reworded": [replace(s, answer=s.reworded) for s in made], "quoted": made}
+    reached = []
+    for kind, rows in kinds.items():
+        print(f"Answers {kind}:", flush=True)
+        reached.append(_race(folder / kind, python, rows))
+    return all(reached)
+
+
+def _race(folder: Path, python: Path, rows: list[traffic.Sample]) -> bool:
+    """The judge is in this process, so its CPU counts against nobody."""
+    folder.mkdir()
+    file, samples = folder / "samples.json", len(rows) - contender.WARM_UP
+    file.write_text(json.dumps([asdict(row) for row in rows]))
     # No key, proxy or login of the user's reaches them.
     env = {"PATH": os.defpath, "HOME": str(folder)}
     cpu = {}
@@ -96,10 +108,10 @@ def rivals(folder: Path, python: Path, samples: int) -> bool:
         result = json.loads(done.stdout.splitlines()[-1])
         cpu[tool] = result["cpu"]
         print(
-            f"{tool} {result['version']}: a sample takes {1000 * cpu[tool] / samples:.2f} ms of CPU"
-            f" ({cpu[tool] / cpu['whichlayer']:.1f} times ours),"
-            f" {1000 * result['wall'] / samples:.2f} ms and {judge.calls / count:.0f} judge calls;"
-            f" means {', '.join(f'{mean:.2f}' for mean in result['means'])}",
+            f"  {tool} {result['version']}: a sample takes {1000 * cpu[tool] / samples:.2f} ms"
+            f" of CPU ({cpu[tool] / cpu['whichlayer']:.1f} times ours),"
+            f" {1000 * result['wall'] / samples:.2f} ms and {judge.calls / len(rows):.0f} judge"
+            f" calls; means {', '.join(f'{mean:.2f}' for mean in result['means'])}",
             flush=True,
         )
     return bool(min(cpu["ragas"], cpu["deepeval"]) >= 10 * cpu["whichlayer"])
@@ -147,7 +159,7 @@ def main() -> None:
     part.set_defaults(measure=growth)
     part = parts.add_parser("rivals", help="faithfulness, recall and precision, by three tools")
     part.add_argument("--python", type=Path, required=True, help="has Ragas and DeepEval")
-    part.add_argument("--samples", type=int, default=200)
+    part.add_argument("--samples", type=int, default=500)
     part.set_defaults(measure=rivals)
     part = parts.add_parser("cluster", help="one process, then Dask workers on 127.0.0.1")
     part.add_argument("--postgres", required=True, help="a server's URL")

@@ -1,11 +1,11 @@
 """Made-up traffic: one search for five passages, and an answer of three sentences.
 
-No two traces share a passage or an answer, so no cache of texts helps.
+No two traces share a passage or an answer, and hardly any a sentence, so no cache of texts helps.
 """
 
 import json
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from itertools import islice
@@ -17,6 +17,35 @@ from whichlayer_collector._store import Store
 
 _THINGS = ("payout", "refund", "chargeback", "transfer", "invoice", "deposit", "reversal")
 _PLACES = ("Norway", "Chile", "Kenya", "Japan", "Canada", "Poland", "Vietnam", "Portugal")
+_NAMES = [
+    start + end
+    for start in ("Ash", "Brad", "Clay", "Hal", "Mor", "Stan", "Wes")
+    for end in ("by", "don", "ford", "ley", "ton", "wick")
+]
+_PASSAGE = (
+    "On plan P-{plan} a {thing} costs ${fee:.2f}.",
+    "It is paid by {bank} after {days} working days.",
+    "Merchants in {place} may move up to ${limit:,} a month.",
+    "Larger amounts are held for review, under rule R-{rule}.",
+    "The manager, {manager}, writes to the merchant within {hours} hours.",
+)
+_REWORDED = (
+    (
+        "Each {thing} will cost you ${fee:.2f} if you are on plan P-{plan}.",
+        "The cost of a {thing} under the P-{plan} plan is ${fee:.2f}.",
+        "Based on the documents, plan P-{plan} charges ${fee:.2f} for a {thing}.",
+    ),
+    (
+        "You can expect {bank} to pay it once {days} working days have passed.",
+        "{bank} typically pays it out after {days} business days.",
+        "It takes {days} working days to be paid, through {bank}.",
+    ),
+    (
+        "Note that merchants based in {place} can move at most ${limit:,} each month.",
+        "In {place}, a merchant is allowed to move up to ${limit:,} per month.",
+        "If you are a merchant in {place}, you can move as much as ${limit:,} a month.",
+    ),
+)
 _START_NS = 1_700_000_000 * 10**9
 
 
@@ -26,6 +55,9 @@ class Sample:
     question: str
     passages: dict[str, str]
     answer: str
+    """The first passage's opening sentences, word for word."""
+    reworded: str
+    """The same facts, as a model would put them."""
     reference: str
 
 
@@ -42,22 +74,34 @@ def samples(count: int, cases: int) -> Iterator[Sample]:
         if draw.random() < 0.1:
             plans[0] += 5 * cases
         facts = [_facts(plan, _THINGS[case % len(_THINGS)], draw) for plan in plans]
-        said = facts[0][:3]
-        if draw.random() < 0.1:
-            said[1] = f"It is paid after {draw.randint(100, 999)} working days."
-        passages = {f"plan-{p}": " ".join(f) for p, f in zip(plans, facts, strict=True)}
-        yield Sample(case, question(case), passages, " ".join(said), " ".join(facts[0][:2]))
+        said = facts[0] | ({"days": draw.randint(100, 999)} if draw.random() < 0.1 else {})
+        yield Sample(
+            case,
+            question(case),
+            passages={f"plan-{each['plan']}": _written(_PASSAGE, each) for each in facts},
+            answer=_written(_PASSAGE[:3], said),
+            reworded=_written([draw.choice(wordings) for wordings in _REWORDED], said),
+            reference=_written(_PASSAGE[:2], facts[0]),
+        )
 
 
-def _facts(plan: int, thing: str, draw: random.Random) -> list[str]:
-    place, limit = draw.choice(_PLACES), draw.randint(1000, 99_999)
-    return [
-        f"On plan P-{plan} a {thing} costs ${draw.randint(100, 9999) / 100:.2f}.",
-        f"It is paid after {draw.randint(2, 60)} working days.",
-        f"Merchants in {place} may move up to ${limit:,} a month.",
-        f"Larger amounts are held for review, under rule R-{draw.randint(1, 99_999)}.",
-        f"The account manager writes to the merchant within {draw.randint(2, 96)} hours.",
-    ]
+def _facts(plan: int, thing: str, draw: random.Random) -> dict[str, object]:
+    return {
+        "plan": plan,
+        "thing": thing,
+        "fee": draw.randint(100, 9999) / 100,
+        "days": draw.randint(2, 60),
+        "bank": f"{draw.choice(_NAMES)} {draw.choice(_NAMES)}",
+        "place": draw.choice(_PLACES),
+        "limit": draw.randint(1000, 99_999),
+        "rule": draw.randint(1, 99_999),
+        "manager": f"{draw.choice(_NAMES)} {draw.choice(_NAMES)}",
+        "hours": draw.randint(2, 96),
+    }
+
+
+def _written(sentences: Sequence[str], facts: dict[str, object]) -> str:
+    return " ".join(sentences).format_map(facts)
 
 
 def write_cases(file: Path, cases: int) -> None:
