@@ -174,6 +174,8 @@ def test_such_a_change_to_the_reference_is_not_correct(reference, answer):
         ("a charger", "It ships without a charger."),
         ("Paris", "Anywhere except Paris."),
         ("more than 14 days", "It takes 14 days."),
+        ("14 days", "It takes more than 14 days."),
+        ("$5", "It costs less than $5."),
     ],
 )
 def test_a_reference_that_is_left_out_or_loses_its_bound_is_ungraded(reference, answer):
@@ -190,3 +192,8 @@ def test_a_required_fact_is_not_met_by_its_denial():
 
 def test_lists_nested_without_end_are_no_evidence():
     assert faithfulness("Refunds are free.", "[" * 1000 + "]" * 1000) == "fail"
+
+
+def test_a_promise_of_money_in_the_words_of_a_hand_off_is_a_claim():
+    assert faithfulness("We will send 500 dollars to your manager.", "Refunds are free.") == "fail"
+    assert faithfulness("We will send this to your manager.", "Refunds are free.") == "skip"

@@ -44,6 +44,7 @@ _DOUBT_BEFORE = re.compile(
     re.IGNORECASE,
 )
 _DOUBT_AFTER = re.compile(r",? or\b|\?", re.IGNORECASE)
+_EXCLUDED = re.compile(r"\b(?:more|less|fewer) than [$€£]?\d.?$", re.IGNORECASE)
 _HEDGE = re.compile(
     r"\b(?:not|cannot|no|never|maybe|perhaps|n?either|n?or)\b|n['’]t|\?", re.IGNORECASE
 )
@@ -130,10 +131,11 @@ def _as_written(
 
 
 def _commits_to(answer: str, reference: str) -> bool:
-    """Whether some mention is neither one guess of several nor under a negation."""
+    """Whether some mention is neither one guess of several, denied, nor a mere bound."""
     return any(
         not _DOUBT_BEFORE.search(answer[max(0, start - 80) : start])
         and not _DOUBT_AFTER.match(answer, end)
+        and not _EXCLUDED.search(answer[max(0, start - 12) : start + 2])
         for start, end in find(answer, reference)
     )
 

@@ -112,7 +112,9 @@ def _asserts(clause: str) -> bool:
 
 def _is_abstention(clause: str) -> bool:
     may_be = not clause.isascii() or _phrases.ABSTENTION_CUE.search(clause.lower())
-    return bool(may_be and _phrases.ABSTENTION.search(clause))
+    found = _phrases.ABSTENTION.search(clause) if may_be else None
+    # "We will send 500 dollars to your manager" has the words of a hand-off, around a promise.
+    return found is not None and not any(token.unit for token in skim(found[0]))
 
 
 def _is_pleasantry(clause: str) -> bool:

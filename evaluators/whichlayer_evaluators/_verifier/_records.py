@@ -10,7 +10,6 @@ import orjson
 _DEEPEST = 30
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 _MINOR_UNITS = re.compile(r"\b(?:cents|minor|pence)\b", re.IGNORECASE)
-_UNPADDED_MINUTES = re.compile(r"(?<=\d):0(?=-|$)")
 _SHARE = re.compile(r"\b(?:rate|ratio|share|fraction)\b", re.IGNORECASE)
 
 
@@ -73,4 +72,4 @@ def _field(label: str, value: object) -> str:
         if _SHARE.search(label) and 0 < number < 1:
             return f"{label}: {number:f} ({number.scaleb(2):f}%)"
         return f"{label}: {number:f}"
-    return f"{label}: {_UNPADDED_MINUTES.sub(':00', str(value))}"
+    return f"{label}: {value}"
