@@ -181,3 +181,17 @@ def test_context_reads_the_prompt_where_it_was_recorded(prompt, truncated, statu
     model = Step(kind=StepKind.MODEL, name="chat", prompt=prompt, truncated=truncated)
     steps = search("q", Document("a", PASSAGE)), model
     assert result("context", trace(*steps), case(needs="a")).status == status
+
+
+@pytest.mark.parametrize("text", [None, ""])
+def test_context_does_not_pass_a_hit_that_has_no_text_to_find_in_the_prompt(text):
+    bare, whole = Document("a", text), Document("a", PASSAGE)
+    model = Step(kind=StepKind.MODEL, name="chat", prompt=PASSAGE)
+
+    def context(*steps, needs="a"):
+        found = result("context", trace(*steps, model), case(needs=needs))
+        return found.status, found.score
+
+    assert context(search("q", bare)) == ("error", None)
+    assert context(search("q", bare), rerank(whole)) == ("pass", 1)
+    assert context(search("q", bare, Document("b", "Cats purr.")), needs="ab") == ("fail", 0)

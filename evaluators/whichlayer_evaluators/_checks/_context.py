@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from whichlayer_collector import Ending, Step, StepKind, Trace
+from whichlayer_collector import Ending, StepKind, Trace
 from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._checks._needs import Need, comparable_needs
 from whichlayer_evaluators._checks._recall import retrieval_unmeasured
@@ -37,22 +37,35 @@ class Context:
                 return Result.error(f"the documents that '{step.name}' kept were not recorded")
         cut = [need.label for need in retrieved if not need.among(trace.context)]
         place = f"by '{reranks[-1].name}'" if cut else "from the prompt"
+        untold: list[str] = []
         if not cut and prompts:
-            cut = [need.label for need in retrieved if not _prompted(need, trace, prompts)]
+            given = {term.key for step in prompts for term in terms(step.prompt or "")}
+            prompted = [(need.label, _prompted(need, trace, given)) for need in retrieved]
+            cut = [label for label, found in prompted if found is False]
+            untold = [label for label, found in prompted if found is None]
             if cut and any(step.truncated for step in prompts):
                 return Result.error("the prompt was not recorded in full")
         if cut:
             reason = f"{listed(cut)} came back, and was cut {place}"
-            return Result.failed(1 - len(cut) / len(retrieved), reason, cut)
+            return Result.failed(1 - len(cut) / (len(retrieved) - len(untold)), reason, cut)
+        if untold:
+            return Result.error(
+                f"{listed(untold)} was recorded without text, so it cannot be found in the prompt"
+            )
         return Result.passed(1, "the needed evidence that came back reached the model")
 
 
-def _prompted(need: Need, trace: Trace, prompts: list[Step]) -> bool:
-    """Most words of a hit are in the prompts. A tool's result is often reworded, so it passes."""
-    given = {term.key for step in prompts for term in terms(step.prompt or "")}
-    for step in trace.lookups:
+def _prompted(need: Need, trace: Trace, given: set[str]) -> bool | None:
+    """Whether most words of a hit are among those given. None where no hit has any.
+
+    A tool's result is often reworded, so it passes. A rerank may hold text that its search lacks.
+    """
+    found = None
+    for step in (*trace.lookups, *trace.steps_of(StepKind.RERANK)):
         for document in filter(need.met_by, step.documents or ()):
-            words = {term.key for term in terms(document.text or "")}
+            if not (words := {term.key for term in terms(document.text or "")}):
+                continue
             if step.kind is StepKind.TOOL or len(words & given) >= _SHARE_IN_PROMPT * len(words):
                 return True
-    return False
+            found = False
+    return found
