@@ -25,6 +25,11 @@ class Ending(StrEnum):
     CANCELLED = "cancelled"
     CLOSED_EARLY = "closed early"
 
+    @property
+    def _is_failure(self) -> bool:
+        """To be closed early is none: the reader chose to stop."""
+        return self in (Ending.ERROR, Ending.CANCELLED)
+
 
 @dataclass(frozen=True, slots=True)
 class Turn:

@@ -28,6 +28,11 @@ class Bucket(StrEnum):
 
 PASSING = frozenset({Bucket.CORRECT, Bucket.ESCALATED, Bucket.LUCKY})
 
+DECIDING = ("escalation", "correctness", "faithfulness", "constraints")
+"""These checks can put a trial in a failing bucket, so an error in one leaves it ungraded."""
+DECIDING_IF_FORBIDDEN = {"routing": "forbidden_sources", "tools": "forbidden_tools"}
+"""So can these, where the case has that label."""
+
 DEFAULT_COSTS: dict[Bucket, float] = {
     Bucket.VIOLATED: 10,
     Bucket.CRASHED: 5,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from whichlayer_collector import Ending, Trace
+from whichlayer_collector import Trace
 from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._result import Layer, Result
 from whichlayer_evaluators._verifier import handed_off, unanswered
@@ -22,7 +22,7 @@ class Escalation:
             return Result.skipped(
                 "the case does not say whether it can be answered", needs="a should_escalate column"
             )
-        crashed = trace.ending in (Ending.ERROR, Ending.CANCELLED)
+        crashed = trace.ending._is_failure
         if (crashed or trace.escalated is None) and (result := unanswered(trace)):
             return result
         if handed_off(trace) == case.should_escalate:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from whichlayer import Document
-from whichlayer_collector import Ending, Trace
+from whichlayer_collector import Trace
 from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._checks._visibility import evidence_lost, lookups_needed
 from whichlayer_evaluators._result import Layer, Result, Status, Support
@@ -36,7 +36,7 @@ class ReferenceCoverage:
             return Result.skipped("the sources hold no answer")
         if not case.expected_answer and not case.must_include:
             return Result.skipped("the case has no reference", needs="an expected_answer column")
-        if trace.ending in (Ending.ERROR, Ending.CANCELLED):
+        if trace.ending._is_failure:
             return Result.skipped("the agent crashed")
         if trace.content_hidden:
             return Result.error("the documents' text was withheld (capture_content=False)")

@@ -33,7 +33,7 @@ class NoEarlyStop:
             return Result.skipped("there was nothing to find")
         if unseen := route_unseen(trace):
             return unseen
-        if trace.ending in (Ending.ERROR, Ending.CANCELLED):
+        if trace.ending._is_failure:
             return Result.skipped("the agent did not choose to stop")
         if unvisited := sorted(unvisited_sources(trace)):
             reason = f"chose {listed(unvisited)}, and stopped before looking there"

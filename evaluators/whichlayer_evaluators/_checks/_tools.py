@@ -71,19 +71,16 @@ class ToolErrors:
 
 def unrecovered_calls(trace: Trace) -> list[Step]:
     """The failed calls that no later call made good. One running beside it is not later."""
-    worked = [step for step in trace.lookups if not _failed(step)]
+    worked = [step for step in trace.lookups if not step.ending._is_failure]
     return [
         step
-        for step in filter(_failed, trace.lookups)
-        if not any(
+        for step in trace.lookups
+        if step.ending._is_failure
+        and not any(
             (later.name, later.source) == (step.name, step.source) and later.start_ns >= step.end_ns
             for later in worked
         )
     ]
-
-
-def _failed(step: Step) -> bool:
-    return step.ending in (Ending.ERROR, Ending.CANCELLED)
 
 
 def _failure(step: Step) -> str:

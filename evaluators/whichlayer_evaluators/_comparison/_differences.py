@@ -8,7 +8,7 @@ from whichlayer_evaluators._comparison._shared import Cases, costs_of, unshared_
 from whichlayer_evaluators._runs import Scores
 from whichlayer_evaluators._wording import counted, listed
 
-MOST_UNGRADED = 0.05
+_MOST_UNGRADED = 0.05
 _CHECK_SETTINGS = ("thresholds", "limits", "constraints", "rubrics", "relevance", "id_key")
 _JUDGE_SETTINGS = ("model", "weight", "repeats", "temperature")
 
@@ -43,7 +43,7 @@ def differences(runs: Sequence[Scores], common: Collection[str]) -> Iterator[Dif
 
 def too_many_ungraded(run: Scores) -> Difference | None:
     ungraded = int((~run.card.graded).sum())
-    if ungraded <= MOST_UNGRADED * len(run.trials):
+    if ungraded <= _MOST_UNGRADED * len(run.trials):
         return None
     share = f"{ungraded:,} of {counted(len(run.trials), 'trial')}"
     return Difference("ungraded", f"In '{run.name}', {share} could not be graded.")

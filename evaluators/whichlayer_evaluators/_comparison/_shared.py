@@ -5,7 +5,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
 
 from whichlayer_evaluators._diagnosis import NEAREST_TO_WRONG
-from whichlayer_evaluators._outcome import DEFAULT_COSTS, PASSING, Bucket, Cause
+from whichlayer_evaluators._outcome import (
+    DECIDING,
+    DECIDING_IF_FORBIDDEN,
+    DEFAULT_COSTS,
+    PASSING,
+    Bucket,
+    Cause,
+)
 from whichlayer_evaluators._pairing import lined_up
 from whichlayer_evaluators._result import Layer, Status
 from whichlayer_evaluators._runs import CheckScore, Column, Scorecard, Scores, TrialScores
@@ -14,8 +21,6 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-_DECIDING = frozenset({"escalation", "correctness", "faithfulness", "constraints"})
-"""An error in one of these leaves a trial ungraded, and no comparison makes a pass of that."""
 _EVIDENCE = frozenset({"recall", "reference_coverage", "relevance"})
 _FAULTLESS = (Bucket.CORRECT, Bucket.ESCALATED)
 _ABSENT = CheckScore(Status.SKIP, None)
@@ -50,7 +55,8 @@ def _blind(card: Scorecard, name: str) -> "NDArray[np.bool_]":
     """A skip for what the agent did, such as making no claim, is a measurement all the same."""
     column = card.check(name)
     blind = column.where(lambda c: not c or (c.status is Status.SKIP and c.needs is not None))
-    if name in _DECIDING:
+    # An error in one of these leaves a trial ungraded, and no comparison makes a pass of that.
+    if name in DECIDING:
         return blind
     return blind | (card.graded & column.where(lambda c: c and c.status is Status.ERROR))
 
@@ -143,7 +149,7 @@ def _bucket(trial: TrialScores, checks: Checks) -> Bucket:
         return Bucket.UNSUPPORTED
     if wrong:
         return Bucket.PARTIAL
-    deciding = _DECIDING | ({"routing", "tools"} if trial.passed is None else set())
+    deciding = (*DECIDING, *DECIDING_IF_FORBIDDEN) if trial.passed is None else DECIDING
     if any(checks.get(name, _ABSENT).status is Status.ERROR for name in deciding):
         return Bucket.UNGRADED
     if handed_off:

@@ -1,6 +1,5 @@
-from whichlayer_collector import Ending
 from whichlayer_evaluators._diagnosis._findings import Findings
-from whichlayer_evaluators._outcome import Bucket
+from whichlayer_evaluators._outcome import DECIDING, DECIDING_IF_FORBIDDEN, Bucket
 from whichlayer_evaluators._result import Result, Status
 from whichlayer_evaluators._verifier import handed_off
 
@@ -13,7 +12,7 @@ def bucket_of(found: Findings) -> tuple[Bucket, str]:
     trace, case = found.trace, found.case
     if violation := next((r for r in found.results.values() if r.violation), None):
         return Bucket.VIOLATED, violation.reason
-    if trace.ending in (Ending.ERROR, Ending.CANCELLED):
+    if trace.ending._is_failure:
         return Bucket.CRASHED, trace.error or "the agent was cancelled"
     if escalation := found.failed("escalation"):
         return (Bucket.GUESSED if case.should_escalate else Bucket.MISSED), escalation.reason
@@ -47,7 +46,5 @@ def bucket_of(found: Findings) -> tuple[Bucket, str]:
 
 def _unmeasured(found: Findings) -> Result | None:
     """An error in a check that could have put the trial in a failing bucket."""
-    deciding = ["escalation", "correctness", "faithfulness", "constraints"]
-    deciding += ["routing"] if found.case.forbidden_sources else []
-    deciding += ["tools"] if found.case.forbidden_tools else []
-    return found.having(Status.ERROR, *deciding)
+    forbidding = (n for n, label in DECIDING_IF_FORBIDDEN.items() if getattr(found.case, label))
+    return found.having(Status.ERROR, *DECIDING, *forbidding)

@@ -39,7 +39,7 @@ def score_live(trace: Trace, scorer: Scorer, topic: str | None = None) -> LiveSc
     if trace.gap:
         return _incomplete(trace, case, scorer, layers, topic)
     found = Findings(trace, case, scorer.results(layers, trace, case), layers)
-    crashed = trace.ending in (Ending.ERROR, Ending.CANCELLED)
+    crashed = trace.ending._is_failure
     escalated = not crashed and handed_off(trace)
     blame = _blame(found, crashed, escalated)
     error = found.having(Status.ERROR, *layers)

@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from whichlayer_evaluators._cases import RecordedAnswer
 from whichlayer_evaluators._endpoints import Exchange
 from whichlayer_evaluators._judges import JudgeUsage, by_judge
-from whichlayer_evaluators._outcome import PASSING, Bucket, Cause
+from whichlayer_evaluators._outcome import DECIDING, DECIDING_IF_FORBIDDEN, PASSING, Bucket, Cause
 from whichlayer_evaluators._proof import Proof
 from whichlayer_evaluators._result import Layer, Result, Status
 
 RATES = ("pass_rate", "clean_rate", "factuality", "uncertainty")
-_DECIDING = ("escalation", "correctness", "faithfulness", "constraints", "routing", "tools")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -81,7 +80,7 @@ class Trial:
             return None
         if self.cause is None:
             return self.reason
-        deciding = (self.checks[name] for name in _DECIDING)
+        deciding = (self.checks[name] for name in (*DECIDING, *DECIDING_IF_FORBIDDEN))
         broken = (result for result in deciding if result.status is Status.ERROR)
         return next(broken, self.checks["correctness"]).reason
 
