@@ -12,9 +12,11 @@ from opentelemetry.trace import get_current_span
 
 import whichlayer as wl
 from replaying import CASES, corrected, recorded, replayed
+from traces import tool, trace
 from whichlayer._providers import trial_provider
 from whichlayer_evaluators import InputError
-from whichlayer_evaluators._replay import Correction
+from whichlayer_evaluators._replay import Correction, vetted
+from whichlayer_evaluators._settings import Settings
 
 ANSWER = "The fee is 2%."
 
@@ -197,3 +199,10 @@ def test_a_frameworks_tool_is_replayed_only_once_declared_read_only(paid, old):
     Path("whichlayer.toml").write_text('[traces]\nread_only = ["lookup"]')
     assert replayed(agent, shown).summary.live == 1
     assert "--strict" in next(replayed(agent, shown, strict=True).trials()).reason
+
+
+def test_a_call_with_no_span_is_not_excused_by_a_decorated_tool_of_its_name():
+    ours = tool("refund", _intercepted=True)
+    told_of = tool("refund", span_id="call 0", start_ns=20, end_ns=20)
+    assert vetted(trace(ours), Settings(), strict=False)._refusal is None
+    assert "'refund'" in vetted(trace(ours, told_of), Settings(), strict=False)._refusal

@@ -10,11 +10,12 @@ from whichlayer_evaluators._wording import listed
 
 
 def unintercepted(trace: Trace) -> list[Step]:
-    """A framework's span around a decorated function of the same name is that function's."""
+    """A framework's span around a decorated function of the same name is that function's.
+
+    A call known only from a model's messages is not, whatever its name: ours leave a span.
+    """
     ours = [step for step in trace.lookups if step._intercepted]
     wrappers = {(above.span_id, step.name) for step in ours for above in ancestors(trace, step)}
-    # A call that is known only from a model's messages has no span to be around anything.
-    wrappers |= {("", step.name) for step in ours}
     return [s for s in trace.lookups if not s._intercepted and (s.span_id, s.name) not in wrappers]
 
 
