@@ -252,7 +252,8 @@ def test_summaries_can_be_rebuilt_from_the_spans(store, store_url):
     before = store.summaries.newest(999)
     with engine(store_url).begin() as connection:
         connection.exec_driver_sql("DELETE FROM summaries")
-    assert store.summaries.rebuild() == 250
+        connection.exec_driver_sql("UPDATE traces SET stale = true")
+    assert store.summaries.refresh() == 250
     assert store.summaries.newest(999) == before
 
 
@@ -286,9 +287,6 @@ def test_trials_come_in_the_order_of_the_cases_and_can_be_filtered(store):
     store.runs.add_trial(other, trial("a", 5, "wrong"), None, {})
     assert list(store.runs.trials(run)) == [b0, b1, a0]
     assert list(store.runs.trials(run, case="a")) == [a0]
-    assert list(store.runs.trials(run, bucket="wrong")) == [b1, a0]
-    assert list(store.runs.trials(run, bucket="wrong", cause="rewrite")) == [a0]
-    assert list(store.runs.trials(run, scenario="x")) == [b0]
     assert store.runs.done(run) == {("a", 0), ("b", 0), ("b", 1)}
     assert store.runs.case(run, "a") == {"id": "a"}
     assert store.runs.case(other, "b") is None
@@ -305,11 +303,30 @@ def test_long_runs_stream_while_their_reader_writes(store, monkeypatch):
     assert list(store.runs.trials(copy)) == [trial(id, n) for id in "gfedcba" for n in (0, 1)]
 
 
-def test_a_trial_saved_again_replaces_the_first(store):
+def test_a_trial_added_twice_stays_as_it_was_first_saved(store):
+    run = new_run(store, "q1")
+    store.runs.add_trial(run, trial("q1", 0, "wrong"), None, {})
+    store.runs.finish(run, {}, b"card")
+    store.runs.add_trial(run, trial("q1"), request(span(1, 1)), {"faq": "f1"})
+    assert list(store.runs.trials(run)) == [trial("q1", 0, "wrong")]
+    assert (store.counts(), store.runs.documents(run)) == ((0, 0), {})
+    assert store.runs.scorecard(run) == b"card"
+
+
+def test_a_trial_that_is_put_replaces_the_first(store):
     run = new_run(store, "q1")
     store.runs.add_trial(run, trial("q1", 0, "wrong", "tool"), None, {})
-    store.runs.add_trial(run, trial("q1", data={"answer": "yes"}), None, {})
+    store.runs.put_trials(run, [trial("q1", data={"answer": "yes"})], {})
     assert list(store.runs.trials(run)) == [trial("q1", data={"answer": "yes"})]
+
+
+def test_totals_so_far_never_replace_those_of_a_finished_run(store):
+    run = new_run(store, "q1")
+    store.runs.keep_totals_so_far(run, {"trials": 1})
+    assert store.runs.find(run).totals == {"trials": 1}
+    store.runs.finish(run, {"trials": 9})
+    store.runs.keep_totals_so_far(run, {"trials": 2})
+    assert store.runs.find(run).totals == {"trials": 9}
 
 
 def test_a_trial_is_saved_with_its_spans_and_documents_or_not_at_all(store):
@@ -344,7 +361,7 @@ def test_any_text_can_be_saved_and_looked_up(store, text, kept):
     store.runs.add_trial(run, trial(text, scenario=text, data={"a": text}), None, {text: "f"})
     assert store.runs.find(text).settings == {kept: [kept]}
     assert store.runs.case(run, text) == {"q": kept}
-    found = list(store.runs.trials(run, case=text, scenario=text))
+    found = list(store.runs.trials(run, case=text))
     assert found == [trial(kept, scenario=kept, data={"a": kept})]
     assert store.runs.documents(run) == {kept: "f"}
 

@@ -3,7 +3,7 @@ from whichlayer_collector._store import Store, TrialRecord
 
 def add(store, run, case, marks, text):
     record = TrialRecord(case, 0, None, "wrong", None, None, {"case": case}, marks, text)
-    store.runs.add_trial(run.id, record, None, {})
+    store.runs.put_trials(run.id, [record], {})
 
 
 def test_trials_are_found_by_all_their_marks_and_words_as_last_saved(store_url):

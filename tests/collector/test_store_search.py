@@ -74,7 +74,6 @@ def test_a_label_replaces_only_its_reviewers_last_on_the_same_thing(store):
     store.labels.put([changed])
     assert store.labels.list().count(changed) == 1
     assert len(store.labels.list(trace_id=trace_id(1), kind="correct")) == 4
-    assert store.labels.list(reviewer="b") == others[:1]
     assert store.labels.list(run_id="r") == others[2:]
 
 

@@ -19,8 +19,8 @@ from whichlayer_evaluators._runs import (
     _packing,
     as_last_totalled,
     find_run,
+    replace_trial,
     revise_totals,
-    save_trial,
 )
 
 CHECKS = st.one_of(
@@ -95,16 +95,36 @@ def test_a_finished_run_is_compared_without_reading_its_trials(store_url, monkey
 
 def test_a_trial_saved_later_is_seen_at_once_and_after_totalling(monkeypatch):
     run = evaluate(grocer, cases(2))
-    save_trial(run, replace(next(run.trials("1")), cause=Layer.REWRITE))
+    replace_trial(run, replace(next(run.trials("1")), cause=Layer.REWRITE))
     assert Scores.of(run).trials[1].cause == "rewrite"
     run = revise_totals(run)
     forbid_reading_trials(monkeypatch)
     assert Scores.of(run).trials[1].cause == "rewrite"
 
 
+def test_of_two_revisions_at_once_neither_is_lost(store_url, monkeypatch):
+    monkeypatch.setenv("WHICHLAYER_DB", store_url)
+    run, revise = evaluate(grocer, cases(4)), RunStore.revise
+
+    def blame(case, cause):
+        replace_trial(run, replace(next(run.trials(case)), cause=cause))
+        return revise_totals(run)
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(RunStore, "revise", revise)
+        blame("3", Layer.TOOL)
+        return revise(*arguments)
+
+    monkeypatch.setattr(RunStore, "revise", overtaken)
+    revised = blame("1", Layer.REWRITE)
+    forbid_reading_trials(monkeypatch)
+    assert [total.cause for total in revised.summary.causes] == ["rewrite", "tool"]
+    assert [trial.cause for trial in Scores.of(revised).trials] == [None, "rewrite", None, "tool"]
+
+
 def test_a_card_of_another_format_is_passed_over(monkeypatch):
     run = evaluate(grocer, cases(2))
-    run._store.runs.revise(run.id, run._record.totals, b'{"format": 0}')
+    run._store.runs.revise(run._record, run._record.totals, b'{"format": 0}')
     assert [trial.bucket for trial in Scores.of(run).trials] == ["correct", "wrong"]
 
 

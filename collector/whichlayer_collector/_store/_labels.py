@@ -48,15 +48,10 @@ class LabelStore:
             )
 
     def list(
-        self,
-        *,
-        trace_id: str | None = None,
-        run_id: str | None = None,
-        reviewer: str | None = None,
-        kind: str | None = None,
+        self, *, trace_id: str | None = None, run_id: str | None = None, kind: str | None = None
     ) -> list[Label]:
         """The labels that match every filter given, oldest first."""
-        wanted = {"trace_id": trace_id, "run_id": run_id, "reviewer": reviewer, "kind": kind}
+        wanted = {"trace_id": trace_id, "run_id": run_id, "kind": kind}
         query = (
             select(*(labels.c[each.name] for each in fields(Label)))
             .where(*(labels.c[name] == text for name, text in wanted.items() if text is not None))

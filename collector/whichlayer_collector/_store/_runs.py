@@ -109,19 +109,33 @@ class RunStore:
     ) -> None:
         """Save a trial with its spans and its documents' fingerprints: all of it, or none.
 
-        It replaces an earlier record of the same case and trial number.
+        If it is saved already, nothing changes. So of two processes that make one run, the slower
+        cannot alter the trials that the faster has totalled.
         """
         split = split_by_trace([parse_request(spans or b"")])
         with self._database.writing() as connection:
+            # Spans come first, which is the order in which pruning takes its locks.
             write_spans(connection, split)
-            _write_trials(connection, run_id, [trial], documents)
+            [row] = _trial_rows(connection, run_id, [trial])
+            insert = upsert(connection, trials).on_conflict_do_nothing().returning(trials.c.trial)
+            if connection.execute(insert, row).first() is None:
+                connection.rollback()
+            else:
+                _write_beside(connection, [row], [trial], documents)
 
-    def add_trials(
+    def put_trials(
         self, run_id: str, batch: Sequence[TrialRecord], documents: Mapping[str, str]
     ) -> None:
-        """As `add_trial`, for a few hundred different trials that bring no spans."""
+        """Save up to a few hundred different trials with no spans, each in place of its last."""
         with self._database.writing() as connection:
-            _write_trials(connection, run_id, batch, documents)
+            rows = _trial_rows(connection, run_id, batch)
+            insert = upsert(connection, trials)
+            outcome = {column: insert.excluded[column] for column in _OUTCOME}
+            connection.execute(
+                insert.on_conflict_do_update(index_elements=list(trials.primary_key), set_=outcome),
+                rows,
+            )
+            _write_beside(connection, rows, batch, documents)
 
     def done(self, run_id: str) -> set[tuple[str, int]]:
         """The case id and number of each trial that is saved."""
@@ -129,23 +143,12 @@ class RunStore:
         rows = self._rows(query.where(trials.c.run_key == _key(run_id)))
         return {(row.case_id, row.trial) for row in rows}
 
-    def trials(
-        self,
-        run_id: str,
-        *,
-        case: str | None = None,
-        bucket: str | None = None,
-        cause: str | None = None,
-        scenario: str | None = None,
-    ) -> Iterator[TrialRecord]:
-        """The trials that match every filter given, in the order of the cases, then by number."""
+    def trials(self, run_id: str, *, case: str | None = None) -> Iterator[TrialRecord]:
+        """All, or one case's, in the order of the cases and then by number."""
         query = select(trials, cases.c.case_id).select_from(_TRIALS_WITH_CASES)
         query = query.where(trials.c.run_key == _key(run_id))
         if case is not None:
             query = query.where(_is_case(run_id, case))
-        for column, wanted in (("bucket", bucket), ("cause", cause), ("scenario", scenario)):
-            if wanted is not None:
-                query = query.where(trials.c[column] == wanted)
         for row in self._pages(query, "position", "trial"):
             yield TrialRecord(
                 row.case_id, row.trial, row.trace_id, row.bucket, row.cause, row.scenario, row.data
@@ -169,21 +172,23 @@ class RunStore:
         return zstandard.decompress(rows[0].data) if rows else None
 
     def finish(self, run_id: str, totals: Json, scorecard: bytes | None = None) -> None:
-        self._update(run_id, scorecard, totals=totals, finished_at=datetime.now(UTC))
-
-    def revise(self, run_id: str, totals: Json, scorecard: bytes | None = None) -> None:
-        """Replace a run's totals, and leave whether and when it finished."""
-        self._update(run_id, scorecard, totals=totals)
-
-    def _update(self, run_id: str, scorecard: bytes | None, **values: object) -> None:
-        change = runs.update().values(values).where(runs.c.id == run_id).returning(runs.c.key)
-        data = scorecard and zstandard.compress(scorecard)
         with self._database.writing() as connection:
-            if (key := connection.scalar(change)) is None:
-                raise StoreError(f"the store has no run {run_id}")
-            if data:
-                connection.execute(scorecards.delete().where(scorecards.c.run_key == key))
-                connection.execute(scorecards.insert().values(run_key=key, data=data))
+            key = _locked(connection, run_id).key
+            _write_totals(connection, key, scorecard, totals=totals, finished_at=datetime.now(UTC))
+
+    def keep_totals_so_far(self, run_id: str, totals: Json) -> None:
+        """Does nothing to a run that another process has finished meanwhile."""
+        unfinished = runs.update().where(runs.c.id == run_id, runs.c.finished_at.is_(None))
+        with self._database.writing() as connection:
+            connection.execute(unfinished.values(totals=totals))
+
+    def revise(self, read: RunRecord, totals: Json, scorecard: bytes) -> bool:
+        """Replace a finished run's totals, unless another has since this record was read."""
+        with self._database.writing() as connection:
+            now = _locked(connection, read.id)
+            if unchanged := _run_record(now) == read:
+                _write_totals(connection, now.key, scorecard, totals=totals)
+        return unchanged
 
     def _rows(self, query: Select[Any]) -> list[Row[Any]]:
         with self._database.reading() as connection:
@@ -213,33 +218,53 @@ def _run_record(row: Row[Any]) -> RunRecord:
     return RunRecord(row.id, row.name, row.created_at, row.finished_at, row.settings, row.totals)
 
 
-def _write_trials(
-    connection: Connection, run_id: str, batch: Sequence[TrialRecord], documents: Mapping[str, str]
+def _locked(connection: Connection, run_id: str) -> Row[Any]:
+    query = select(runs).where(runs.c.id == run_id).with_for_update(key_share=True)
+    if (run := connection.execute(query).first()) is None:
+        raise StoreError(f"the store has no run {run_id}")
+    return run
+
+
+def _write_totals(
+    connection: Connection, key: int, scorecard: bytes | None, **values: object
 ) -> None:
+    connection.execute(runs.update().values(values).where(runs.c.key == key))
+    if scorecard:
+        connection.execute(scorecards.delete().where(scorecards.c.run_key == key))
+        data = zstandard.compress(scorecard)
+        connection.execute(scorecards.insert().values(run_key=key, data=data))
+
+
+def _trial_rows(
+    connection: Connection, run_id: str, batch: Sequence[TrialRecord]
+) -> list[dict[str, Any]]:
     wanted = {digest(case_id): case_id for case_id in {trial.case_id for trial in batch}}
     query = select(cases.c.id_digest, cases.c.run_key, cases.c.position).where(
         cases.c.run_key == _key(run_id), cases.c.id_digest.in_(wanted)
     )
     found = {wanted[row.id_digest]: row for row in connection.execute(query)}
-    rows, entries = [], []
+    rows = []
     for trial in batch:
         if (case := found.get(trial.case_id)) is None:
             raise StoreError(f"the store has no run {run_id} with a case {trial.case_id!r}")
         place = {"run_key": case.run_key, "position": case.position, "trial": trial.trial}
         rows.append(place | {column: getattr(trial, column) for column in _OUTCOME})
-        entries.append((place, trial.marks, trial.text))
-    insert = upsert(connection, trials)
-    connection.execute(
-        insert.on_conflict_do_update(
-            index_elements=list(trials.primary_key),
-            set_={column: insert.excluded[column] for column in _OUTCOME},
-        ),
-        rows,
-    )
-    write_listings(connection, entries)
-    connection.execute(scorecards.delete().where(scorecards.c.run_key == rows[0]["run_key"]))
+    return rows
+
+
+def _write_beside(
+    connection: Connection,
+    rows: Sequence[Json],
+    batch: Sequence[TrialRecord],
+    documents: Mapping[str, str],
+) -> None:
+    """What must change with a run's trials: their listings, its scorecard and its documents."""
+    places = ({column.name: row[column.name] for column in trials.primary_key} for row in rows)
+    write_listings(connection, ((p, t.marks, t.text) for p, t in zip(places, batch, strict=True)))
+    run_key = rows[0]["run_key"]
+    connection.execute(scorecards.delete().where(scorecards.c.run_key == run_key))
     if documents:
-        _write_documents(connection, rows[0]["run_key"], documents)
+        _write_documents(connection, run_key, documents)
 
 
 def _write_documents(connection: Connection, run_key: int, seen: Mapping[str, str]) -> None:

@@ -1,4 +1,7 @@
-"""One row a trace for lists and searches, filled apart from the writing of spans."""
+"""One row a trace for lists and searches, filled apart from the writing of spans.
+
+To have every row built again from its spans, a migration sets `stale` on all traces.
+"""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
@@ -81,18 +84,6 @@ class SummaryStore:
                 }
             )
             after = rows[-1].key
-
-    def rebuild(self) -> int:
-        """Summarise every trace again. The old summaries stay readable until replaced."""
-        keys = select(traces.c.key).order_by(traces.c.key).limit(_BATCH)
-        after = 0
-        while True:
-            with self._database.writing() as connection:
-                batch = connection.scalars(keys.where(traces.c.key > after).with_for_update()).all()
-                connection.execute(traces.update().where(traces.c.key.in_(batch)), {"stale": True})
-            if not batch:
-                return self.refresh()
-            after = batch[-1]
 
     def newest(
         self, limit: int, search: Search = EVERYTHING, after: tuple[int, str] | None = None

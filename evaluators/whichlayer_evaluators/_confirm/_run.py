@@ -24,8 +24,8 @@ from whichlayer_evaluators._runs import (
     Trial,
     cases_of,
     load_agent,
+    replace_trial,
     revise_totals,
-    save_trial,
     stored_trace,
     with_corpus,
     with_judges,
@@ -105,7 +105,7 @@ def _confirm(
     on_trial: Callable[[Trial], object] | None = None,
 ) -> Run:
     def keep(trial: Trial) -> None:
-        save_trial(run, trial)
+        replace_trial(run, trial)
         if on_trial is not None:
             on_trial(trial)
 

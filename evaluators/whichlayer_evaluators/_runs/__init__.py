@@ -52,7 +52,7 @@ from whichlayer_evaluators._runs._totals import summarize
 from whichlayer_evaluators._runs._traces import stored_trace
 from whichlayer_evaluators._runs._trial import Trial
 from whichlayer_evaluators._runs._trial_scores import CheckScore, TrialScores, worst_novelty
-from whichlayer_evaluators._runs._writer import choose_name, save_trial
+from whichlayer_evaluators._runs._writer import choose_name, replace_trial
 
 __all__ = [
     "ASSUMED_DOCUMENTS",
@@ -104,11 +104,11 @@ __all__ = [
     "overridden",
     "read_scores",
     "reference_of",
+    "replace_trial",
     "resume",
     "revise_totals",
     "row",
     "run_agent",
-    "save_trial",
     "score_again",
     "score_answers",
     "score_errors",

@@ -34,14 +34,16 @@ def finish_run(run: Run, *, strays: int = 0, undeclared_tools: Iterable[str] = (
 
 def revise_totals(run: Run) -> Run:
     """Total the causes again, after some were confirmed or replaced. No score can have changed."""
-    new, card = _one_pass(run)
-    if run.finished:
+    while (run := find_run(run._store, run.id)).finished:
+        new, card = _one_pass(run)
         new = replace(
             run.summary, causes=new.causes, scenarios=new.scenarios, confirmation=new.confirmation
         )
-    totals = SUMMARY.dump_python(new, mode="json")
-    run._store.runs.revise(run.id, totals, card if run.finished else None)
-    return find_run(run._store, run.id)
+        # If another process has revised them meanwhile, it saved trials that this pass may lack.
+        if run._store.runs.revise(run._record, SUMMARY.dump_python(new, mode="json"), card):
+            return find_run(run._store, run.id)
+    TotalsSoFar(run).add(())
+    return run
 
 
 def _one_pass(run: Run) -> tuple[Summary, bytes]:
@@ -80,7 +82,7 @@ class TotalsSoFar:
             return
         began = time.monotonic()
         summary = SUMMARY.dump_python(self._totals.summary(), mode="json")
-        self._run._store.runs.revise(self._run.id, summary)
+        self._run._store.runs.keep_totals_so_far(self._run.id, summary)
         taken = time.monotonic() - began
         self._due = began + max(_LEAST_SECONDS_APART, taken / _MOST_SHARE_OF_TIME)
 

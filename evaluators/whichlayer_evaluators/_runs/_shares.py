@@ -73,7 +73,7 @@ class BatchWriter(RunWriter):
             if not batch:
                 return
             records = [record_of(trial) for trial, _ in batch]
-            self._store.runs.add_trials(self._run.id, records, _least(d for _, d in batch))
+            self._store.runs.put_trials(self._run.id, records, _least(d for _, d in batch))
             self._saved([trial for trial, _ in batch])
 
 

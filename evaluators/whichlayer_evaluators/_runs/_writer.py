@@ -61,11 +61,9 @@ def create_run(
     return Run(store, store.runs.create(name, settings, dumped))
 
 
-def save_trial(
-    run: Run, trial: Trial, spans: bytes | None = None, documents: Mapping[str, str] | None = None
-) -> None:
-    """It replaces an earlier record of the same trial."""
-    run._store.runs.add_trial(run.id, record_of(trial), spans, documents or {})
+def replace_trial(run: Run, trial: Trial) -> None:
+    """`revise_totals` must follow."""
+    run._store.runs.put_trials(run.id, [record_of(trial)], {})
 
 
 def record_of(trial: Trial) -> "TrialRecord":
@@ -225,7 +223,7 @@ class RunWriter:
 
     def save(self, trial: Trial, spans: bytes | None, documents: dict[str, str]) -> None:
         with self._saving:
-            save_trial(self._run, trial, spans, documents)
+            self._store.runs.add_trial(self._run.id, record_of(trial), spans, documents)
             self._saved([trial])
 
     def _saved(self, trials: Sequence[Trial]) -> None:
