@@ -53,7 +53,7 @@ def test_too_few_runs_or_no_shared_case_is_explained(client):
     assert "There is one so far" in words(client.get("/compare"))
     run_of("Yes.", 1, "Another question?")
     assert "have no case in common" in words(client.get("/compare"))
-    for query in "base=nope", "page=x", "show=x":
+    for query in "base=nope", "show=x":
         assert 400 <= client.get(f"/compare?{query}").status_code < 500
 
 

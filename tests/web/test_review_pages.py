@@ -10,7 +10,7 @@ from fastapi.testclient import TestClient
 
 import whichlayer as wl
 from judge_server import JudgeServer
-from judging import ranked
+from judging import graded, ranked
 from whichlayer_evaluators import evaluate
 from whichlayer_evaluators._calibration import calibrate, draw_sample, labels_in_store
 from whichlayer_evaluators._cases import RelevantDoc, read_answers, read_cases
@@ -140,6 +140,26 @@ def test_each_search_result_is_labelled_apart_even_with_no_spans(store, person):
         said = "m: 0 ✓ agrees Why 2." if "Cats purr." in before else "m: 4 ✕ disagrees Why 1."
         assert said in words(ana.send_form(f"{queue}&item={place}", grade="0"))
     assert {mark.item.document for mark in labels_in_store(run).marks} == {"fees", "cats"}
+    assert "1 disagreement" in words(ana.get(queue))
+
+
+def test_a_rubric_is_offered_and_labelled_on_its_own_scale(store, person):
+    Path("answers.json").write_text(json.dumps([{"question": "Fee?", "answer": "Look it up."}]))
+    rubrics = [{"name": "polite", "criteria": "Is it courteous?"}]
+    with JudgeServer(graded("0", "Curt.")) as server:
+        settings = Settings(judges=[{"model": "m", "base_url": server.url}], rubrics=rubrics)
+        run = score_answers(
+            read_answers("answers.json", None), settings, store, name="r", source="a"
+        )
+    ana, queue = person("Ana"), "/review/queue?run=latest&check=polite"
+    assert '<option value="polite">' in ana.get("/review").text
+    before = words(ana.get(queue))
+    assert "Is it courteous?" in before
+    assert "2Fully meets it" in before
+    assert "Curt." not in before
+    assert ana.send_form(f"{queue}&item=1", grade="correct").status_code == 400
+    assert "m: 0 ✕ disagrees graded 0: Curt." in words(ana.send_form(f"{queue}&item=1", grade="2"))
+    assert [(mark.check, mark.grade) for mark in labels_in_store(run).marks] == [("polite", 2)]
     assert "1 disagreement" in words(ana.get(queue))
 
 

@@ -17,7 +17,7 @@ from pydantic import BaseModel, ValidationError
 from whichlayer_app._launching._order import Order
 from whichlayer_evaluators import InputError
 
-MOST_AT_ONCE = 2
+_MOST_AT_ONCE = 2
 SECONDS_TO_STOP = 5
 _REMEMBERED = 20
 # A tenth of the share of an ordinary process. At 19, a run barely moves on a busy machine.
@@ -141,9 +141,9 @@ class Launcher:
         """`make_order` is given the names of the runs in progress."""
         with self._starting:
             active = [each for each in self._launches if not each.progress.ended]
-            if len(active) >= MOST_AT_ONCE:
+            if len(active) >= _MOST_AT_ONCE:
                 raise InputError(
-                    f"{MOST_AT_ONCE} runs are in progress, which is the most at once."
+                    f"{_MOST_AT_ONCE} runs are in progress, which is the most at once."
                     " Wait for one to end, or stop it."
                 )
             launch = Launch(make_order({each.name for each in active}))

@@ -1,12 +1,12 @@
 """Two runs, side by side."""
 
-import math
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 
 from whichlayer_app._reports import change_details, change_figures, change_headline
+from whichlayer_app._web._paging import page_of
 from whichlayer_app._web._render import page
 from whichlayer_app._web._request import store_of
 from whichlayer_evaluators import InputError
@@ -26,7 +26,7 @@ def compare(
     base: str = "",
     new: str = "",
     show: Literal["regressed", "improved"] | None = None,
-    number: Annotated[int, Query(alias="page")] = 1,
+    asked: Annotated[str, Query(alias="page")] = "",
 ) -> Response:
     store = store_of(request)
     runs = all_runs(store)
@@ -44,9 +44,7 @@ def compare(
     (pair,) = comparison.pairs
     show = show or ("regressed" if pair.regressed else "improved")
     moved = pair.regressed if show == "regressed" else pair.improved
-    pages = math.ceil(len(moved) / _CASES_A_PAGE)
-    number = max(1, min(number, pages))
-    shown = moved[(number - 1) * _CASES_A_PAGE : number * _CASES_A_PAGE]
+    paging, shown = page_of(moved, asked, _CASES_A_PAGE)
     return page(
         request,
         "compare.html",
@@ -57,10 +55,8 @@ def compare(
         comparison=comparison,
         setup=setup_differences(earlier, later),
         show=show,
-        total=len(moved),
         cases=[(case, *side_by_side(earlier, later, case)) for case in shown],
-        number=number,
-        pages=pages,
+        paging=paging,
     )
 
 

@@ -12,6 +12,7 @@ from whichlayer_app._launching import (
     order_for,
     prompts_of,
 )
+from whichlayer_app._web._paging import page_of
 from whichlayer_app._web._render import page, redirect
 from whichlayer_app._web._request import Posted, library_of, store_of
 from whichlayer_evaluators import InputError
@@ -19,7 +20,7 @@ from whichlayer_evaluators._cases import Case, cells_of
 
 router = APIRouter()
 
-_CASES_ON_A_PAGE = 25
+_CASES_A_PAGE = 25
 _FINDINGS_OF_A_KIND = 10
 _IN_THE_TABLE = {"id", "question", "scenario", "history", "metadata"}
 
@@ -100,11 +101,9 @@ def _shown(
     words, scenario = str(sent.get("q", "")), str(sent.get("scenario", ""))
     cases = offer.loaded.golden.cases if offer.loaded else ()
     found = offer.loaded.matching(words, scenario) if offer.loaded else ()
-    pages = max(1, -(-len(found) // _CASES_ON_A_PAGE))
     # The form holds the page that it is on, and the button that was pressed may name another.
     asked = str(sent.get("go") or sent.get("page", ""))
-    number = min(max(int(asked), 1), pages) if asked.isdecimal() and len(asked) < 10 else 1
-    rows = found[(number - 1) * _CASES_ON_A_PAGE : number * _CASES_ON_A_PAGE]
+    paging, rows = page_of(found, asked, _CASES_A_PAGE)
     findings = offer.loaded.findings if offer.loaded else []
     wishes = _wishes(sent)
     ticked = set(wishes.cases) & {case.id for case in cases} if wishes.cases else set()
@@ -122,9 +121,7 @@ def _shown(
         errors=sum(len(kind) for kind in findings if kind[0].severity == "error"),
         most_findings=_FINDINGS_OF_A_KIND,
         rows=[(case, _labels(case)) for case in rows],
-        found=len(found),
-        number=number,
-        pages=pages,
+        paging=paging,
         words=words,
         scenario=scenario,
         wishes=wishes,

@@ -7,8 +7,8 @@ from itertools import pairwise
 from statistics import median
 
 from whichlayer_app._reports import percent
+from whichlayer_app._web._axis import height, rounded_up, ticks
 from whichlayer_app._web._render import moment
-from whichlayer_app._web._trends import height, rounded_up, ticks
 from whichlayer_evaluators._alerts import History
 from whichlayer_evaluators._statistics import around
 from whichlayer_evaluators._topics import Rate

@@ -1,6 +1,6 @@
 """Numbered pages of a list."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -15,8 +15,8 @@ class Paging:
 
 
 def paged(
-    fetch: Callable[[int, int], tuple[int, list[_Item]]], asked: str, size: int
-) -> tuple[Paging, list[_Item]]:
+    fetch: Callable[[int, int], tuple[int, Sequence[_Item]]], asked: str, size: int
+) -> tuple[Paging, Sequence[_Item]]:
     """`fetch(skip, most)` gives the count and a page. Beyond the end, the last is shown."""
     number = max(int(asked), 1) if asked.isdecimal() and len(asked) < 10 else 1
     count, items = fetch((number - 1) * size, size)
@@ -25,3 +25,7 @@ def paged(
         number = last
         count, items = fetch((number - 1) * size, size)
     return Paging(count, number, last), items
+
+
+def page_of(items: Sequence[_Item], asked: str, size: int) -> tuple[Paging, Sequence[_Item]]:
+    return paged(lambda skip, most: (len(items), items[skip : skip + most]), asked, size)

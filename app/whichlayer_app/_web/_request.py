@@ -7,7 +7,6 @@ from starlette.datastructures import FormData
 
 from whichlayer_app._launching import Library
 from whichlayer_collector._store import Store
-from whichlayer_evaluators._settings import Settings, load_settings
 
 # A golden set's page posts a field for each case that is picked.
 _MOST_FIELDS = 100_000
@@ -21,11 +20,6 @@ def store_of(request: Request) -> Store:
 def library_of(request: Request) -> Library:
     library: Library = request.app.state.library
     return library
-
-
-def settings_of(request: Request) -> Settings:
-    """Read for each request, so that an edit needs no restart."""
-    return load_settings()
 
 
 async def _form(request: Request) -> FormData:

@@ -2,31 +2,28 @@
 
 from fastapi import APIRouter, Request, Response
 
-from whichlayer_app._web._render import page, redirect, url
-from whichlayer_app._web._request import Posted, settings_of, store_of
-from whichlayer_app._web._reviewing import (
+from whichlayer_app._web._desk import (
     TITLES,
     USUAL_SIZE,
+    ask_name,
     desk_of,
     field,
     name_of,
     poster_of,
     remember_name,
 )
+from whichlayer_app._web._render import page, redirect, url
+from whichlayer_app._web._request import Posted, store_of
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._labelling import MOST_ITEMS, TRACE_CHECKS, pick
 from whichlayer_evaluators._runs import all_runs
+from whichlayer_evaluators._settings import load_settings
 
 router = APIRouter(prefix="/review")
 
 _CHECKS = ("correctness", "faithfulness", "citations", "relevance")
 _CANNOT_TELL = "?"
 _RUNS_FOR_RUBRICS = 20
-
-
-def ask_name(request: Request) -> Response:
-    back = f"{request.url.path}?{request.url.query}".removesuffix("?")
-    return page(request, "review_name.html", section="Review", name="", back=back)
 
 
 @router.get("")
@@ -68,7 +65,7 @@ def set_name(form: Posted) -> Response:
 
 @router.post("/pick")
 def pick_trace(request: Request, form: Posted) -> Response:
-    key = pick(store_of(request), field(form, "trace"), settings_of(request))
+    key = pick(store_of(request), field(form, "trace"), load_settings())
     return redirect(url("/review/queue", traces="picked", item=key))
 
 

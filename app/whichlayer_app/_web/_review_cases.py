@@ -2,10 +2,9 @@
 
 from fastapi import APIRouter, Request, Response
 
+from whichlayer_app._web._desk import Desk, ask_name, desk_of, field, name_of, poster_of
 from whichlayer_app._web._render import page, redirect
 from whichlayer_app._web._request import Posted, store_of
-from whichlayer_app._web._review import ask_name
-from whichlayer_app._web._reviewing import Desk, desk_of, field, name_of, poster_of
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators import _labelling as labelling
 from whichlayer_evaluators._cases import Case

@@ -8,11 +8,12 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from whichlayer_app._web._render import page, url
-from whichlayer_app._web._request import settings_of, store_of
+from whichlayer_app._web._request import store_of
 from whichlayer_collector._dialects import assemble
 from whichlayer_collector._store import Search, words_of
 from whichlayer_collector._trace import Ending
 from whichlayer_evaluators import InputError
+from whichlayer_evaluators._settings import load_settings
 
 router = APIRouter()
 
@@ -67,7 +68,7 @@ def trace(
     spans = store_of(request).spans(id)
     if not spans:
         raise HTTPException(404, "There is no trace with this id. It may have been pruned.")
-    agents = assemble(spans, settings_of(request).hints)
+    agents = assemble(spans, load_settings().hints)
     if agent > len(agents) or step > max(len(agents[agent - 1].steps), 1):
         raise HTTPException(404, "The trace has no such agent or step.")
     return page(

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from whichlayer_app._reports import percent, points, span
+from whichlayer_app._web._axis import height, rounded_up, ticks
 from whichlayer_evaluators._runs import OutcomeCost, Rate, Run
 
-_TOP, _BOTTOM = 20, 146
-"""In pixels. Across, places are in percent, so that a chart stretches and its text does not."""
 _LEFT, _RIGHT = 12, 96
 _MOST_LABELLED = 4
 
@@ -58,19 +57,6 @@ def charts(newest_first: Sequence[Run]) -> list[Chart]:
             _points(costs, top, points),
         ),
     ]
-
-
-def rounded_up(value: float) -> float:
-    unit = 10.0 ** math.floor(math.log10(value)) if value > 0 else 1
-    return next(step * unit for step in (1, 2, 4, 6, 8, 10, 20) if step * unit >= value)
-
-
-def height(share: float) -> float:
-    return round(_BOTTOM - share * (_BOTTOM - _TOP), 1)
-
-
-def ticks(top: float, written: Callable[[float], str]) -> list[tuple[float, str]]:
-    return [(height(share), written(share * top)) for share in (0, 0.5, 1)]
 
 
 def _points(

@@ -6,13 +6,14 @@ from urllib.parse import quote, unquote
 from fastapi import HTTPException, Request, Response
 from starlette.datastructures import FormData
 
-from whichlayer_app._web._render import url
-from whichlayer_app._web._request import settings_of, store_of
+from whichlayer_app._web._render import page, url
+from whichlayer_app._web._request import store_of
 from whichlayer_collector._store import WHYS
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._calibration import Item
 from whichlayer_evaluators._labelling import Queue, Reviewer, RunQueue, TraceQueue, reviewer_name
 from whichlayer_evaluators._runs import find_run
+from whichlayer_evaluators._settings import load_settings
 
 USUAL_SIZE = 50
 TITLES = {"sampled": "Random sample", "flagged": "Flagged traces", "picked": "Picked traces"}
@@ -32,8 +33,8 @@ class Desk:
     def queue(self) -> Queue:
         return self.reviewer.queue
 
-    def url(self, page: str = "queue", key: str | None = None) -> str:
-        return url(f"/review/{page}", **self.query, item=key)
+    def url(self, to: str = "queue", key: str | None = None) -> str:
+        return url(f"/review/{to}", **self.query, item=key)
 
     def item(self, key: str) -> Item:
         if key not in self.queue.items:
@@ -46,6 +47,11 @@ def name_of(request: Request) -> str | None:
         return reviewer_name(unquote(request.cookies.get(_COOKIE, "")))
     except InputError:
         return None
+
+
+def ask_name(request: Request) -> Response:
+    back = f"{request.url.path}?{request.url.query}".removesuffix("?")
+    return page(request, "review_name.html", section="Review", name="", back=back)
 
 
 def remember_name(response: Response, typed: str) -> None:
@@ -70,7 +76,7 @@ def desk_of(request: Request, name: str) -> Desk:
     queue: Queue
     for why in WHYS:
         if asked.get("traces") == why:
-            queue = TraceQueue(store, why, check, settings_of(request))
+            queue = TraceQueue(store, why, check, load_settings())
             return Desk(Reviewer(queue, name), TITLES[why], {"traces": why, "check": queue.check})
     if "traces" in asked or not asked.get("run"):
         raise HTTPException(404, "There is no such queue.")
