@@ -16,12 +16,13 @@ from whichlayer_evaluators._runs import (
     Scorecard,
     Scores,
     TrialScores,
-    _packing,
     as_last_totalled,
     find_run,
     replace_trial,
     revise_totals,
 )
+from whichlayer_evaluators._runs._making import _finishing
+from whichlayer_evaluators._runs._scores import _packing
 
 CHECKS = st.one_of(
     st.builds(CheckScore, st.sampled_from([Status.PASS, Status.FAIL]), st.floats(0, 1)),
@@ -143,7 +144,7 @@ def test_a_large_unfinished_run_has_totals_for_its_page_and_exact_ones_for_repor
         saved.append(add_trial(*arguments))
 
     monkeypatch.setattr(RunStore, "add_trial", dying)
-    monkeypatch.setattr("whichlayer_evaluators._runs._finishing._LEAST_SECONDS_APART", 3600)
+    monkeypatch.setattr(_finishing, "_LEAST_SECONDS_APART", 3600)
     with suppress(OSError):
         evaluate(grocer, cases(110), concurrency=1)
     with Store.open() as store:

@@ -78,7 +78,7 @@ def gate(
     """Decide whether a run may ship. Exits 0 if so, 1 if not, and 2 if it cannot tell."""
     from whichlayer_app._reports import GATE_FORMATS, render_gate
     from whichlayer_evaluators import _gates as gates
-    from whichlayer_evaluators._runs import Scores, find_run, is_report, read_scores
+    from whichlayer_evaluators._runs import find_run, is_report, read_report, read_scores
     from whichlayer_evaluators._settings import load_settings
 
     with no_stale_pass(output or (), format, run, "the gate is applied"):
@@ -98,9 +98,7 @@ def gate(
         with ExitStack() as stack:
             stored = not all(map(is_report, filter(None, (run, settings.baseline))))
             store = stack.enter_context(open_store()) if stored else None
-            found = (
-                Scores.from_report(run) if store is None or is_report(run) else find_run(store, run)
-            )
+            found = read_report(run) if store is None or is_report(run) else find_run(store, run)
             base = read_scores(store, settings.baseline) if settings.baseline else None
             verdict = gates.gate(found, settings, base)
         for path, chosen in files.items():

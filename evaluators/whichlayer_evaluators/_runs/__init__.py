@@ -1,6 +1,9 @@
-"""Making runs, keeping them, and totalling them."""
+"""Runs and their trials.
 
-from whichlayer_evaluators._runs._agent import Agent, load_agent, resume, run_agent, unfinished_run
+The files here are a stored run and the ways to read it. `_totals` adds its trials up, `_scores`
+holds what comparisons need of it, and `_making` makes new ones.
+"""
+
 from whichlayer_evaluators._runs._browsing import (
     FILTERS,
     find_trials,
@@ -8,22 +11,37 @@ from whichlayer_evaluators._runs._browsing import (
     newest_runs,
     text_of,
 )
-from whichlayer_evaluators._runs._collected import estimate_traces, score_traces
-from whichlayer_evaluators._runs._column import Column
-from whichlayer_evaluators._runs._errors_again import estimate_errors, score_errors
-from whichlayer_evaluators._runs._estimate import (
+from whichlayer_evaluators._runs._git import current_commit
+from whichlayer_evaluators._runs._making import (
     ASSUMED_DOCUMENTS,
     ASSUMED_WORDS,
+    Agent,
     Estimate,
+    as_last_totalled,
+    choose_name,
+    estimate_again,
     estimate_answers,
+    estimate_errors,
     estimate_run,
+    estimate_traces,
+    evaluate,
+    evaluate_async,
+    finish_run,
+    in_scenarios,
+    load_agent,
+    overridden,
+    replace_trial,
+    resume,
+    revise_totals,
+    run_agent,
+    score_again,
+    score_answers,
+    score_errors,
+    score_traces,
+    unfinished_run,
+    with_corpus,
+    with_judges,
 )
-from whichlayer_evaluators._runs._evaluate import evaluate, evaluate_async
-from whichlayer_evaluators._runs._finishing import as_last_totalled, finish_run, revise_totals
-from whichlayer_evaluators._runs._git import current_commit
-from whichlayer_evaluators._runs._overrides import overridden, with_corpus, with_judges
-from whichlayer_evaluators._runs._recorded import estimate_again, score_again, score_answers
-from whichlayer_evaluators._runs._reliability import Reliability
 from whichlayer_evaluators._runs._remembered import Remembered
 from whichlayer_evaluators._runs._run import (
     Run,
@@ -33,26 +51,34 @@ from whichlayer_evaluators._runs._run import (
     find_run,
     reference_of,
 )
-from whichlayer_evaluators._runs._saved_report import REPORT_FORMAT
-from whichlayer_evaluators._runs._scenarios import in_scenarios
-from whichlayer_evaluators._runs._scorecard import Scorecard
-from whichlayer_evaluators._runs._scores import CAUSES, Scores, is_report, read_scores, scorecard_of
-from whichlayer_evaluators._runs._stages import stages_of
+from whichlayer_evaluators._runs._scores import (
+    REPORT_FORMAT,
+    CheckScore,
+    Column,
+    Scorecard,
+    Scores,
+    TrialScores,
+    is_report,
+    read_report,
+    read_scores,
+    scorecard_of,
+    worst_novelty,
+)
 from whichlayer_evaluators._runs._story import Story, story_of
-from whichlayer_evaluators._runs._summary import (
+from whichlayer_evaluators._runs._table import Cell, columns, row
+from whichlayer_evaluators._runs._totals import (
     Amount,
     CheckTotal,
     Example,
     OutcomeCost,
     Rate,
+    Reliability,
     Summary,
+    stages_of,
+    summarize,
 )
-from whichlayer_evaluators._runs._table import Cell, columns, row
-from whichlayer_evaluators._runs._totals import summarize
 from whichlayer_evaluators._runs._traces import stored_trace
-from whichlayer_evaluators._runs._trial import Trial
-from whichlayer_evaluators._runs._trial_scores import CheckScore, TrialScores, worst_novelty
-from whichlayer_evaluators._runs._writer import choose_name, replace_trial
+from whichlayer_evaluators._runs._trial import CAUSES, Trial
 
 __all__ = [
     "ASSUMED_DOCUMENTS",
@@ -102,6 +128,7 @@ __all__ = [
     "marks_of",
     "newest_runs",
     "overridden",
+    "read_report",
     "read_scores",
     "reference_of",
     "replace_trial",

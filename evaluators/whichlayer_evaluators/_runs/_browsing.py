@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from whichlayer_evaluators._runs._patterns import patterns_of
 from whichlayer_evaluators._runs._run import TRIAL, Run
+from whichlayer_evaluators._runs._totals import patterns_of
 from whichlayer_evaluators._runs._trial import Trial
 
 if TYPE_CHECKING:

@@ -10,9 +10,8 @@ from pydantic import TypeAdapter
 from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._runs._details import Details
-from whichlayer_evaluators._runs._summary import Summary
 from whichlayer_evaluators._runs._table import NUMBER_COLUMNS, columns, row, score_column
-from whichlayer_evaluators._runs._totals import summarize
+from whichlayer_evaluators._runs._totals import Summary, summarize
 from whichlayer_evaluators._runs._trial import Trial
 from whichlayer_evaluators._wording import counted, listed
 

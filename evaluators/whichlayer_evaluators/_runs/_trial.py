@@ -11,6 +11,7 @@ from whichlayer_evaluators._proof import Proof
 from whichlayer_evaluators._result import Layer, Result, Status
 
 RATES = ("pass_rate", "clean_rate", "factuality", "uncertainty")
+CAUSES: tuple[Cause, ...] = (*Layer, "unknown")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -15,19 +15,14 @@ from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._replay import Player
 from whichlayer_evaluators._runner import Runner, load
 from whichlayer_evaluators._runs._details import Details
-from whichlayer_evaluators._runs._endpoint import endpoint_trials
 from whichlayer_evaluators._runs._git import current_commit
-from whichlayer_evaluators._runs._overrides import with_judges
-from whichlayer_evaluators._runs._replaying import players
+from whichlayer_evaluators._runs._making._endpoint import endpoint_trials
+from whichlayer_evaluators._runs._making._overrides import with_judges
+from whichlayer_evaluators._runs._making._replaying import players
+from whichlayer_evaluators._runs._making._scenarios import in_scenarios
+from whichlayer_evaluators._runs._making._starting import choose_name, create_run
+from whichlayer_evaluators._runs._making._writer import OnStart, OnTrial, RunWriter
 from whichlayer_evaluators._runs._run import Run, all_runs, cases_of, find_run
-from whichlayer_evaluators._runs._scenarios import in_scenarios
-from whichlayer_evaluators._runs._writer import (
-    OnStart,
-    OnTrial,
-    RunWriter,
-    choose_name,
-    create_run,
-)
 from whichlayer_evaluators._scoring import Scorer
 from whichlayer_evaluators._settings import Settings
 from whichlayer_evaluators._wording import listed

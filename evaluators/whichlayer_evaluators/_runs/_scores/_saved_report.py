@@ -3,15 +3,19 @@
 import json
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._outcome import Bucket
 from whichlayer_evaluators._result import Layer
-from whichlayer_evaluators._runs._scores import Scores
-from whichlayer_evaluators._runs._trial_scores import TrialScores
+from whichlayer_evaluators._runs._run import find_run
+from whichlayer_evaluators._runs._scores._scores import Scores
+from whichlayer_evaluators._runs._scores._trial_scores import TrialScores
+
+if TYPE_CHECKING:
+    from whichlayer_collector._store import Store
 
 REPORT_FORMAT = 1
 _MOST_BYTES = 2**30
@@ -46,7 +50,26 @@ class _Report(BaseModel):
     trials: tuple[TrialScores, ...]
 
 
-def read_report(path: Path) -> Scores:
+def is_report(reference: str) -> bool:
+    """Whether this is a report's path, so that no store is needed to read it."""
+    return reference.lower().endswith(".json")
+
+
+def read_scores(store: "Store | None", reference: str) -> Scores:
+    """From a JSON report, or from the run with this name or id."""
+    if store is None or is_report(reference):
+        return read_report(reference)
+    try:
+        return Scores.of(find_run(store, reference))
+    except InputError:
+        if not Path(reference).is_file():
+            raise
+    return read_report(reference)
+
+
+def read_report(file: Path | str) -> Scores:
+    """Read what `report --format json` wrote."""
+    path = Path(file)
     data = _load(path)
     if not isinstance(data, dict) or type(data.get("format")) is not int or "trials" not in data:
         raise InputError(f"{path} is not the JSON report of a run. {_REMEDY}")

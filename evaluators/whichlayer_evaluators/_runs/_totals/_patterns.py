@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from whichlayer_evaluators._outcome import Bucket
 from whichlayer_evaluators._result import Layer, Status
-from whichlayer_evaluators._runs._summary import Example, Pattern
+from whichlayer_evaluators._runs._totals._summary import Example, Pattern
 from whichlayer_evaluators._runs._trial import Trial
 from whichlayer_evaluators._text import identifiers
 from whichlayer_evaluators._wording import shortened

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from whichlayer_evaluators._outcome import Cause
 from whichlayer_evaluators._result import Layer
-from whichlayer_evaluators._runs._summary import Summary
+from whichlayer_evaluators._runs._totals._summary import Summary
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,7 +1,6 @@
 """Scoring trials and saving each as it comes."""
 
 import hashlib
-import itertools
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
@@ -10,55 +9,23 @@ from typing import TYPE_CHECKING, Self
 from whichlayer_collector import StepKind, Trace
 from whichlayer_evaluators._cases import Case, RecordedAnswer
 from whichlayer_evaluators._endpoints import Exchange
-from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._judges import JudgeStopped, by_judge, metered
 from whichlayer_evaluators._outcome import Bucket
 from whichlayer_evaluators._replay import served_and_live, vetted
 from whichlayer_evaluators._result import Result
 from whichlayer_evaluators._runs._browsing import marks_of, text_of
-from whichlayer_evaluators._runs._details import Details
-from whichlayer_evaluators._runs._finishing import TotalsSoFar, finish_run
+from whichlayer_evaluators._runs._making._finishing import TotalsSoFar, finish_run
+from whichlayer_evaluators._runs._making._threads import ScoringThreads
 from whichlayer_evaluators._runs._run import TRIAL, Run
-from whichlayer_evaluators._runs._side_by_side import SideBySide
 from whichlayer_evaluators._runs._traces import doubted
 from whichlayer_evaluators._runs._trial import Trial
 from whichlayer_evaluators._scoring import Scorer
 
 if TYPE_CHECKING:
-    from whichlayer_collector._store import Store, TrialRecord
+    from whichlayer_collector._store import TrialRecord
 
 OnStart = Callable[[Run], object]
 OnTrial = Callable[[Trial], object]
-
-_LONGEST_NAME = 200
-
-
-def choose_name(store: "Store", wanted: str | None, stem: str) -> str:
-    """The name that was asked for, or else the stem with the first number not yet taken."""
-    if wanted is None:
-        taken = {record.name for record in store.runs.all()}
-        names = (f"{stem}-{number}" for number in itertools.count(1))
-        return next(name for name in names if name not in taken)
-    if wanted == "latest":
-        raise InputError("'latest' always means the newest run. Choose another name.")
-    if not wanted.strip() or not wanted.isprintable() or len(wanted) > _LONGEST_NAME:
-        raise InputError(
-            f"a run's name is one line of 1 to {_LONGEST_NAME} characters. Choose another name."
-        )
-    return wanted
-
-
-def create_run(
-    store: "Store", name: str, details: Details, cases: Iterable[Case], scorer: Scorer
-) -> Run:
-    details = details.model_copy(update={"judge_urls": {j.name: j.url for j in scorer.judges}})
-    cases = list(cases)
-    unreviewed = sum(case.reviewed is False for case in cases)
-    details = details.model_copy(update={"unreviewed_cases": unreviewed})
-    # The cases are kept with the run, and their address may hold a secret.
-    settings = details.model_dump(mode="json", exclude={"settings": {"cases"}})
-    dumped = ((case.id, case.model_dump(mode="json")) for case in cases)
-    return Run(store, store.runs.create(name, settings, dumped))
 
 
 def replace_trial(run: Run, trial: Trial) -> None:
@@ -93,7 +60,7 @@ class RunWriter:
         self._saving = threading.Lock()
         self._so_far = TotalsSoFar(run)
         width = run._details.settings.judging.concurrency
-        self._threads = SideBySide(width) if scorer.judges else None
+        self._threads = ScoringThreads(width) if scorer.judges else None
 
     def __enter__(self) -> Self:
         return self

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 
-class SideBySide:
+class ScoringThreads:
     """Holds no queue, so a slow judge holds the agent back and little is ever unsaved."""
 
     def __init__(self, width: int) -> None:

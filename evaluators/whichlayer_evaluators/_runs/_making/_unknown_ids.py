@@ -10,7 +10,7 @@ from whichlayer_evaluators._checks import needed_evidence
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._result import Status
 from whichlayer_evaluators._runs._run import Run, all_runs, documents_of
-from whichlayer_evaluators._runs._summary import UnknownId
+from whichlayer_evaluators._runs._totals import UnknownId
 
 _MOST_RUNS = 50
 _MOST_KEPT = 100

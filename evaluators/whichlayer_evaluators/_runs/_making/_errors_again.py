@@ -5,18 +5,13 @@ from dataclasses import replace
 
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._result import Result, Status
-from whichlayer_evaluators._runs._estimate import Estimate, Planned, estimate
-from whichlayer_evaluators._runs._recorded import require_finished
+from whichlayer_evaluators._runs._making._again import require_finished
+from whichlayer_evaluators._runs._making._estimate import Estimate, Planned, estimate
+from whichlayer_evaluators._runs._making._starting import choose_name, create_run
+from whichlayer_evaluators._runs._making._writer import OnStart, OnTrial, RunWriter
 from whichlayer_evaluators._runs._run import Run, cases_of, documents_of
 from whichlayer_evaluators._runs._traces import stored_trace
 from whichlayer_evaluators._runs._trial import Trial
-from whichlayer_evaluators._runs._writer import (
-    OnStart,
-    OnTrial,
-    RunWriter,
-    choose_name,
-    create_run,
-)
 from whichlayer_evaluators._scoring import Scorer
 from whichlayer_evaluators._settings import Settings
 from whichlayer_evaluators._wording import listed

@@ -10,9 +10,9 @@ from whichlayer_evaluators._endpoints import Asked, Endpoint, EndpointStopped, T
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._judges import JudgeStopped
 from whichlayer_evaluators._runs._details import Details
+from whichlayer_evaluators._runs._making._writer import OnStart, OnTrial, RunWriter
 from whichlayer_evaluators._runs._run import Run
 from whichlayer_evaluators._runs._traces import reported_trace
-from whichlayer_evaluators._runs._writer import OnStart, OnTrial, RunWriter
 from whichlayer_evaluators._scoring import Scorer
 
 if TYPE_CHECKING:

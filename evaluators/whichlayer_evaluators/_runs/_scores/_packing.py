@@ -6,9 +6,9 @@ from typing import Any, get_type_hints
 import orjson
 from pydantic import TypeAdapter
 
-from whichlayer_evaluators._runs._column import Column
-from whichlayer_evaluators._runs._scorecard import FIELDS, Scorecard
-from whichlayer_evaluators._runs._trial_scores import CheckScore, TrialScores
+from whichlayer_evaluators._runs._scores._column import Column
+from whichlayer_evaluators._runs._scores._scorecard import FIELDS, Scorecard
+from whichlayer_evaluators._runs._scores._trial_scores import CheckScore, TrialScores
 
 _FORMAT = 1
 """Raise it when `TrialScores` changes. A card of another format is passed over."""

@@ -4,7 +4,7 @@ from collections import Counter
 
 from whichlayer_evaluators._outcome import PASSING, Cause
 from whichlayer_evaluators._proof import Gap, Worth
-from whichlayer_evaluators._runs._summary import Confirmation, Example, Rate, Untested
+from whichlayer_evaluators._runs._totals._summary import Confirmation, Example, Rate, Untested
 from whichlayer_evaluators._runs._trial import Trial
 
 

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
 
 from whichlayer_evaluators._outcome import PASSING, Bucket, Cause
-from whichlayer_evaluators._runs._column import Column, Gathering
-from whichlayer_evaluators._runs._trial_scores import CheckScore, TrialScores
+from whichlayer_evaluators._runs._scores._column import Column, Gathering
+from whichlayer_evaluators._runs._scores._trial_scores import CheckScore, TrialScores
 from whichlayer_evaluators._statistics import Grouped
 
 if TYPE_CHECKING:

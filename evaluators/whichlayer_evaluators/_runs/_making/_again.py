@@ -1,75 +1,24 @@
-"""Scoring what is already recorded: an answers file, or an earlier run."""
+"""Scoring an earlier run again."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
-from whichlayer_evaluators._cases import AnswersFile, Case, GoldenSet
+from whichlayer_evaluators._cases import Case, GoldenSet
 from whichlayer_evaluators._cluster import Cluster
 from whichlayer_evaluators._errors import InputError
-from whichlayer_evaluators._runs._details import Details
-from whichlayer_evaluators._runs._estimate import Estimate, Planned, estimate
-from whichlayer_evaluators._runs._git import current_commit
+from whichlayer_evaluators._runs._making._estimate import Estimate, Planned, estimate
+from whichlayer_evaluators._runs._making._scenarios import in_scenarios
+from whichlayer_evaluators._runs._making._shares import score_in_shares
+from whichlayer_evaluators._runs._making._starting import choose_name, create_run
+from whichlayer_evaluators._runs._making._writer import OnStart, OnTrial, RunWriter
 from whichlayer_evaluators._runs._run import Run, cases_of
-from whichlayer_evaluators._runs._scenarios import in_scenarios
-from whichlayer_evaluators._runs._shares import BatchWriter, score_in_shares
-from whichlayer_evaluators._runs._traces import reported_trace, stored_trace
+from whichlayer_evaluators._runs._traces import stored_trace
 from whichlayer_evaluators._runs._trial import Trial
-from whichlayer_evaluators._runs._writer import (
-    OnStart,
-    OnTrial,
-    RunWriter,
-    choose_name,
-    create_run,
-)
 from whichlayer_evaluators._scoring import Scorer
 from whichlayer_evaluators._settings import Settings
 
 if TYPE_CHECKING:
-    from whichlayer_collector._store import Store
-
-
-def score_answers(
-    file: AnswersFile,
-    settings: Settings,
-    store: "Store",
-    *,
-    name: str | None,
-    source: str,
-    on_start: OnStart | None = None,
-    on_trial: OnTrial | None = None,
-) -> Run:
-    """Score each row of the file at `source`. A case with no row is one ungraded trial."""
-    # The rest of a URL may hold a secret.
-    target = PurePosixPath(urlsplit(source).path).name if "://" in source else source
-    name = choose_name(store, name, Path(target).stem or "answers")
-    scorer = Scorer(settings)
-    cases = {case.id: case for case in file.golden.cases}
-    answered = {answer.case_id for answer in file.answers}
-    unanswered = [case for case in cases.values() if case.id not in answered]
-    details = Details(
-        kind="answers",
-        target=target,
-        commit=current_commit(Path.cwd()),
-        golden_set=file.golden.fingerprint,
-        cases=len(cases),
-        planned_trials=len(file.answers) + len(unanswered),
-        layers=tuple(scorer.layers.items()),
-        settings=settings,
-        settings_folder=settings.root.resolve(),
-        target_folder=Path.cwd(),
-    )
-    run = create_run(store, name, details, cases.values(), scorer)
-    if on_start is not None:
-        on_start(run)
-    with BatchWriter(run, scorer, on_trial) as writer:
-        for answer in file.answers:
-            case = cases[answer.case_id]
-            writer.add(case, answer.trial, reported_trace(answer, case), recorded=answer)
-        for case in unanswered:
-            writer.add_missing(case, 0, "the answers file has no row for this case")
-    return writer.finish()
+    pass
 
 
 def score_again(
@@ -144,7 +93,7 @@ def _matched(
     """The cases that the run asked, those to score, and the ids of those that are both."""
     asked = {case.id: case for case in cases_of(old)}
     cases = in_scenarios(golden.cases, old._details.scenarios) if golden else list(asked.values())
-    kept = {case.id for case in cases if _same_request(case, asked.get(case.id))}
+    kept = {case.id for case in cases if same_request(case, asked.get(case.id))}
     if not kept:
         raise InputError(
             f"run '{old.name}' asked none of these cases. Cases are matched by id, and must have"
@@ -153,7 +102,8 @@ def _matched(
     return asked, cases, kept
 
 
-def _same_request(case: Case, asked: Case | None) -> bool:
+def same_request(case: Case, asked: Case | None) -> bool:
+    """Whether the agent is given the same. The labels may differ."""
     return asked is not None and all(
         getattr(case, field) == getattr(asked, field) for field in ("question", "history", "inputs")
     )

@@ -10,11 +10,11 @@ from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._judges import JudgeUsage, by_judge
 from whichlayer_evaluators._outcome import DEFAULT_COSTS, Bucket, Cause
 from whichlayer_evaluators._result import Layer, Result, Status
-from whichlayer_evaluators._runs._numbers import CaseNumbers, Numbers
-from whichlayer_evaluators._runs._patterns import Patterns
-from whichlayer_evaluators._runs._proofs import Proofs
-from whichlayer_evaluators._runs._reliability import Passes
-from whichlayer_evaluators._runs._summary import (
+from whichlayer_evaluators._runs._totals._numbers import CaseNumbers, Numbers
+from whichlayer_evaluators._runs._totals._patterns import Patterns
+from whichlayer_evaluators._runs._totals._proofs import Proofs
+from whichlayer_evaluators._runs._totals._reliability import Passes
+from whichlayer_evaluators._runs._totals._summary import (
     BucketTotal,
     CauseTotal,
     CheckTotal,
@@ -25,7 +25,7 @@ from whichlayer_evaluators._runs._summary import (
     Summary,
     Ungraded,
 )
-from whichlayer_evaluators._runs._trial import RATES, Trial
+from whichlayer_evaluators._runs._trial import CAUSES, RATES, Trial
 
 # A reason may quote its trial, so there can be as many reasons as trials.
 _MOST_REASONS_COUNTED = 1000
@@ -215,14 +215,11 @@ class _Outcomes:
                 example=self._costliest[cause][1],
                 patterns=self._patterns[cause].commonest(),
             )
-            for cause in _CAUSES
+            for cause in CAUSES
             if cause in self._caused
         )
+        # Between causes that cost the same, the one further upstream stays first.
         return tuple(sorted(totals, key=lambda total: (-total.outcome_cost, -total.trials)))
-
-
-# Between causes that cost the same, the one further upstream comes first.
-_CAUSES: tuple[Cause, ...] = (*Layer, "unknown")
 
 
 def _ranked(scenarios: Mapping[str | None, _Outcomes]) -> tuple[ScenarioTotal, ...]:

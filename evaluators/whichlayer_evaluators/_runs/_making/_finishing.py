@@ -4,14 +4,11 @@ import time
 from collections.abc import Iterable
 from dataclasses import replace
 
-from whichlayer_evaluators._runs._packing import packed
+from whichlayer_evaluators._runs._making._unknown_ids import unknown_ids
 from whichlayer_evaluators._runs._run import SUMMARY, Run, cases_of, find_run
-from whichlayer_evaluators._runs._scorecard import Scorekeeper
-from whichlayer_evaluators._runs._summary import Summary
-from whichlayer_evaluators._runs._totals import Totals
+from whichlayer_evaluators._runs._scores import Scorekeeper, packed, scores_of
+from whichlayer_evaluators._runs._totals import Summary, Totals
 from whichlayer_evaluators._runs._trial import Trial
-from whichlayer_evaluators._runs._trial_scores import scores_of
-from whichlayer_evaluators._runs._unknown_ids import unknown_ids
 
 _QUICK_TO_READ = 100
 """Trials. With no more than this, a page totals them itself."""

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, TypeVar
 
 from whichlayer_evaluators._cluster import Cluster, in_shares
 from whichlayer_evaluators._errors import InputError
+from whichlayer_evaluators._runs._making._writer import OnTrial, RunWriter, record_of
 from whichlayer_evaluators._runs._run import Run, find_run
 from whichlayer_evaluators._runs._trial import Trial
-from whichlayer_evaluators._runs._writer import OnTrial, RunWriter, record_of
 from whichlayer_evaluators._scoring import Scorer
 from whichlayer_evaluators._settings import Settings
 

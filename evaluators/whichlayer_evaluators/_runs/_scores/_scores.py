@@ -4,28 +4,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import JsonValue
 
 from whichlayer_evaluators._errors import InputError
-from whichlayer_evaluators._outcome import Bucket, Cause
+from whichlayer_evaluators._outcome import Bucket
 from whichlayer_evaluators._result import Layer
-from whichlayer_evaluators._runs._packing import unpacked
-from whichlayer_evaluators._runs._run import Run, documents_of, find_run, reference_of
-from whichlayer_evaluators._runs._scorecard import Scorecard
-from whichlayer_evaluators._runs._trial import RATES
-from whichlayer_evaluators._runs._trial_scores import TrialScores, scores_of
+from whichlayer_evaluators._runs._run import Run, documents_of, reference_of
+from whichlayer_evaluators._runs._scores._packing import unpacked
+from whichlayer_evaluators._runs._scores._scorecard import Scorecard
+from whichlayer_evaluators._runs._scores._trial_scores import TrialScores, scores_of
+from whichlayer_evaluators._runs._trial import CAUSES, RATES
 from whichlayer_evaluators._statistics import Grouped
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
-
-    from whichlayer_collector._store import Store
-
-CAUSES: tuple[Cause, ...] = (*Layer, "unknown")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,13 +61,6 @@ class Scores:
             reference=reference_of(run),
             trials=scorecard_of(run),
         )
-
-    @classmethod
-    def from_report(cls, path: Path | str) -> "Scores":
-        """Read what `report --format json` wrote."""
-        from whichlayer_evaluators._runs._saved_report import read_report
-
-        return read_report(Path(path))
 
     @cached_property
     def card(self) -> Scorecard:
@@ -133,20 +121,3 @@ def scorecard_of(run: Run) -> Scorecard:
         return card
     threshold = run._details.settings.verifier.threshold
     return Scorecard.of(scores_of(trial, threshold) for trial in run.trials())
-
-
-def is_report(reference: str) -> bool:
-    """Whether this is a report's path, so that no store is needed to read it."""
-    return reference.lower().endswith(".json")
-
-
-def read_scores(store: "Store | None", reference: str) -> Scores:
-    """From a JSON report, or from the run with this name or id."""
-    if store is None or is_report(reference):
-        return Scores.from_report(reference)
-    try:
-        return Scores.of(find_run(store, reference))
-    except InputError:
-        if not Path(reference).is_file():
-            raise
-    return Scores.from_report(reference)

@@ -7,6 +7,7 @@ from whichlayer_evaluators._cases import Case
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._replay import Archive, Player
 from whichlayer_evaluators._runs._details import Details
+from whichlayer_evaluators._runs._making._again import same_request
 from whichlayer_evaluators._runs._run import cases_of, find_run
 
 if TYPE_CHECKING:
@@ -28,8 +29,8 @@ def players(
     archive = Archive(old, details.settings)
     if archive.refusal is not None:
         raise InputError(f"cannot replay: {archive.refusal}")
-    asked = {case.id: _asked(case) for case in cases_of(old)}
-    same = {case.id for case in cases if asked.get(case.id) == _asked(case)}
+    asked = {case.id: case for case in cases_of(old)}
+    same = {case.id for case in cases if same_request(case, asked.get(case.id))}
     if not same:
         raise InputError(
             f"run '{old.name}' asked none of these cases, so it has nothing to serve."
@@ -38,7 +39,3 @@ def players(
     return lambda case, number: Player.of_case(
         archive, case.id if case.id in same else None, number
     )
-
-
-def _asked(case: Case) -> object:
-    return case.question, case.history, case.inputs

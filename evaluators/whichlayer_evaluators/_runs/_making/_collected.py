@@ -13,13 +13,14 @@ from whichlayer_evaluators._cases import Case, GoldenSet
 from whichlayer_evaluators._cluster import Cluster, in_shares, spread
 from whichlayer_evaluators._errors import InputError
 from whichlayer_evaluators._runs._details import Details
-from whichlayer_evaluators._runs._estimate import Estimate, Planned, estimate
 from whichlayer_evaluators._runs._git import current_commit
-from whichlayer_evaluators._runs._matching import Matcher, Unmatched
+from whichlayer_evaluators._runs._making._estimate import Estimate, Planned, estimate
+from whichlayer_evaluators._runs._making._matching import Matcher, Unmatched
+from whichlayer_evaluators._runs._making._shares import score_in_shares
+from whichlayer_evaluators._runs._making._starting import choose_name, create_run
+from whichlayer_evaluators._runs._making._writer import OnStart, OnTrial, RunWriter
 from whichlayer_evaluators._runs._run import Run
-from whichlayer_evaluators._runs._shares import score_in_shares
 from whichlayer_evaluators._runs._traces import as_asked, doubted, find_trace, trace_among
-from whichlayer_evaluators._runs._writer import OnStart, OnTrial, RunWriter, choose_name, create_run
 from whichlayer_evaluators._scoring import Scorer
 from whichlayer_evaluators._settings import Settings
 from whichlayer_evaluators._wording import counted, shortened

@@ -14,11 +14,11 @@ from pydantic import JsonValue, TypeAdapter, ValidationError
 from whichlayer_evaluators._cases import Case, GoldenSet, read_cases
 from whichlayer_evaluators._checks import Check
 from whichlayer_evaluators._errors import InputError
-from whichlayer_evaluators._runs._agent import Agent, run_agent
-from whichlayer_evaluators._runs._overrides import overridden, with_corpus, with_judges
+from whichlayer_evaluators._runs._making._agent import Agent, run_agent
+from whichlayer_evaluators._runs._making._overrides import overridden, with_corpus, with_judges
+from whichlayer_evaluators._runs._making._writer import OnTrial
 from whichlayer_evaluators._runs._run import Run
 from whichlayer_evaluators._runs._trial import Trial
-from whichlayer_evaluators._runs._writer import OnTrial
 from whichlayer_evaluators._settings import Settings, load_settings
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ import statistics
 from array import array
 from collections import defaultdict
 
-from whichlayer_evaluators._runs._summary import Amount
+from whichlayer_evaluators._runs._totals._summary import Amount
 from whichlayer_evaluators._statistics import interval
 
 

@@ -10,7 +10,7 @@ from whichlayer_evaluators._judges import JudgeUsage
 from whichlayer_evaluators._outcome import Bucket, Cause
 from whichlayer_evaluators._proof import Gap, Worth
 from whichlayer_evaluators._result import Layer
-from whichlayer_evaluators._runs._reliability import Reliability
+from whichlayer_evaluators._runs._totals._reliability import Reliability
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """What a run would ask of its judges, found without calling them or the agent."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from whichlayer import Document
@@ -9,8 +9,8 @@ from whichlayer_collector import Citation, Trace
 from whichlayer_evaluators._cases import AnswersFile, Case, GoldenSet, RecordedAnswer
 from whichlayer_evaluators._judges import JudgeUsage, by_judge, metered
 from whichlayer_evaluators._result import Result
+from whichlayer_evaluators._runs._making._scenarios import in_scenarios
 from whichlayer_evaluators._runs._run import Run, all_runs
-from whichlayer_evaluators._runs._scenarios import in_scenarios
 from whichlayer_evaluators._runs._traces import reported_trace, stored_trace
 from whichlayer_evaluators._scoring import Scorer
 from whichlayer_evaluators._settings import Settings
@@ -83,10 +83,8 @@ def estimate_run(
     uncached = settings.judging.model_copy(update={"cache": False})
     made = estimate(planned(), settings.model_copy(update={"judging": uncached}))
     each = last.summary.cost.mean if last else None
-    return Estimate(
-        trials=made.trials,
-        judges=made.judges,
-        max_cost=made.max_cost,
+    return replace(
+        made,
         calls_agent=True,
         like_run=last.name if last else None,
         assumed=assumed,

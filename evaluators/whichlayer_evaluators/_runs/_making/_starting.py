@@ -1,0 +1,44 @@
+"""Naming a new run, and putting it in the store."""
+
+import itertools
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from whichlayer_evaluators._cases import Case
+from whichlayer_evaluators._errors import InputError
+from whichlayer_evaluators._runs._details import Details
+from whichlayer_evaluators._runs._run import Run
+from whichlayer_evaluators._scoring import Scorer
+
+if TYPE_CHECKING:
+    from whichlayer_collector._store import Store
+
+_LONGEST_NAME = 200
+
+
+def choose_name(store: "Store", wanted: str | None, stem: str) -> str:
+    """The name that was asked for, or else the stem with the first number not yet taken."""
+    if wanted is None:
+        taken = {record.name for record in store.runs.all()}
+        names = (f"{stem}-{number}" for number in itertools.count(1))
+        return next(name for name in names if name not in taken)
+    if wanted == "latest":
+        raise InputError("'latest' always means the newest run. Choose another name.")
+    if not wanted.strip() or not wanted.isprintable() or len(wanted) > _LONGEST_NAME:
+        raise InputError(
+            f"a run's name is one line of 1 to {_LONGEST_NAME} characters. Choose another name."
+        )
+    return wanted
+
+
+def create_run(
+    store: "Store", name: str, details: Details, cases: Iterable[Case], scorer: Scorer
+) -> Run:
+    details = details.model_copy(update={"judge_urls": {j.name: j.url for j in scorer.judges}})
+    cases = list(cases)
+    unreviewed = sum(case.reviewed is False for case in cases)
+    details = details.model_copy(update={"unreviewed_cases": unreviewed})
+    # The cases are kept with the run, and their address may hold a secret.
+    settings = details.model_dump(mode="json", exclude={"settings": {"cases"}})
+    dumped = ((case.id, case.model_dump(mode="json")) for case in cases)
+    return Run(store, store.runs.create(name, settings, dumped))
