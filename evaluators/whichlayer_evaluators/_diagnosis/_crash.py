@@ -1,4 +1,4 @@
-from whichlayer_collector import Step, StepKind, Trace
+from whichlayer_collector import Ending, Step, StepKind, Trace
 from whichlayer_evaluators._diagnosis._findings import Blame
 from whichlayer_evaluators._result import Layer
 
@@ -16,8 +16,12 @@ def crashed_step(trace: Trace) -> Blame | None:
     """The layer of the step that the crash came through. An error that was caught is not it."""
     last_start = max((step.start_ns for step in trace.steps), default=0)
 
+    # The agent's own time limit cancels the step that it was waiting for.
+    gave_up = (trace.error or "").startswith("TimeoutError")
+    endings = {trace.ending, Ending.CANCELLED} if gave_up else {trace.ending}
+
     def ended_the_trial(step: Step) -> bool:
-        if step.ending is not trace.ending or step.kind not in _LAYER_OF:
+        if step.ending not in endings or step.kind not in _LAYER_OF:
             return False
         return step.error == trace.error or step.end_ns >= last_start
 

@@ -56,7 +56,7 @@ class Recording:
         """End the trial and give its spans. Those still open end as cancelled.
 
         `result` is what the target returned, or with `streamed` the list of its items.
-        A TimeoutError or a cancellation ends the trial as cancelled, any other error as failed.
+        A cancellation ends the trial as cancelled, any other error as failed.
         """
         trial, root = self._trial, self._trial.root
         with trial.lock:
@@ -71,7 +71,7 @@ class Recording:
             forget(trial.open_foreign)
             trial.open_foreign.clear()
         now = time.time_ns()
-        stopped = isinstance(error, TimeoutError) or is_cancellation(error)
+        stopped = is_cancellation(error)
         if stopped or still_open:
             trial.run.cut_off = True
         if trial.refusal is not None:
@@ -80,7 +80,7 @@ class Recording:
             error = trial.blocked
         elif stopped:
             root.attributes[names.ENDING] = names.CANCELLED
-            error = str(error) or ("timed out" if isinstance(error, TimeoutError) else "cancelled")
+            error = str(error) or "cancelled"
         if self._stand_for_agent(result, streamed) or result is None:
             result = NO_RESULT
         root.end(result, error, streamed)
