@@ -269,3 +269,20 @@ def test_a_run_works_beside_alerts_and_keeps_no_webhook():
     run = evaluate(lambda question: "Apples.", [{"question": "What?", "must_include": "apples"}])
     assert run.summary.rates["pass_rate"].mean == 1
     assert "s3cret" not in str(run._record.settings)
+
+
+def test_unmeasured_traces_raise_their_own_alert_and_no_false_one(store):
+    add_scores(store, START, 0, 25)
+    add_scores(store, START, 475, failed=None, reason="the judge answered 500")
+    watcher(store, "failed <= 10%")(START + HOUR)
+    [notice] = recent_notices(store, 9)
+    assert (notice.rule, notice.value, notice.layer) == ("unmeasured <= 10%", 0.95, None)
+    assert notice.samples[0].reason == "the judge answered 500"
+
+
+def test_unmeasured_traces_do_not_end_an_alert(store):
+    add_scores(store, START, 60, 40)
+    add_scores(store, START + HOUR, 30, 30, over=2 * HOUR)
+    add_scores(store, START + HOUR, 2000, over=2 * HOUR, failed=None)
+    watch(watcher(store, "failed <= 10%"), 1, 3)
+    assert told(store, "failed <= 10%") == ["firing"]

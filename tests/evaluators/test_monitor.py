@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 
 from judge_server import JudgeServer, fails
-from judging import verdict, verdicts
+from judging import ranked, verdict, verdicts
 from live_traffic import asked, hex_id, in_queue, monitor_of, monitored, send
 from whichlayer_collector._store import Store
 from whichlayer_evaluators._endpoints import trial_span_id
-from whichlayer_evaluators._monitor import in_sample
+from whichlayer_evaluators._monitor import BatchScorer, in_sample
+from whichlayer_evaluators._settings import Settings
 
 
 @pytest.fixture
@@ -187,3 +188,23 @@ def test_a_broken_judge_neither_passes_a_trace_nor_hides_a_failure(store):
     with JudgeServer("no JSON") as server:
         monitored(store, **judged_by(server))
     assert outcomes(store) == {1: (None, None), 2: (True, "generation")}
+
+
+def test_irrelevant_results_fail_an_answer_and_not_a_hand_off(store):
+    send(store, asked(1), asked(2, answer="I don't have that information."))
+    with JudgeServer(ranked(0)) as server:
+        settings = judged_by(server) | {"relevance": {}, "judging": {"claims": "none"}}
+        monitored(store, **settings)
+    assert outcomes(store) == {1: (True, "retrieval"), 2: (False, None)}
+    assert "relevance" in BatchScorer(store, Settings(**settings)).checks
+
+
+def test_a_running_monitor_warns_once_of_what_it_cannot_measure(store, caplog):
+    Path("own.py").write_text("def broken(trace, case):\n    raise KeyError('plan')")
+    monitor = monitor_of(store, ahead=60, checks=["own.py:broken"])
+    for number in 1, 2:
+        send(store, asked(number))
+        monitor.round()
+    [said] = caplog.messages
+    assert said.startswith("1 trace could not be measured")
+    assert "KeyError" in said

@@ -55,13 +55,18 @@ def look_at_rules(
     windows = read(end_ns)
     earlier = read(end_ns - length) if any(alert.relative for alert, _ in subjects) else None
     for index, ((alert, _), before) in enumerate(zip(subjects, standings, strict=True)):
-        current = measure(windows[index].values)
+        # A trace that could not be measured neither begins an alert nor helps to end one.
+        window, quiet = windows[index], before.fired_ns is None
+        current = measure(window.at_best() if quiet else window.values)
         previous = measure(earlier[index].values) if earlier and alert.relative else None
         after = decide(alert, before, current, previous, end_ns, tests)
         look = _described(alert, after, current, previous)
-        if before.fired_ns is None and after.fired_ns is not None:
+        if window.unknown:
+            unknown = f" {counted(len(window.unknown), 'trace')} could not be measured."
+            look = replace(look, summary=look.summary + unknown)
+        if quiet and after.fired_ns is not None:
             earlier = earlier or read(end_ns - length)
-            layers, samples = windows[index].blame(earlier[index])
+            layers, samples = window.blame(earlier[index])
             summary = look.summary + _where_to_look(layers)
             look = replace(look, layer=next(iter(layers), None), samples=samples, summary=summary)
         yield look

@@ -13,8 +13,10 @@ from whichlayer_evaluators._settings import AlertSettings
 from whichlayer_evaluators._wording import listed, shortened
 
 TRAFFIC = "traces"
-OUTCOMES = ("failed", "escalated", "crashed", *(f"cause.{cause}" for cause in CAUSES))
+UNMEASURED = "unmeasured"
+OUTCOMES = ("failed", "escalated", "crashed", UNMEASURED, *(f"cause.{cause}" for cause in CAUSES))
 
+_UNLESS_WRITTEN = {TRAFFIC: f"{TRAFFIC} > 0", UNMEASURED: f"{UNMEASURED} <= 10%"}
 _PREVIOUS = re.compile(r"(?<=[<>=≥≤])\s*previous(?:\s*(?P<sign>[-+−])|\b)", re.I)
 
 
@@ -37,11 +39,12 @@ class Alert:
 def read_alerts(
     written: Sequence[AlertSettings], checks: Collection[str], topics: Collection[str]
 ) -> list[Alert]:
-    """With an alert on traffic added, unless there is one. Refuses a rule that cannot work."""
+    """With those added that tell when the others are blind. Refuses a rule that cannot work."""
     alerts = [_read(each, checks, topics) for each in written]
-    if alerts and not any(each.rule.metric == TRAFFIC for each in alerts):
-        longest = max(each.window for each in written)
-        alerts.append(_read(AlertSettings(rule=f"{TRAFFIC} > 0", window=longest), checks, topics))
+    for metric, rule in _UNLESS_WRITTEN.items():
+        if alerts and not any(each.rule.metric == metric for each in alerts):
+            longest = max(each.window for each in written)
+            alerts.append(_read(AlertSettings(rule=rule, window=longest), checks, topics))
     if len({each.id() for each in alerts}) < len(alerts):
         raise InputError("two [[alerts]] have the same rule and window. Keep one.")
     return alerts

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from whichlayer_collector._store import LiveScore
 from whichlayer_evaluators._alerts._records import Sample
+from whichlayer_evaluators._alerts._rules import UNMEASURED
 from whichlayer_evaluators._monitor import NOTHING_CAME_BACK
 from whichlayer_evaluators._result import Layer
 from whichlayer_evaluators._runs import CAUSES
@@ -18,6 +19,8 @@ _IN_ORDER = (*CAUSES, None)
 
 def value_of(metric: str, score: LiveScore) -> float | None:
     """None where it was skipped or not measured, which is neither good nor bad."""
+    if metric == UNMEASURED:
+        return float(score.failed is None)
     if metric in ("failed", "escalated", "crashed"):
         flag: bool | None = getattr(score, metric)
         return None if flag is None else float(flag)
@@ -37,6 +40,8 @@ class Window:
     high_is_bad: bool
     checks: Mapping[str, Layer]
     values: list[tuple[Hashable, float]] = field(default_factory=list)
+    unknown: list[Hashable] = field(default_factory=list)
+    """For a share of failures: the conversation of each trace that may or may not be one."""
     harm: defaultdict[str | None, float] = field(default_factory=lambda: defaultdict(float))
     """By layer, how far its traces are from the best value."""
     newest: defaultdict[str | None, deque[LiveScore]] = field(
@@ -45,6 +50,8 @@ class Window:
 
     def add(self, score: LiveScore) -> None:
         if (value := value_of(self.metric, score)) is None:
+            if self.metric == "failed" or self.metric.startswith("cause."):
+                self.unknown.append(score.conversation or score.trace_id)
             return
         self.values.append((score.conversation or score.trace_id, value))
         if harm := value if self.high_is_bad else 1 - value:
@@ -55,6 +62,12 @@ class Window:
             layer = score.layer or (own and str(own))
             self.harm[layer] += harm
             self.newest[layer].append(score)
+
+    def at_best(self) -> list[tuple[Hashable, float]]:
+        """As if no unknown trace failed. Left out, they would leave little but the failures."""
+        if not (self.values and self.high_is_bad):
+            return self.values
+        return [*self.values, *((conversation, 0.0) for conversation in self.unknown)]
 
     def blame(self, before: "Window") -> tuple[tuple[str, ...], tuple[Sample, ...]]:
         """The layers that got worse by most, which need not fail most. The earliest comes first."""

@@ -31,7 +31,7 @@ class BatchScorer:
         wanted = settings.judges and settings.monitor.judge_share
         self._judged = Scorer(settings) if wanted and settings.monitor.judge_daily_cap else None
         self._judges_back_ns: int | None = None
-        self.checks = live_checks(self._offline)
+        self.checks = live_checks(self._judged or self._offline)
 
     def __call__(self, trace_ids: Sequence[str], now_ns: int) -> list[Scored]:
         """One for each trace that the store still has."""
@@ -82,9 +82,10 @@ class BatchScorer:
         _log.warning("trace %s: %s", packed.trace_id, reason)
         # Where a check was at fault, the trace still has a time and a conversation.
         (read,) = each_in_time(self._traffic, [packed], self._settings.monitor.timeout)
+        checks = live_checks(self._offline)
         bare = Trace(id=packed.trace_id, start_ns=packed.arrived_ns)
         traces = [bare] if isinstance(read, BaseException) else read[0]
-        return Scored(packed.trace_id, tuple(unscorable(t, self.checks, reason) for t in traces))
+        return Scored(packed.trace_id, tuple(unscorable(t, checks, reason) for t in traces))
 
     def _judge_sample(self, batch: Sequence[Packed], scored: list[Scored], now_ns: int) -> None:
         """Where the judges have stopped, or the day's cap is reached, the offline score stands."""

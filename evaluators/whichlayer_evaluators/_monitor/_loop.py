@@ -13,6 +13,7 @@ from whichlayer_evaluators._monitor._sampling import reasons_to_review
 from whichlayer_evaluators._monitor._score import unscorable
 from whichlayer_evaluators._monitor._tally import Tally
 from whichlayer_evaluators._settings import Settings
+from whichlayer_evaluators._wording import counted
 
 ScoreBatch = Callable[[Sequence[str], int], Sequence[Scored]]
 """From trace ids and the time in nanoseconds. If it raises, the traces go back unscored."""
@@ -24,6 +25,7 @@ _SECONDS_BETWEEN_RENEWALS = 3
 _SECONDS_BETWEEN_LOOKS = 0.5
 # A batch that was lost counts as one. Then a trace has three on its own.
 _MOST_ATTEMPTS = 4
+_NS_BETWEEN_WARNINGS = 600 * 10**9
 
 _log = logging.getLogger("whichlayer")
 
@@ -47,6 +49,7 @@ class Monitor:
         self._batch_size = batch_size
         self._clock = clock
         self._stopped = threading.Event()
+        self._warned = 0, 0
 
     def stop(self) -> None:
         """End after the batch in hand. Safe from any thread."""
@@ -57,7 +60,16 @@ class Monitor:
         self._store.take_in_files()
         now_ns = self._clock()
         self._drain(now_ns - int(self._settings.settle * 1e9))
+        self._warn_of_unmeasured(now_ns)
         self._finish(now_ns)
+
+    def _warn_of_unmeasured(self, now_ns: int) -> None:
+        told, next_ns = self._warned
+        last, new = self.tally.last_unmeasured, self.tally.unmeasured - told
+        if last is not None and new and now_ns >= next_ns:
+            self._warned = self.tally.unmeasured, now_ns + _NS_BETWEEN_WARNINGS
+            count = counted(new, "trace")
+            _log.warning("%s could not be measured. In %s: %s", count, last.trace_id, last.reason)
 
     def once(self) -> None:
         """One round of all that has arrived. It sees out the claims of others, who may be dead."""

@@ -84,7 +84,9 @@ def _blame(found: Findings, crashed: bool, escalated: bool) -> Blame | None:
     # "A colleague will call" is courtesy. A figure in a hand-off is an answer after all.
     invented = found.failed("faithfulness")
     courtesy = escalated and invented and not any(map(str.isdigit, "".join(invented.evidence)))
-    return found.blame(*(n for n in found.layers if not (courtesy and n == "faithfulness")))
+    # With no label, a hand-off after poor results may well be right.
+    excused = {"relevance": escalated, "faithfulness": courtesy}
+    return found.blame(*(name for name in found.layers if not excused.get(name)))
 
 
 def _record(
