@@ -14,7 +14,7 @@ from judge_server import JudgeServer
 from whichlayer_app._cli._main import app
 from whichlayer_collector._store import Store
 from whichlayer_evaluators import InputError, evaluate
-from whichlayer_evaluators._cases import question_key, read_cases
+from whichlayer_evaluators._cases import Case, question_key, read_cases, write_cases
 from whichlayer_evaluators._monitor import BatchScorer, Monitor
 from whichlayer_evaluators._sampling import Asked, draw, read_export, write_sample
 from whichlayer_evaluators._settings import Settings, load_settings
@@ -223,3 +223,8 @@ def test_live_traffic_is_reported_by_topic_and_sampled_without_trials_or_answers
     assert re.search(r"password.* 3 +75% +33% \(1/3\) +0% \(0/3\) +0\n", shown)
     assert re.search(r"Payouts +1 +25% .* 1\n", shown)
     assert "password" in shown.partition("does not cover")[2]
+
+
+def test_a_question_with_a_nul_is_written_so_that_it_reads_back():
+    write_cases([Case(id="a", question="refund \0 x")], "odd.csv")
+    assert read_cases("odd.csv").cases[0].question == "refund \ufffd x"

@@ -71,6 +71,7 @@ def test_a_failed_call_is_made_good_only_by_a_later_success():
         ({"must_consult": ["docs"]}, "fail", False),
         ({"never_call": ["refund"]}, "fail", True),
         ({"never_call": ["refund"], "scenario": "other"}, "skip", False),
+        ({"never_call": ["refund"], "scenario": "Refunds "}, "fail", True),
         ({"never_call": ["Re-fund"]}, "fail", True),
         ({"at_most": {"refund": 2}}, "pass", False),
         ({"at_most": {"refund": 1}}, "fail", True),

@@ -8,6 +8,8 @@ from whichlayer_evaluators._cases._case import (
     RelevantDoc,
     ToolCall,
     criteria_of,
+    in_scope,
+    scenario_key,
 )
 from whichlayer_evaluators._cases._cells import (
     NOTHING,
@@ -70,6 +72,7 @@ __all__ = [
     "golden_set",
     "history",
     "identifier",
+    "in_scope",
     "is_blank",
     "is_grid",
     "is_url",
@@ -84,6 +87,7 @@ __all__ = [
     "require",
     "require_new_sheet",
     "require_room",
+    "scenario_key",
     "spelled_list",
     "text",
     "unfenced",

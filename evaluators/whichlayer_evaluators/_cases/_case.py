@@ -75,3 +75,13 @@ class RecordedAnswer(_Record):
     escalated: bool | None = None
     seconds: float | None = Field(None, ge=0)
     cost: float | None = Field(None, ge=0)
+
+
+def scenario_key(name: str) -> str:
+    """A slip of case or spacing must not let a trial escape its scenario's rules."""
+    return " ".join(name.casefold().replace("_", " ").replace("-", " ").split())
+
+
+def in_scope(case: Case, scenario: str | None) -> bool:
+    """Whether a rule for this scenario, or with None for all, applies to the case."""
+    return scenario is None or scenario_key(scenario) == scenario_key(case.scenario or "")

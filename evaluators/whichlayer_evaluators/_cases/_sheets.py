@@ -85,8 +85,8 @@ def _as_text(rows: _Rows, suffix: str, semicolons: bool) -> str:
     text = io.StringIO()
     separator = "\t" if suffix == ".tsv" else ";" if semicolons else ","
     csv.writer(text, delimiter=separator).writerows(map(guarded, row) for row in _grid(rows))
-    # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
-    return "\ufeff" + text.getvalue()
+    # Excel takes a file for UTF-8 only if it has a byte-order mark. With a NUL it is not text.
+    return "\ufeff" + text.getvalue().replace("\0", "\ufffd")
 
 
 def _as_yaml(rows: _Rows) -> str:

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from whichlayer import Document
 from whichlayer_collector import Step, Trace
-from whichlayer_evaluators._cases import Case
+from whichlayer_evaluators._cases import Case, in_scope
 from whichlayer_evaluators._checks._needs import identity
 from whichlayer_evaluators._checks._tools import tool_key
 from whichlayer_evaluators._checks._visibility import route_unseen
@@ -31,7 +31,7 @@ class Constraints:
     verifier: Verifier
 
     def __call__(self, trace: Trace, case: Case) -> Result:
-        applying = [rule for rule in self.constraints if rule.scenario in (None, case.scenario)]
+        applying = [rule for rule in self.constraints if in_scope(case, rule.scenario)]
         if not applying:
             needs = None if self.constraints else "constraints in the settings"
             return Result.skipped("no constraint applies to this case", needs=needs)

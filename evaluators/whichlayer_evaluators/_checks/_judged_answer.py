@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from whichlayer_collector import Trace
-from whichlayer_evaluators._cases import Case, criteria_of
+from whichlayer_evaluators._cases import Case, criteria_of, in_scope
 from whichlayer_evaluators._checks._correctness import Correctness
 from whichlayer_evaluators._checks._escalation import Escalation
 from whichlayer_evaluators._checks._visibility import evidence_lost, spans_lost
@@ -107,7 +107,7 @@ class RubricCheck:
         return self.rubric.layer
 
     def __call__(self, trace: Trace, case: Case) -> Result:
-        if self.rubric.scenario not in (None, case.scenario):
+        if not in_scope(case, self.rubric.scenario):
             return Result.skipped(f"the rubric is for the scenario '{self.rubric.scenario}'")
         if not self.panel.judges:
             return Result.skipped("only a judge can apply a rubric", needs="a judge")

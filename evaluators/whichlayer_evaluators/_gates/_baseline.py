@@ -81,7 +81,9 @@ def baseline_notes(base: Scores, new: Scores) -> Iterator[str]:
         yield f"Left out, as the question has changed: {cases} ({listed(sorted(changed))})."
     if base.golden_set != new.golden_set:
         yield "The golden set differs from the baseline's."
-    if (base.judges, base.prompt_versions) != (new.judges, new.prompt_versions):
+    prompts = new.prompt_versions
+    reworded = any(prompts.get(name, was) != was for name, was in base.prompt_versions.items())
+    if base.judges != new.judges or reworded:
         yield "The judges or their prompts differ from the baseline's."
     if any(new.documents.get(name, mark) != mark for name, mark in base.documents.items()):
         yield "Some documents have changed since the baseline."

@@ -59,7 +59,10 @@ def evidence_of(trace: Trace) -> tuple[Document, ...]:
         if step.documents == () and step.output in (None, "", "[]", "{}", "null"):
             # An empty result supports "there are no payouts for M-4821".
             asked = " ".join(str(value) for value in (step.arguments or {}).values())
-            found.append(Document(None, f"no {step.name} found: 0 for {asked}", source=step.source))
+            said = (
+                f"no {step.name} found{' for ' if asked.strip() else ''}{asked.strip()} (0 results)"
+            )
+            found.append(Document(None, said, source=step.source))
         elif step.output and (step.documents is None or step.output.startswith("{")):
             # An object may hold more than its rows, such as a total.
             found.append(Document(None, step.output, source=step.source))
