@@ -11,7 +11,7 @@ from release.surface import SNAPSHOT, surface
 from whichlayer_app._cli._main import app
 from whichlayer_app._reports import render_explanation
 from whichlayer_collector._store import Store
-from whichlayer_evaluators._runs import find_run
+from whichlayer_evaluators._runs import Scores, find_run
 
 RELEASES = sorted(path for path in Path(__file__).parent.glob("stored/*") if path.is_dir())
 
@@ -67,7 +67,8 @@ def test_its_traces_labels_and_live_scores_open_whole(release):
         assert [score.layer for score in store.live.between()] == ["rewrite"]
         [counted] = store.live.counts(0, 1, 3600 * 10**15)
         assert (counted.layer, counted.failed, counted.traces) == ("rewrite", True, 1)
-        assert [label.reviewer for label in store.labels.list()] == ["first reviewer"]
+        assert Scores.of(find_run(store, "after")).values("cause.rewrite")["q16"] == [1]
+        assert {label.reviewer for label in store.labels.list()} == {"first reviewer"}
 
 
 def test_an_earlier_json_report_still_serves_as_a_baseline(release):

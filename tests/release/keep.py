@@ -1,0 +1,88 @@
+"""Keep what this version stores, for every later one to open.
+
+At a release: python tests/release/keep.py VERSION
+"""
+
+import csv
+import gzip
+import os
+import sqlite3
+import subprocess
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from whichlayer_app._demo import CASES
+from whichlayer_collector._store import Store
+from whichlayer_evaluators._labelling import Reviewer, RunQueue
+from whichlayer_evaluators._runs import find_run
+
+KEPT_CASES = {"q12", "q16", "q17", "q18", "q19", "q20", "q21", "q22", "q35", "q47", "q55", "q56"}
+SETTINGS = """
+cases = "golden.csv"
+targets = { support = "whichlayer_app._demo:support" }
+constraints = [{ never_call = ["issue_refund"] }]
+alerts = [{ rule = "failed <= 5%" }]
+"""
+LIVE = """
+import whichlayer as wl
+from whichlayer_app._demo import support
+wl.init()
+support("What card fee does M-4821 pay?", scrub_ids=True)
+"""
+
+
+def keep(into):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        env = {k: v for k, v in os.environ.items() if not k.startswith(("WHICHLAYER_", "OTEL_"))}
+
+        def python(*arguments):
+            command = [sys.executable, *arguments]
+            return subprocess.check_output(command, cwd=folder, env=env)
+
+        def whichlayer(line):
+            return python("-m", "whichlayer_app", *line.split())
+
+        _write_project(folder)
+        whichlayer("run support --name before")
+        whichlayer("run support --name after --set scrub_ids=true --confirm")
+        whichlayer("calibrate after --labels labels.csv")
+        python("-c", LIVE)
+        whichlayer("monitor --once")
+        traces = whichlayer("traces --format json")
+        store = folder / ".whichlayer/store.db"
+        _label(store)
+        _forget_folders(store)
+        into.mkdir()
+        (into / "store.db.gz").write_bytes(gzip.compress(store.read_bytes(), mtime=0))
+        (into / "report.json").write_bytes(whichlayer("report before --format json"))
+        (into / "traces.json").write_bytes(traces)
+
+
+def _write_project(folder):
+    with CASES.open(encoding="utf-8", newline="") as file:
+        header, *rows = csv.reader(file)
+    with (folder / "golden.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([header, *(row for row in rows if row[0] in KEPT_CASES)])
+    (folder / "whichlayer.toml").write_text(SETTINGS)
+    labels = "case,check,label,reviewer\nq16,correctness,wrong,first reviewer\n"
+    (folder / "labels.csv").write_text(labels)
+
+
+def _label(file):
+    with Store.open(f"sqlite:///{file}") as store:
+        queue = RunQueue(find_run(store, "after"), "correctness", 1)
+        Reviewer(queue, "first reviewer").label(queue.items["1"], "wrong", "")
+
+
+def _forget_folders(store):
+    with closing(sqlite3.connect(store, isolation_level=None)) as database:
+        anywhere = "json_set(settings, '$.settings_folder', '.', '$.target_folder', '.')"
+        database.execute(f"UPDATE runs SET settings = {anywhere}")
+        database.execute("VACUUM")
+
+
+if __name__ == "__main__":
+    keep(Path(__file__).with_name("stored") / sys.argv[1])
