@@ -9,6 +9,7 @@ from whichlayer_evaluators._gates._baseline import baseline_findings, baseline_n
 from whichlayer_evaluators._gates._names import check_names
 from whichlayer_evaluators._gates._records import Finding, Gate, State
 from whichlayer_evaluators._gates._rules import Rule, parse_rule
+from whichlayer_evaluators._gates._scopes import idle_scope_notes, misspelt_scopes
 from whichlayer_evaluators._gates._soundness import calibration_findings, too_many_errors
 from whichlayer_evaluators._outcome import Bucket
 from whichlayer_evaluators._runs import Run, Scores
@@ -30,6 +31,7 @@ def gate(run: Run | Scores, settings: GateSettings, baseline: Scores | None = No
         findings += baseline_findings(baseline, scores, settings)
     if errors := too_many_errors(scores.trials, scores.layers, settings):
         findings.append(Finding("errors within the allowance", State.CANNOT_TELL, errors))
+    findings += misspelt_scopes(scores)
     if settings.min_kappa is not None:
         findings += calibration_findings(run if isinstance(run, Run) else None, settings.min_kappa)
     notes = [*(baseline_notes(baseline, scores) if baseline else ()), *_notes(scores, rules)]
@@ -69,6 +71,7 @@ def _rules(settings: GateSettings, baseline: Scores | None) -> list[Rule]:
 
 
 def _notes(scores: Scores, rules: Sequence[Rule]) -> Iterator[str]:
+    yield from idle_scope_notes(scores)
     metrics = {rule.metric for rule in rules}
     lucky = sum(trial.bucket is Bucket.LUCKY for trial in scores.trials)
     if lucky and "pass_rate" in metrics and metrics.isdisjoint(("clean_rate", "lucky")):

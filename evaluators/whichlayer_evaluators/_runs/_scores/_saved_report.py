@@ -46,6 +46,7 @@ class _Report(BaseModel):
     documents: dict[str, str] = {}
     settings: dict[str, JsonValue] = {}
     metrics: dict[str, _Metric]
+    only_scenarios: tuple[str, ...] = ()
     confirmation: JsonValue = None
     trials: tuple[TrialScores, ...]
 
@@ -99,6 +100,7 @@ def read_report(file: Path | str) -> Scores:
             name: m.prompt_versions for name, m in report.metrics.items() if m.prompt_versions
         },
         settings=report.settings,
+        narrowed=bool(report.only_scenarios),
         confirmed=report.confirmation is not None,
         trials=report.trials,
     )

@@ -39,6 +39,8 @@ class Scores:
     """Of each judged check."""
     settings: Mapping[str, JsonValue] = field(default_factory=dict)
     """As the JSON report has them."""
+    narrowed: bool = False
+    """Whether it was asked for some scenarios only."""
     confirmed: bool = False
     """Whether its causes were tested by replay."""
     reference: str | None = None
@@ -57,6 +59,7 @@ class Scores:
             judges=tuple(judge.model for judge in details.settings.judges),
             prompt_versions={n: c.prompt_versions for n, c in checks.items() if c.prompt_versions},
             settings=details.settings.model_dump(mode="json"),
+            narrowed=bool(details.scenarios),
             confirmed=run.summary.confirmation is not None,
             reference=reference_of(run),
             trials=scorecard_of(run),
