@@ -205,3 +205,8 @@ def test_the_break_even_is_never_sure_for_a_gain_within_noise():
     assert (found.points_needed, found.worth, found.periods) == pytest.approx((15, 6000, 5))
     assert found.periods_soonest < 5
     assert found.periods_latest is None
+
+
+def test_uneven_trials_are_pointed_out():
+    even, uneven = run("a", [trial(1), trial(2)]), run("b", [trial(1), trial(1), trial(2)])
+    assert [each.topic for each in compare(even, uneven).differences] == ["trials"]

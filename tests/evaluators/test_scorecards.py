@@ -132,7 +132,7 @@ def test_a_card_of_another_format_is_passed_over(monkeypatch):
 def test_a_comparison_says_when_only_one_run_was_confirmed():
     plain = Scores.of(evaluate(grocer, cases(2), name="plain"))
     [said] = compare(plain, replace(plain, name="proved", confirmed=True)).differences
-    assert (said.topic, "'proved' alone" in said.detail) == ("confirmation", True)
+    assert (said.topic, "'proved' alone" in said.detail) == ("causes", True)
 
 
 def test_a_large_unfinished_run_has_totals_for_its_page_and_exact_ones_for_reports(monkeypatch):

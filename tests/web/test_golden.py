@@ -130,7 +130,7 @@ def test_a_url_is_downloaded_on_reload_only_and_its_secrets_never_show(client):
         ({"prompt:claims.file": "agent.py"}, "no prompt 'claims.file'"),
         ({"prompt:claims": "x" * 20_001}, "over 20,000 characters"),
         ({"prompt:claims": "Be kind.", "judge": "none"}, "no judge is chosen"),
-        ({"name": "main"}, "'main' is taken"),
+        ({"name": "main"}, "'main' is kept for the gate's baseline"),
         ({"name": "latest"}, "always means the newest run"),
         ({"fingerprint": "0"}, "The golden set has changed"),
     ],

@@ -101,7 +101,7 @@ def test_a_newcomer_starts_a_run_and_follows_it_to_its_page(demo_home, page, ass
     page.get_by_label("scrub_ids").select_option("true")
     page.get_by_label("Name (optional)").fill("my first run")
     assert_accessible(page)
-    page.get_by_role("button", name="Start the run").click()
+    page.get_by_label("Name (optional)").press("Enter")
     results = page.get_by_role("link", name="See the results")
     expect(results).to_be_visible(timeout=PATIENCE_MS)
     expect(page.get_by_role("status")).to_contain_text("2 of 2 trials")

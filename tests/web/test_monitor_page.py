@@ -4,6 +4,7 @@ from pathlib import Path
 from prometheus_client.parser import text_string_to_metric_families
 
 from live_scores import HOUR, START, add_scores, watcher
+from live_traffic import asked, hex_id, monitored, send
 
 MARKUP = '<script>alert("x")</script>'
 
@@ -59,3 +60,12 @@ def test_a_person_reads_the_monitor(store, page, assert_accessible):
     page.get_by_text("Show the figures").click()
     assert page.get_by_role("region", name="Rates by period").is_visible()
     assert_accessible(page)
+
+
+def test_a_failed_trace_says_so_and_unmeasured_ones_are_counted(client, store):
+    send(store, asked(1), asked(2, query="fee"))
+    monitored(store)
+    assert "The monitor blames" not in client.get(f"/traces/{hex_id(1)}").text
+    assert "dropped &#39;M-4821&#39;" in client.get(f"/traces/{hex_id(2)}").text
+    add_scores(store, 10**9, 3, over=1, failed=None, span_id="other")
+    assert "3 traces could not be measured" in client.get("/monitor").text

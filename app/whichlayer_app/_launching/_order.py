@@ -134,6 +134,11 @@ def _name(wishes: Wishes, settings: Settings, store: Store, starting: set[str]) 
         return name in {*starting, settings.gate.baseline} or store.runs.find(name) is not None
 
     if wanted := wishes.name.strip():
+        if wanted == settings.gate.baseline:
+            raise InputError(
+                f"the name '{shortened(wanted)}' is kept for the gate's baseline, which only"
+                " `whichlayer run --name` may set. Choose another."
+            )
         if taken(choose_name(store, wanted, "")):
             raise InputError(f"the name '{shortened(wanted)}' is taken. Choose another.")
         return wanted

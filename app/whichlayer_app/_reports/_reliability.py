@@ -75,7 +75,10 @@ def _passes(table: Sequence[PassK]) -> str | None:
     ks = ", ".join(str(row.k) for row in rows)
     every = ", ".join(percent(row.pass_all) for row in rows)
     some = ", ".join(percent(row.pass_any) for row in rows)
-    return f"of {ks} trials, all pass (pass^k) {every} and any (pass@k) {some}"
+    said = f"of {ks} trials, all pass (pass^k) {every} and any (pass@k) {some}"
+    if all(row.cases == table[0].cases for row in rows):
+        return said
+    return f"{said}, over the {', '.join(f'{row.cases:,}' for row in rows)} cases with that many"
 
 
 def _icc(found: Icc) -> str:

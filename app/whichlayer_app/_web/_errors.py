@@ -11,6 +11,7 @@ from whichlayer_collector._store import StoreError
 from whichlayer_evaluators import InputError
 
 _TITLES = {404: "Not found", 500: "Something went wrong", 503: "The store cannot be read"}
+_WAYS_BACK = {"/traces": ("/traces", "the traces"), "/review": ("/review", "the queues")}
 _LONGEST_MESSAGE = 4000
 _COMMAND = re.compile(r"`(whichlayer [^`]*)`")
 _PLAIN_WORD = re.compile(r"(?!whichlayer )[a-z]+ ")
@@ -44,8 +45,8 @@ def _explain(request: Request, error: Exception) -> Response:
     if _PLAIN_WORD.match(message):
         message = message[0].upper() + message[1:]
     pieces = _COMMAND.split(message[:_LONGEST_MESSAGE])
-    in_traces = request.url.path.startswith("/traces/")
-    reply = page(request, "error.html", status, title=title, pieces=pieces, in_traces=in_traces)
+    back = _WAYS_BACK.get(request.url.path.rpartition("/")[0], ("/", "the runs"))
+    reply = page(request, "error.html", status, title=title, pieces=pieces, back=back)
     if isinstance(error, HTTPException):
         reply.headers.update(error.headers or {})
     return reply

@@ -71,12 +71,15 @@ def trace(
     agents = assemble(spans, load_settings().hints)
     if agent > len(agents) or step > max(len(agents[agent - 1].steps), 1):
         raise HTTPException(404, "The trace has no such agent or step.")
+    shown = agents[agent - 1]
+    scores = store_of(request).live.of(id.lower())
     return page(
         request,
         "trace.html",
         section="Traces",
         id=id.lower(),
-        trace=agents[agent - 1],
+        trace=shown,
+        scored=next((each for each in scores if each.span_id == shown.span_id), None),
         agent=agent,
         agents=len(agents),
         step=step,

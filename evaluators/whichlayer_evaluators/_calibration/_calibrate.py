@@ -112,7 +112,7 @@ def _of_check(check: str, marks: _Marks, trials: _Trials, settings: Settings) ->
     if ungraded := len(marks.keys() - {verdict.item for verdict in verdicts}):
         warnings.append(
             f"no judge graded {ungraded:,} of the {counted(len(marks), 'labelled item')} (the check"
-            " skipped or errored there), so no judge is measured on them."
+            " skipped, errored or did not run there), so no judge is measured on them."
         )
     examples = [
         Example(

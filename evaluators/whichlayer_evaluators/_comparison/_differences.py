@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 from whichlayer_evaluators._comparison._records import Difference
 from whichlayer_evaluators._comparison._shared import Cases, costs_of, unshared_checks
+from whichlayer_evaluators._outcome import Bucket
 from whichlayer_evaluators._runs import Scores
 from whichlayer_evaluators._wording import counted, listed
 
@@ -29,7 +30,10 @@ def differences(runs: Sequence[Scores], common: Collection[str]) -> Iterator[Dif
         said = (
             f"Causes were tested by replay in {which} alone, which can move blame between layers."
         )
-        yield Difference("confirmation", said)
+        yield Difference("causes", said)
+    if uneven := [run.name for run in runs if _is_uneven(run)]:
+        said = "Each case counts once here, so figures may differ from reports."
+        yield Difference("trials", f"In {listed(uneven)}, some cases have more than others. {said}")
     texts = defaultdict(set)
     for run in runs:
         for name, fingerprint in run.documents.items():
@@ -39,6 +43,11 @@ def differences(runs: Sequence[Scores], common: Collection[str]) -> Iterator[Dif
         yield Difference("documents", f"The text of {count} changed: {listed(changed, most=3)}.")
     if _vary(runs, costs_of):
         yield Difference("costs", f"Buckets have other costs. Those of '{runs[0].name}' are used.")
+
+
+def _is_uneven(run: Scores) -> bool:
+    counts = run.values(Bucket.CORRECT).counts
+    return len(set(counts[counts > 0].tolist())) > 1
 
 
 def too_many_ungraded(run: Scores) -> Difference | None:

@@ -24,7 +24,8 @@ class Difference:
         "verifier",
         "documents",
         "costs",
-        "confirmation",
+        "causes",
+        "trials",
     ]
     detail: str
 

@@ -17,7 +17,7 @@ _ASKS = re.compile(
 
 def unanswered(trace: Trace) -> Result | None:
     """The result of a check that needs the answer's text, where there is none."""
-    if trace.ending in (Ending.ERROR, Ending.CANCELLED):
+    if trace.ending._is_failure:
         return Result.skipped("the agent crashed")
     if trace.content_hidden:
         return Result.error("the answer's text was withheld or not recorded")

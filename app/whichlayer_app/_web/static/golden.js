@@ -29,3 +29,10 @@ if (all) {
   });
 }
 addEventListener("pageshow", recount);
+
+// Enter would press the form's first button, which searches.
+document.getElementById("start")?.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.isComposing || !event.target.matches("input")) return;
+  event.preventDefault();
+  event.currentTarget.querySelector("button.primary")?.click();
+});
