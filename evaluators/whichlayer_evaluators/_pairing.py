@@ -8,7 +8,10 @@ from whichlayer_evaluators._runs import Scores
 
 def shared_cases(runs: Iterable[Scores]) -> set[str]:
     """The ids that all of the runs asked. An id that was given to another question is not one."""
-    asked = [set(zip(r.card.case.tolist(), r.card.question.tolist(), strict=True)) for r in runs]
+    columns = [(run.card.case.tolist(), run.card.question.tolist()) for run in runs]
+    if all(each == columns[0] for each in columns):
+        return set(columns[0][0])
+    asked = [set(zip(*each, strict=True)) for each in columns]
     alike = asked[0].intersection(*asked[1:])
     first, *others = ({(case, " ".join(q.split())) for case, q in each - alike} for each in asked)
     return {case for case, _ in alike | first.intersection(*others)}

@@ -38,7 +38,7 @@ def paired(base: ByCase, new: ByCase, bounds: tuple[float, float] = (0, 1)) -> C
         dealt_lower, dealt_higher = by_dealing(_varying(old, now))
         p_lower, p_higher = max(p_lower, dealt_lower), max(p_higher, dealt_higher)
     mean = math.fsum(moved) / count
-    variance = max(0.0, math.fsum([each * each for each in moved]) / count - mean * mean)
+    variance = max(0.0, float((differences**2).mean()) - mean * mean) if moved else 0.0
     reach = bounds[1] - bounds[0]
     found = around(mean, variance, count, _range(moved, count), (-reach, reach))
     return Change(found.mean, found.low, found.high, p_lower, p_higher, count)

@@ -139,7 +139,8 @@ def read(document: Document) -> Text:
     return read_text(document.text or "", heading)
 
 
-@lru_cache(maxsize=1024)
+# More than a trace has. Each text is many objects, which every full collection of garbage walks.
+@lru_cache(maxsize=256)
 def read_text(text: str, heading: str = "") -> Text:
     rows = records(text)
     if rows is None:

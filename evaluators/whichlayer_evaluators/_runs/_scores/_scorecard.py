@@ -77,6 +77,8 @@ class Scorecard(Sequence[TrialScores]):
         """The same trials, with the codes of their cases counting into this list."""
         import numpy as np
 
+        if cases == self.case.values:
+            return replace(self, case=Column(cases, self.case.codes))
         places = {case: place for place, case in enumerate(cases)}
         codes = np.array([places[case] for case in self.case.values], np.intp)[self.case.codes]
         return replace(self, case=Column(cases, codes))
