@@ -2,7 +2,7 @@ from whichlayer_collector._store import Store, TrialRecord
 
 
 def add(store, run, case, marks, text):
-    record = TrialRecord(case, 0, None, "wrong", None, None, {"case": case}, marks, text)
+    record = TrialRecord(case, 0, None, "wrong", None, f"of {case}", {"case": case}, marks, text)
     store.runs.put_trials(run.id, [record], {})
 
 
@@ -10,8 +10,8 @@ def test_trials_are_found_by_all_their_marks_and_words_as_last_saved(store_url):
     with Store.open(store_url) as store:
         run, other = (store.runs.create(name, {}, [(c, {}) for c in "abc"]) for name in "xy")
 
-        def found(marks=(), words=(), skip=0):
-            count, page = store.runs.search(run.id, marks, words, skip, 2)
+        def found(marks=(), words=(), skip=0, **columns):
+            count, page = store.runs.search(run.id, marks, words, skip, 2, **columns)
             return count, "".join(data["case"] for data in page)
 
         add(store, run, "c", ("fee", "late"), "GRÖSSE 5%")
@@ -21,6 +21,9 @@ def test_trials_are_found_by_all_their_marks_and_words_as_last_saved(store_url):
         assert (found(), found(skip=2), found(skip=10**20)) == ((3, "ab"), (3, "c"), (3, ""))
         assert (found(["fee"]), found(["fee", "late"])) == ((2, "ac"), (1, "c"))
         assert (found(words=["größe"]), found(words=["5%"])) == ((2, "bc"), (1, "c"))
+        assert (found(bucket="wrong"), found(scenario="of b")) == ((3, "ab"), (1, "b"))
+        assert found(["fee"], bucket="wrong") == (2, "ac")
+        assert found(words=["5%"], scenario="of a") == (0, "")
         add(store, run, "c", ("early",), "")
         assert (found(["late"]), found(["early"])) == ((0, ""), (1, "c"))
         count, page = store.runs.newest(1, 5)

@@ -1,5 +1,6 @@
 """What a page may choose from: the settings, and the golden set that they name."""
 
+import gc
 import threading
 from collections import Counter
 from collections.abc import Sequence
@@ -90,11 +91,22 @@ class Library:
             with self._reading:
                 if self._kept is None or self._kept is kept or self._kept[0] != key:
                     self._kept = key, _load(source, settings)
+                    _freeze_what_is_loaded()
                 kept = self._kept
         shown = _host_only(cases) if is_url(cases) else cases
         if isinstance(kept[1], str):
             return Offer(settings, demo, shown, problem=kept[1])
         return Offer(settings, demo, shown, loaded=kept[1])
+
+
+def _freeze_what_is_loaded() -> None:
+    """Each full collection of garbage would walk every case, and stall a page or a batch of spans.
+
+    Only a server does this, which has frozen its own code. A frozen case is still freed.
+    """
+    if gc.get_freeze_count():
+        gc.collect()
+        gc.freeze()
 
 
 def _demo_settings(root: Path) -> Settings:

@@ -28,7 +28,7 @@ _RANGES = {
     "30d": ("30 days", 1440 * _MINUTE_NS, 30),
 }
 _NOTICES = 20
-_TRACES_FOR_TOPICS = 3000
+_TRACES_FOR_TOPICS = 2000
 
 
 @router.get("/monitor")

@@ -32,20 +32,24 @@ def write_listings(
 def listed(
     connection: Connection,
     run_key: ColumnElement[int],
+    columns: Mapping[str, str],
     marks: Iterable[str],
     words: Iterable[str],
     skip: int,
     most: int,
 ) -> tuple[int, list[Mapping[str, Any]]]:
-    places = select(*(listings.c[name] for name in _PLACE)).where(
-        listings.c.run_key == run_key,
-        *(listings.c.marks.contains(_short(mark)) for mark in marks),
-        *(listings.c.folded.contains(folded(word), autoescape=True) for word in words),
-    )
+    tests = [listings.c.marks.contains(_short(mark)) for mark in marks]
+    tests += [listings.c.folded.contains(folded(word), autoescape=True) for word in words]
+    # A column's index rules most trials out before any listing is read.
+    first = trials if columns else listings
+    if columns and tests:
+        tests += [listings.c[name] == trials.c[name] for name in _PLACE]
+    tests += [trials.c[name] == value for name, value in columns.items()]
+    places = select(*(first.c[name] for name in _PLACE)).where(first.c.run_key == run_key, *tests)
     count = connection.execute(places.with_only_columns(func.count())).scalar_one()
     if skip >= count:
         return count, []
-    page = places.order_by(listings.c.position, listings.c.trial)
+    page = places.order_by(first.c.position, first.c.trial)
     on_page = page.offset(skip).limit(min(most, count - skip)).subquery()
     query = select(trials.c.data).where(*(trials.c[name] == on_page.c[name] for name in _PLACE))
     return count, list(connection.scalars(query.order_by(on_page.c.position, on_page.c.trial)))

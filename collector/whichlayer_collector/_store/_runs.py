@@ -155,11 +155,20 @@ class RunStore:
             )
 
     def search(
-        self, run_id: str, marks: Iterable[str], words: Iterable[str], skip: int, most: int
+        self,
+        run_id: str,
+        marks: Iterable[str],
+        words: Iterable[str],
+        skip: int,
+        most: int,
+        **columns: str,
     ) -> tuple[int, list[Json]]:
-        """How many trials have every mark and word, and the data of one page of them."""
+        """How many trials have every mark and word, and the data of one page of them.
+
+        `columns` may give their `bucket`, `cause` and `scenario`.
+        """
         with self._database.reading() as connection:
-            return listed(connection, _key(run_id), marks, words, skip, most)
+            return listed(connection, _key(run_id), columns, marks, words, skip, most)
 
     def documents(self, run_id: str) -> dict[str, str]:
         """The fingerprint of each document that the run saw, by the document's id."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from whichlayer_evaluators._comparison._records import CaseChange, CausePart
@@ -16,7 +17,11 @@ _ROUNDING = 1e-12
 
 
 def graded_by_both(base: Scorecard, new: Scorecard) -> tuple[Scorecard, Scorecard]:
-    """Of two cards that are lined up, the graded trials of the cases that have some in each."""
+    """Of two cards that are lined up, the graded trials of the cases that have some in each.
+
+    Their checks are left behind.
+    """
+    base, new = (replace(card, checks={}) for card in (base, new))
     before, after = (card.by_case(card.passed, card.graded).counts > 0 for card in (base, new))
     base, new = (card.only(card.graded & (before & after)[card.case.codes]) for card in (base, new))
     return base, new

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 FILTERS = ("outcome", "bucket", "cause", "scenario", "check", "pattern", "rate", "lacks", "text")
 """`check` is as in "recall:fail", `lacks` is "scenario" or "cause", and `text` holds words."""
 
+_COLUMNS = ("bucket", "cause", "scenario")
 _OUTCOMES = {True: "passed", False: "failed", None: "ungraded"}
 _LONGEST_SEARCHED = 4000
 
@@ -38,9 +39,10 @@ def find_trials(
     run: Run, filters: Mapping[str, str], skip: int, most: int
 ) -> tuple[int, list[Trial]]:
     """How many trials match all the filters, and a page of them in the golden set's order."""
-    marks = [f"{name}={value}" for name, value in filters.items() if name != "text"]
+    columns = {name: value for name, value in filters.items() if name in _COLUMNS}
+    marks = [f"{name}={v}" for name, v in filters.items() if name not in (*_COLUMNS, "text")]
     words = filters.get("text", "").split()
-    count, page = run._store.runs.search(run.id, marks, words, skip, most)
+    count, page = run._store.runs.search(run.id, marks, words, skip, most, **columns)
     return count, [TRIAL.validate_python(data) for data in page]
 
 

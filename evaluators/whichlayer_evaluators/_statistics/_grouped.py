@@ -22,7 +22,7 @@ class Grouped(Mapping[str, Sequence[float]]):
 
         self.cases, self.owners, self.numbers = cases, owners, numbers
         self.counts = np.bincount(owners, minlength=len(cases))
-        self.sums = np.bincount(owners, numbers, minlength=len(cases)).astype(float)
+        self.sums = np.bincount(owners, numbers, minlength=len(cases)).astype(float, copy=False)
 
     @classmethod
     def of(cls, values: ByCase) -> "Grouped":

@@ -12,7 +12,7 @@ from whichlayer_evaluators._runs._scores._trial_scores import CheckScore, TrialS
 
 _FORMAT = 1
 """Raise it when `TrialScores` changes. A card of another format is passed over."""
-_CODE = "<u4"
+_CODE = "<i4"
 
 
 def packed(card: Scorecard) -> bytes:
@@ -30,11 +30,11 @@ def packed(card: Scorecard) -> bytes:
 def unpacked(data: bytes) -> Scorecard | None:
     import numpy as np
 
-    line, _, rest = data.partition(b"\n")
+    line = data[: data.index(b"\n") + 1] if b"\n" in data else data
     if (head := orjson.loads(line))["format"] != _FORMAT:
         return None
     count = len(head["columns"]) + len(head["checks"])
-    codes = iter(np.split(np.frombuffer(rest, _CODE).astype(np.intp), count))
+    codes = iter(np.split(np.frombuffer(data, _CODE, offset=len(line)), count))
 
     def column(field: str, values: object) -> Column[Any]:
         return Column(_list_of(field).validate_python(values), next(codes))

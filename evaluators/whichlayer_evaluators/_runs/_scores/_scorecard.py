@@ -64,7 +64,9 @@ class Scorecard(Sequence[TrialScores]):
 
     def by_case(self, values: "NDArray[Any]", rows: "NDArray[np.bool_]") -> Grouped:
         """Of one value for each trial, those in these rows."""
-        return Grouped(self.case.values, self.case.codes[rows], values[rows].astype(float))
+        kept = slice(None) if rows.all() else rows
+        numbers = values[kept].astype(float, copy=False)
+        return Grouped(self.case.values, self.case.codes[kept], numbers)
 
     def only(self, wanted: "NDArray[np.bool_]") -> "Scorecard":
         return self if wanted.all() else self.rows(wanted.nonzero()[0])
