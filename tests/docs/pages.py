@@ -38,6 +38,7 @@ EXEMPT = {
         "rivals/bin/pip install": INSTALLS,
     },
     "store.md": {"pip install": INSTALLS},
+    "web.md": {"python benchmarks/pages.py": BENCHMARK},
     "verifier.md": {
         "python benchmarks/agreement.py": BENCHMARK,
         "OMP_NUM_THREADS=1 python benchmarks/agreement.py": BENCHMARK,
