@@ -117,3 +117,8 @@ def test_every_question_is_counted_once(questions):
     report = report_on([*map(scored, questions)], Coverage(named(), None))
     assert sum(row.traffic.count for row in report.rows) == sum(bool(q.strip()) for q in questions)
     assert "\x1b" not in str(render_topics(report))
+
+
+def test_a_scenario_names_its_topic_as_it_names_a_constraint():
+    topics = Topics.of(Settings(topics={"Card fees": ["What is the fee?"]}), None)
+    assert (topics.named("card_fees"), topics.named("fees")) == ("Card fees", None)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Self
 
 from whichlayer_collector import Turn
-from whichlayer_evaluators._cases import Case, GoldenSet, question_key
+from whichlayer_evaluators._cases import Case, GoldenSet, question_key, scenario_key
 from whichlayer_evaluators._judges import Judge, JudgeError
 from whichlayer_evaluators._settings import Settings
 from whichlayer_evaluators._topics._judged import ask_for_topic
@@ -36,10 +36,10 @@ class Topics:
             name: [(question, ()) for question in questions]
             for name, questions in settings.topics.items()
         }
-        names = {name.casefold(): name for name in examples}
+        names = {scenario_key(name): name for name in examples}
         for case in golden.cases if golden else ():
-            if case.scenario and (not settings.topics or case.scenario.casefold() in names):
-                name = names.setdefault(case.scenario.casefold(), case.scenario)
+            if case.scenario and (not settings.topics or scenario_key(case.scenario) in names):
+                name = names.setdefault(scenario_key(case.scenario), case.scenario)
                 examples.setdefault(name, []).append((case.question, case.history))
         return cls(examples)
 
@@ -63,8 +63,8 @@ class Topics:
         return self._by_words.topic(vector_of(question, history), follow_up=bool(history))
 
     def named(self, scenario: str | None) -> str | None:
-        wanted = (scenario or "").casefold()
-        return next((name for name in self.names if name.casefold() == wanted), None)
+        wanted = scenario_key(scenario or "")
+        return next((name for name in self.names if scenario_key(name) == wanted), None)
 
     def of_case(self, case: Case) -> str | None:
         return self.named(case.scenario) or self.sort(case.question, case.history)
