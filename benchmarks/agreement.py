@@ -36,12 +36,12 @@ from labelled.training import Answer, held_out, labelled_answers
 from planted.corpus import Corpus
 from whichlayer_collector import Trace
 from whichlayer_evaluators import Case, Status
-from whichlayer_evaluators._checks._correctness import Correctness
-from whichlayer_evaluators._errors import InputError
-from whichlayer_evaluators._runs import with_judges
-from whichlayer_evaluators._scoring import Scorer
+from whichlayer_evaluators._evaluation import with_judges
+from whichlayer_evaluators._model.errors import InputError
+from whichlayer_evaluators._scoring.checks.correctness import Correctness
+from whichlayer_evaluators._scoring.scorer import Scorer
+from whichlayer_evaluators._scoring.verifier import Model, OfflineVerifier, abstains
 from whichlayer_evaluators._settings import load_settings
-from whichlayer_evaluators._verifier import Model, OfflineVerifier, abstains
 
 SUPPORT_SETS = ("ragtruth_qa", "ragtruth_summary", "ragtruth_data2txt", "expertqa", "summedits")
 

@@ -14,14 +14,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from operator import add, sub
 
-from whichlayer_evaluators._alerts._decision import (
+from whichlayer_evaluators._live.alerts.decision import (
     LOOKS_A_WINDOW,
     Standing,
     decide,
     from_sums,
     sums,
 )
-from whichlayer_evaluators._alerts._rules import read_alerts
+from whichlayer_evaluators._live.alerts.rules import read_alerts
 from whichlayer_evaluators._settings import AlertSettings
 
 FIXED, RELATIVE = "failed <= 5%", "failed <= previous"

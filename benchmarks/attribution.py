@@ -24,7 +24,7 @@ from planted.corpus import Corpus
 from planted.faults import Planted, plant
 from planted.mixtures import doubled, unsteady
 from whichlayer_evaluators import Layer, evaluate
-from whichlayer_evaluators._runs import Trial
+from whichlayer_evaluators._model import Trial
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,11 @@ from pathlib import Path
 from sqlalchemy import text
 
 from whichlayer_collector._store import Store
-from whichlayer_collector._store._live_counts import replace_live
-from whichlayer_collector._store._tables import live, metadata, traces
-from whichlayer_collector._store._values import digest
-from whichlayer_evaluators._runs import find_run, finish_run
+from whichlayer_collector._store.live_counts import replace_live
+from whichlayer_collector._store.tables import live, metadata, traces
+from whichlayer_collector._store.values import digest
+from whichlayer_evaluators._evaluation.finishing import finish_run
+from whichlayer_evaluators._runs import find_run
 
 # Above every key and position in the demo.
 APART = 10_000

@@ -11,7 +11,7 @@ import json
 from pathlib import Path
 
 from labelled.training import fit, labelled_answers
-from whichlayer_evaluators._verifier._model import WEIGHTS_FILE
+from whichlayer_evaluators._scoring.verifier.model import WEIGHTS_FILE
 
 
 def main() -> None:

@@ -24,14 +24,8 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 with atheris.instrument_imports(include=["whichlayer_collector"]):
     from whichlayer import _attributes
     from whichlayer_collector import _dialects
-    from whichlayer_collector._otlp import (
-        OtlpError,
-        decode_spans,
-        parse_json,
-        parse_request,
-        split_by_trace,
-        to_json,
-    )
+    from whichlayer_collector._otlp import OtlpError, decode_spans, parse_request, split_by_trace
+    from whichlayer_collector._otlp.json_form import parse_json, to_json
 
 KINDS = {
     "whichlayer.kind": ["agent", "retrieval", "tool", "rerank", "route", "rewrite", "step"],

@@ -18,8 +18,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from whichlayer_evaluators import Bucket, Layer, Status
-from whichlayer_evaluators._gates import State, gate
-from whichlayer_evaluators._runs import CheckScore, Column, Scorecard, Scores, TrialScores
+from whichlayer_evaluators._decisions.gates import State, gate
+from whichlayer_evaluators._runs.scores import CheckScore, Column, Scorecard, Scores, TrialScores
 from whichlayer_evaluators._settings import GateSettings
 from whichlayer_evaluators._statistics import interval, paired
 

@@ -10,9 +10,10 @@ import sys
 import time
 from collections import Counter
 
-from whichlayer_evaluators._cases import Case, golden_set, read_cases
+from whichlayer_evaluators._cases import golden_set, read_cases
+from whichlayer_evaluators._live.topics import NewTopics, Topics
+from whichlayer_evaluators._model import Case
 from whichlayer_evaluators._settings import Settings
-from whichlayer_evaluators._topics import NewTopics, Topics
 
 DRAWS = 10
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from whichlayer_collector._store import Store
 from whichlayer_evaluators._cases import read_answers
-from whichlayer_evaluators._runs import score_answers
+from whichlayer_evaluators._evaluation import score_answers
 from whichlayer_evaluators._settings import Settings
 
 PROFILE = {"methods": [{"method": "card_4451"}, {"method": "paypal_7730"}]}

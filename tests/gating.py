@@ -1,8 +1,8 @@
 """Runs spelt with a letter for each trial, and the gate's verdict on them."""
 
 from whichlayer_evaluators import Bucket, Layer, Status
-from whichlayer_evaluators._gates import gate
-from whichlayer_evaluators._runs import CheckScore, Scores, TrialScores
+from whichlayer_evaluators._decisions.gates import gate
+from whichlayer_evaluators._runs.scores import CheckScore, Scores, TrialScores
 from whichlayer_evaluators._settings import GateSettings
 
 PASS, FAIL = CheckScore(Status.PASS, 1), CheckScore(Status.FAIL, 0)

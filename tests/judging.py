@@ -3,11 +3,11 @@
 import re
 
 from judge_server import JudgeServer
-from whichlayer_evaluators._checks import built_in_checks
-from whichlayer_evaluators._diagnosis import Findings, diagnose
-from whichlayer_evaluators._judges import open_judges
+from whichlayer_evaluators._scoring.checks import built_in_checks
+from whichlayer_evaluators._scoring.diagnosis import Findings, diagnose
+from whichlayer_evaluators._scoring.judges.client import open_judges
+from whichlayer_evaluators._scoring.verifier import OfflineVerifier
 from whichlayer_evaluators._settings import Settings
-from whichlayer_evaluators._verifier import OfflineVerifier
 
 
 def checks_at(url, judges=({"model": "judge-a"},), judging=None, **fields):

@@ -7,10 +7,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import count
 
 from whichlayer_collector._store import LiveCheck, LiveScore
-from whichlayer_collector._store._backlog import _row
-from whichlayer_collector._store._live_counts import replace_live
-from whichlayer_evaluators._alerts import Watcher
-from whichlayer_evaluators._result import Layer
+from whichlayer_collector._store.backlog import _row
+from whichlayer_collector._store.live_counts import replace_live
+from whichlayer_evaluators._live.alerts import Watcher
+from whichlayer_evaluators._model.result import Layer
 from whichlayer_evaluators._settings import Settings
 
 MINUTE = 60 * 10**9

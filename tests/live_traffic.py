@@ -7,7 +7,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
 from whichlayer import _attributes as names
-from whichlayer_evaluators._monitor import BatchScorer, Monitor
+from whichlayer_evaluators._live.monitor import BatchScorer, Monitor
 from whichlayer_evaluators._settings import Settings
 
 FACT = "The payout fee for M-4821 is 2.9%."

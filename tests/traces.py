@@ -5,8 +5,8 @@ from dataclasses import replace
 from whichlayer import Document
 from whichlayer_collector import Step, StepKind, Trace
 from whichlayer_evaluators import Case
-from whichlayer_evaluators._cases import RelevantDoc
-from whichlayer_evaluators._scoring import Scorer
+from whichlayer_evaluators._model import RelevantDoc
+from whichlayer_evaluators._scoring.scorer import Scorer
 from whichlayer_evaluators._settings import Settings
 
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from whichlayer_evaluators import InputError
-from whichlayer_evaluators._runs import Agent, load_agent
+from whichlayer_evaluators._evaluation import Agent, load_agent
+from whichlayer_evaluators._model import listed
 from whichlayer_evaluators._settings import Settings
-from whichlayer_evaluators._wording import listed
 
 
 def find_target(given: str | None, settings: Settings) -> tuple[str, Path]:

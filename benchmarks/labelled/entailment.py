@@ -5,8 +5,8 @@ from pathlib import Path
 
 from labelled.rows import Row, read_rows
 from labelled.support import accuracy, always, checked
-from whichlayer_evaluators._errors import InputError
-from whichlayer_evaluators._verifier import OfflineVerifier, Verifier, with_local_model
+from whichlayer_evaluators._model.errors import InputError
+from whichlayer_evaluators._scoring.verifier import OfflineVerifier, Verifier, with_local_model
 
 _SETS = {"faithfulness": "ragtruth_qa", "citations": "wice"}
 

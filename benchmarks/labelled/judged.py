@@ -10,10 +10,10 @@ from sklearn.metrics import cohen_kappa_score
 from labelled.rows import Row, documents_of, read_rows, searched
 from whichlayer_collector import Citation, Trace
 from whichlayer_evaluators import Case, Result, Status
-from whichlayer_evaluators._checks import Check, built_in_checks
-from whichlayer_evaluators._judges import Judge, open_judges
+from whichlayer_evaluators._scoring.checks import Check, built_in_checks
+from whichlayer_evaluators._scoring.judges.client import Judge, open_judges
+from whichlayer_evaluators._scoring.verifier import OfflineVerifier, claims
 from whichlayer_evaluators._settings import Settings
-from whichlayer_evaluators._verifier import OfflineVerifier, claims
 
 Labelled = tuple[Trace, Case, bool]
 """An answer, its case, and whether people would pass it."""

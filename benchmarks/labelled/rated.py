@@ -10,10 +10,10 @@ from scipy.stats import spearmanr
 from labelled.rows import Row, group_of, read_rows
 from whichlayer import Document
 from whichlayer_evaluators import Bucket, Case, Status
-from whichlayer_evaluators._cases import RecordedAnswer
-from whichlayer_evaluators._outcome import PASSING, Outcome
-from whichlayer_evaluators._runs._traces import reported_trace
-from whichlayer_evaluators._scoring import Scorer
+from whichlayer_evaluators._model import RecordedAnswer
+from whichlayer_evaluators._model.outcome import PASSING, Outcome
+from whichlayer_evaluators._runs.traces import reported_trace
+from whichlayer_evaluators._scoring.scorer import Scorer
 
 _TOP_MARK = 4
 _POOR_MARK = 2

@@ -11,9 +11,9 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 from labelled.rows import Row, documents_of, group_of, searched
 from whichlayer_collector import Citation
 from whichlayer_evaluators import Case, Result, Status
-from whichlayer_evaluators._checks._citations import Citations
-from whichlayer_evaluators._checks._faithfulness import Faithfulness
-from whichlayer_evaluators._verifier import Verifier, claims
+from whichlayer_evaluators._scoring.checks.citations import Citations
+from whichlayer_evaluators._scoring.checks.faithfulness import Faithfulness
+from whichlayer_evaluators._scoring.verifier import Verifier, claims
 
 VerifierFor = Callable[[str], Verifier]
 """The verifier to use for a group of rows."""

@@ -7,8 +7,8 @@ from labelled.rows import searched
 from planted.corpus import Corpus
 from whichlayer_collector import Citation, Trace
 from whichlayer_evaluators import Case, Status
-from whichlayer_evaluators._checks._citations import Citations
-from whichlayer_evaluators._verifier import Verifier, claims
+from whichlayer_evaluators._scoring.checks.citations import Citations
+from whichlayer_evaluators._scoring.verifier import Verifier, claims
 
 
 def swaps_caught(corpora: Sequence[Corpus], verifier: Verifier, every: int) -> list[list[bool]]:

@@ -12,9 +12,9 @@ from recorded.conversations import WRITES
 from whichlayer_collector import Trace
 from whichlayer_evaluators import Case
 from whichlayer_evaluators._cases import read_answers
-from whichlayer_evaluators._result import Support
-from whichlayer_evaluators._runs._traces import reported_trace
-from whichlayer_evaluators._scoring import Scorer
+from whichlayer_evaluators._model.result import Support
+from whichlayer_evaluators._runs.traces import reported_trace
+from whichlayer_evaluators._scoring.scorer import Scorer
 from whichlayer_evaluators._settings import Settings
 
 TALK_SETTINGS = Settings.model_validate({"traces": {"writes": WRITES}})

@@ -10,16 +10,16 @@ import numpy as np
 from labelled.rows import Row, documents_of, group_of, read_rows
 from labelled.support import always, checked
 from labelled.talks import TALK_SETTINGS, successful
-from whichlayer_evaluators._result import Verdict
-from whichlayer_evaluators._scoring import Scorer
-from whichlayer_evaluators._verifier import (
+from whichlayer_evaluators._model.result import Verdict
+from whichlayer_evaluators._scoring.scorer import Scorer
+from whichlayer_evaluators._scoring.verifier import (
     Labelled,
     Model,
     OfflineVerifier,
     fitted,
-    shipped_model,
     to_be_checked,
 )
+from whichlayer_evaluators._scoring.verifier.model import shipped_model
 
 FOLDS = 5
 _WEIGHTS = {"ragtruth_qa": 1.0, "wice": 0.5, "ragtruth_data2txt": 0.3, "ragtruth_summary": 0.2}

@@ -7,7 +7,8 @@ from pathlib import Path
 import bm25s
 
 import whichlayer as wl
-from whichlayer_evaluators._cases import Case, read_cases, read_corpus
+from whichlayer_evaluators._cases import read_cases, read_corpus
+from whichlayer_evaluators._model import Case
 
 TOP_K = 5
 _SHELVES = ("north", "south", "west")

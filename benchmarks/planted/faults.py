@@ -9,7 +9,7 @@ from planted import replies
 from planted.agent import Call, Script
 from planted.corpus import Corpus, words
 from whichlayer_evaluators import Case, Layer
-from whichlayer_evaluators._cases import ToolCall
+from whichlayer_evaluators._model import ToolCall
 
 _FILLERS = words(
     "information details overview explain about facts guide summary background reference help "

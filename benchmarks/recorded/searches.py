@@ -16,7 +16,7 @@ from typing import Any
 
 import whichlayer as wl
 from whichlayer_evaluators import Layer, Status, evaluate
-from whichlayer_evaluators._runs import Trial
+from whichlayer_evaluators._model import Trial
 
 Row = Mapping[str, Any]
 _SEED = 1

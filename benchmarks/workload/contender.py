@@ -40,8 +40,8 @@ def whichlayer(_url: str) -> Score:
     """The three checks, from plain values to results in memory, as the others are asked to."""
     from whichlayer import Document
     from whichlayer_collector import Step, StepKind, Trace
-    from whichlayer_evaluators._cases import Case
-    from whichlayer_evaluators._scoring import Scorer
+    from whichlayer_evaluators._model import Case
+    from whichlayer_evaluators._scoring.scorer import Scorer
     from whichlayer_evaluators._settings import Settings
 
     scorer = Scorer(Settings())
@@ -62,7 +62,7 @@ def whichlayer_in_full(_url: str) -> Score:
     """All that `score --answers` does: read the file, run every check, save and total the run."""
     from whichlayer_collector._store import Store
     from whichlayer_evaluators._cases import read_answers
-    from whichlayer_evaluators._runs import score_answers
+    from whichlayer_evaluators._evaluation import score_answers
     from whichlayer_evaluators._settings import Settings
 
     store = Store.open("sqlite:///store.db")

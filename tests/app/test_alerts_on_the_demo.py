@@ -6,8 +6,8 @@ from pathlib import Path
 
 from live_scores import webhook
 from whichlayer_collector._store import Store
-from whichlayer_evaluators._alerts import Watcher, alert_states
-from whichlayer_evaluators._monitor import BatchScorer, Monitor
+from whichlayer_evaluators._live.alerts import Watcher, alert_states
+from whichlayer_evaluators._live.monitor import BatchScorer, Monitor
 from whichlayer_evaluators._settings import load_settings
 
 USERS = """

@@ -10,12 +10,13 @@ import pytest
 from typer.testing import CliRunner
 
 from judge_server import JudgeServer
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli.commands import app
 from whichlayer_collector._store import Label, Store
 from whichlayer_evaluators import InputError
-from whichlayer_evaluators._calibration import calibrations_of, find_calibration
 from whichlayer_evaluators._cases import read_answers
-from whichlayer_evaluators._runs import find_run, score_again, score_answers
+from whichlayer_evaluators._evaluation import score_again, score_answers
+from whichlayer_evaluators._runs import calibrations_of, find_calibration, find_run
+from whichlayer_evaluators._scoring.verifier.offline import offline_verifier
 from whichlayer_evaluators._settings import Settings
 
 RIGHT, HALF, WRONG = "The fee is $15, due on Friday.", "The fee is $15.", "=The fee is $99."
@@ -162,8 +163,8 @@ def test_stored_labels_follow_a_run_scored_again_and_the_newest_result_is_kept(
     with Store.open() as store:
         store.labels.put([label("000", True), label("001", "unsupported"), label("002", "meh")])
         assert "1 stored label left out" in printed("r")
-        subject = "faithfulness", "offline verifier", Settings().verifier.offline.version
-        assert find_calibration(store, *subject).found.agreement.kappa == 1
+        subject = "faithfulness", "offline verifier", offline_verifier(Settings()).version
+        assert find_calibration(store, *subject).agreement.kappa == 1
         store.labels.put([label("002", 0)])
         again = score_again(find_run(store, "r"), None, Settings(), name="again")
         printed("again")

@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from whichlayer_app._cli import _monitor, _score
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli import monitor
+from whichlayer_app._cli import score as score_command
+from whichlayer_app._cli.commands import app
 from whichlayer_collector._store import Store
 from whichlayer_evaluators import InputError
-from whichlayer_evaluators._cluster import Cluster, _client
-from whichlayer_evaluators._monitor import BatchScorer
+from whichlayer_evaluators._evaluation.cluster import Cluster, client
+from whichlayer_evaluators._live.monitor import BatchScorer
 from whichlayer_evaluators._runs import documents_of, find_run
 from whichlayer_evaluators._settings import Settings, load_settings
 
@@ -38,10 +39,10 @@ def spell(store):
 @pytest.fixture(autouse=True)
 def _in_process(_empty_folder, repository, monkeypatch):
     monkeypatch.syspath_prepend(repository / "benchmarks")
-    for command in _monitor, _score:
+    for command in monitor, score_command:
         monkeypatch.setattr(command, "reserved_output", lambda: nullcontext(sys.stdout))
-    monkeypatch.setattr(_monitor, "_stop_on_signals", lambda stop: None)
-    monkeypatch.setattr(_monitor.gc, "freeze", lambda: None)
+    monkeypatch.setattr(monitor, "_stop_on_signals", lambda stop: None)
+    monkeypatch.setattr(monitor.gc, "freeze", lambda: None)
 
 
 @pytest.fixture
@@ -115,12 +116,12 @@ def test_a_cluster_gives_the_results_of_one_process_though_a_worker_is_killed(
             assert next(shares) == 2, "one thread is left, which has room for two shares"
 
         with monkeypatch.context() as patch:
-            patch.setattr(_client, "fingerprints", lambda checks, _: dict.fromkeys(checks, "new"))
+            patch.setattr(client, "fingerprints", lambda checks, _: dict.fromkeys(checks, "new"))
             with pytest.raises(InputError, match=r"other code for the check .* restart them"):
                 whichlayer("score", "--run", "alone", *on_cluster)
 
         with Cluster(dask.address, store, settings) as cluster, monkeypatch.context() as patch:
-            patch.setattr(_client, "own_version", lambda: "99.0")
+            patch.setattr(client, "own_version", lambda: "99.0")
             with pytest.raises(InputError, match=r"the worker \S+ has whichlayer .* has 99\.0"):
                 whichlayer("score", "--run", "alone", *on_cluster)
             # As for a worker that joins once the work has begun.
@@ -155,7 +156,7 @@ def test_what_cannot_work_is_refused_before_a_run_is_made(store, nobody, monkeyp
         with pytest.raises(InputError, match="Give a scheduler's address"):
             Cluster(address, store, Settings())
     refused("cannot share one cap", nobody, "--judge", "any", "--max-cost", "1")
-    monkeypatch.setattr(_client, "_SECONDS_TO_CONNECT", 0.2)
+    monkeypatch.setattr(client, "_SECONDS_TO_CONNECT", 0.2)
     refused(f"cannot reach a Dask scheduler at tcp://{nobody}", nobody)
     monkeypatch.setitem(sys.modules, "distributed", None)
     refused(r"extra \[cluster\]", nobody)

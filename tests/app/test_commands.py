@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli.commands import app
 from whichlayer_evaluators import InputError
 
 AGENT = """

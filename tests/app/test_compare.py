@@ -8,10 +8,10 @@ from typer.testing import CliRunner
 
 import whichlayer as wl
 from whichlayer_app import _demo
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli.commands import app
 from whichlayer_evaluators import InputError, Layer, Status, evaluate
-from whichlayer_evaluators._comparison import on_shared_checks
-from whichlayer_evaluators._runs import CheckScore, Scores, read_report
+from whichlayer_evaluators._decisions.comparison.shared import on_shared_checks
+from whichlayer_evaluators._runs.scores import CheckScore, Scores, read_report
 
 CASES = [
     {

@@ -137,7 +137,7 @@ def test_a_replay_proves_the_wrong_argument_and_no_fee_is_refunded():
     # In a process of its own, since the database lasts as long as the process.
     script = """
 from whichlayer_app._demo import CASES, support
-from whichlayer_app._demo._database import execute
+from whichlayer_app._demo.database import execute
 from whichlayer_evaluators import evaluate
 
 [trial] = evaluate(support, CASES, confirm=True).trials("q64")

@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from judge_server import JudgeServer, fails
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli.commands import app
 from whichlayer_app._reports import render_text
 from whichlayer_evaluators import InputError, evaluate
 from whichlayer_evaluators._cases import read_cases

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from typer.testing import CliRunner
 
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli.commands import app
 
 AGENT = """
 import atexit, itertools, os, pathlib, sys, time

@@ -10,10 +10,10 @@ from typer.testing import CliRunner
 
 from judge_server import JudgeServer
 from judging import graded
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli.commands import app
 from whichlayer_app._reports import GATE_FORMATS
 from whichlayer_evaluators import InputError, Result, evaluate
-from whichlayer_evaluators._gates import Finding, Gate, State
+from whichlayer_evaluators._decisions.gates import Finding, Gate, State
 
 CASES = [{"id": f"q{n}", "question": f"Fee {n}?", "must_include": ["$15"]} for n in range(10)]
 

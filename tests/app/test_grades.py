@@ -14,11 +14,11 @@ from typer.testing import CliRunner
 
 from judge_server import JudgeServer
 from judging import graded
-from whichlayer_app._cli import _score
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli import score
+from whichlayer_app._cli.commands import app
 from whichlayer_collector import Trace
 from whichlayer_evaluators import Case, InputError, evaluate
-from whichlayer_evaluators._grades import fingerprint_of, grade_rows, save_grade_rows
+from whichlayer_evaluators._scoring.grades import fingerprint_of, grade_rows, save_grade_rows
 
 FILE = Path("whichlayer-grades.yaml")
 ANSWER = "A refund takes about a week."
@@ -29,7 +29,7 @@ PRINT = "wl" + "0123456789" * 2
 
 @pytest.fixture(autouse=True)
 def _in_process(monkeypatch):
-    monkeypatch.setattr(_score, "reserved_output", lambda: nullcontext(sys.stdout))
+    monkeypatch.setattr(score, "reserved_output", lambda: nullcontext(sys.stdout))
 
 
 def command(*arguments):

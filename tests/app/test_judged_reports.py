@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from judge_server import JudgeServer
 from judging import graded, ranked, verdict, verdicts
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli.commands import app
 
 SETTINGS = """
 [judging]

@@ -17,8 +17,10 @@ from typer.testing import CliRunner
 
 import whichlayer as wl
 from judge_server import JudgeServer, fails
-from whichlayer_app._cli import _reading, _running, _score
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli import run_reports
+from whichlayer_app._cli import running as _running
+from whichlayer_app._cli import score as score_command
+from whichlayer_app._cli.commands import app
 from whichlayer_collector._store import Store
 from whichlayer_evaluators import InputError, evaluate, evaluate_async
 
@@ -42,7 +44,7 @@ def agent(question):
 
 @pytest.fixture
 def server(_empty_folder, monkeypatch):
-    for command in _reading, _running, _score:
+    for command in run_reports, _running, score_command:
         monkeypatch.setattr(command, "reserved_output", lambda: nullcontext(sys.stdout))
     monkeypatch.setattr(sys, "path", list(sys.path))
     Path("agent.py").write_text(AGENT)

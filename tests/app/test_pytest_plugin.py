@@ -7,7 +7,7 @@ import pytest
 
 from whichlayer_collector import Trace
 from whichlayer_evaluators import Case
-from whichlayer_evaluators._grades import fingerprint_of
+from whichlayer_evaluators._scoring.grades import fingerprint_of
 
 AGENT = """
 import itertools

@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from part_graded import part_graded
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli.commands import app
 
 FEW = "rests on few of the trials"
 

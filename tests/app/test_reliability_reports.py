@@ -4,11 +4,13 @@ from collections import Counter
 import pytest
 from scipy import stats
 
-from whichlayer_app._reports._json import json_report
-from whichlayer_app._reports._markdown import markdown_report
-from whichlayer_app._reports._text import render_text
+from whichlayer_app._reports.json_file import json_report
+from whichlayer_app._reports.markdown import markdown_report
+from whichlayer_app._reports.text import render_text
 from whichlayer_evaluators import Bucket, evaluate
-from whichlayer_evaluators._runs import Run, Trial, summarize
+from whichlayer_evaluators._model import Trial
+from whichlayer_evaluators._runs import Run
+from whichlayer_evaluators._runs.totals import summarize
 
 BUCKETS = {1: Bucket.CORRECT, 0: Bucket.WRONG, None: Bucket.UNGRADED}
 

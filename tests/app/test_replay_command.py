@@ -5,7 +5,7 @@ from pathlib import Path
 
 from typer.testing import CliRunner
 
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli.commands import app
 from whichlayer_app._demo import CASES
 from whichlayer_evaluators import evaluate
 

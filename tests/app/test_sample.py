@@ -11,14 +11,16 @@ from typer.testing import CliRunner
 
 import whichlayer as wl
 from judge_server import JudgeServer
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli.commands import app
 from whichlayer_collector._store import Store
 from whichlayer_evaluators import InputError, evaluate
-from whichlayer_evaluators._cases import Case, question_key, read_cases, write_cases
-from whichlayer_evaluators._monitor import BatchScorer, Monitor
-from whichlayer_evaluators._sampling import Asked, draw, read_export, write_sample
+from whichlayer_evaluators._cases import question_key, read_cases, write_cases
+from whichlayer_evaluators._curation.sampling import draw, read_export, write_sample
+from whichlayer_evaluators._curation.sampling.asked import Asked
+from whichlayer_evaluators._live.monitor import BatchScorer, Monitor
+from whichlayer_evaluators._live.topics import Topics
+from whichlayer_evaluators._model import Case
 from whichlayer_evaluators._settings import Settings, load_settings
-from whichlayer_evaluators._topics import Topics
 
 TICKETS = """Support tickets, March
 

@@ -9,9 +9,11 @@ import pytest
 from typer.testing import CliRunner
 
 from collector.otlp_requests import request, span
-from whichlayer_app._cli import _reading, _score
-from whichlayer_app._cli._main import app
-from whichlayer_collector._otlp import parse_request, to_json
+from whichlayer_app._cli import run_reports
+from whichlayer_app._cli import score as score_command
+from whichlayer_app._cli.commands import app
+from whichlayer_collector._otlp import parse_request
+from whichlayer_collector._otlp.json_form import to_json
 from whichlayer_evaluators import InputError
 
 RIGHT, WRONG = "The fee is $15.", "The fee is $90."
@@ -19,7 +21,7 @@ RIGHT, WRONG = "The fee is $15.", "The fee is $90."
 
 @pytest.fixture(autouse=True)
 def _files(_empty_folder, monkeypatch):
-    for command in _reading, _score:
+    for command in run_reports, score_command:
         monkeypatch.setattr(command, "reserved_output", lambda: nullcontext(sys.stdout))
     Path("whichlayer.toml").write_text('cases = "cases.csv"\n')
     Path("cases.csv").write_text("id,question,must_include\na,What fee?,$15\nb,What day?,Friday\n")

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from collector.otlp_requests import request, span
 from servers import collector
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli.commands import app
 from whichlayer_collector._store import Store
 
 PROTOBUF = {"Content-Type": "application/x-protobuf"}

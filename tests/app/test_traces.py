@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 import whichlayer as wl
 from collector.otlp_requests import request, span, trace_id
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli.commands import app
 from whichlayer_collector._store import Store
 from whichlayer_evaluators import InputError, evaluate
 

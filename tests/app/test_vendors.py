@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 from endpoint_server import CASE, FEES, Vendor, configure, target, trials_of
 from judge_server import Response, fails
 from servers import collector
-from whichlayer_app._cli import _several
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli import several
+from whichlayer_app._cli.commands import app
 from whichlayer_evaluators import evaluate
 
 RIGHT = {"answer": "The fee is $15.", "results": [FEES]}
@@ -124,7 +124,7 @@ def test_one_targets_missing_secret_is_refused_before_any_target_is_called():
 
 def test_no_target_can_become_anothers_baseline(monkeypatch):
     started = {}
-    monkeypatch.setattr(_several, "_in_parallel", lambda made: started.update(made) or {"a-1": 0})
+    monkeypatch.setattr(several, "_in_parallel", lambda made: started.update(made) or {"a-1": 0})
     configure('[gate]\nbaseline = "latest"\n')
     before = evaluate(lambda question: "The fee is $15.", [CASE])
     for flag, gated in ("--gate", True), ("--baseline=latest", True), ("--trials=1", False):

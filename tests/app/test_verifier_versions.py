@@ -11,14 +11,16 @@ from unittest.mock import patch
 import pytest
 from typer.testing import CliRunner
 
-from whichlayer_app._cli import _running, _score
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli import running
+from whichlayer_app._cli import score as score_command
+from whichlayer_app._cli.commands import app
 from whichlayer_collector._store import Store
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._cases import read_cases
-from whichlayer_evaluators._runs import all_runs, resume, run_agent
+from whichlayer_evaluators._evaluation import resume, run_agent
+from whichlayer_evaluators._runs import all_runs
+from whichlayer_evaluators._scoring.verifier import OfflineVerifier
 from whichlayer_evaluators._settings import Settings
-from whichlayer_evaluators._verifier import OfflineVerifier
 
 RUN = ("run", "fees.py:agent", "--cases", "golden.csv", "--set", "fee=5")
 GATE = ("gate", "new", "--max-drop", "0.1", "--baseline")
@@ -38,7 +40,7 @@ def earlier_verifier():
 
 @pytest.fixture(autouse=True)
 def _in_process(monkeypatch):
-    for module in _running, _score:
+    for module in running, score_command:
         monkeypatch.setattr(module, "reserved_output", lambda: nullcontext(sys.stdout))
 
 

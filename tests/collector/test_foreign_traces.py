@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 from whichlayer_collector import Ending, StepKind, Turn
 from whichlayer_collector._dialects import assemble
-from whichlayer_collector._otlp import decode_spans, parse_json
+from whichlayer_collector._otlp import decode_spans
+from whichlayer_collector._otlp.json_form import parse_json
 from whichlayer_collector._span import Span
 from whichlayer_evaluators import Case
-from whichlayer_evaluators._scoring import Scorer
+from whichlayer_evaluators._scoring.scorer import Scorer
 from whichlayer_evaluators._settings import Settings
 
 QUESTION = "What does express shipping cost?"

@@ -13,7 +13,7 @@ from whichlayer_collector import StepKind, _dialects
 from whichlayer_collector._dialects import Hints, Price, assemble
 from whichlayer_collector._span import Span
 from whichlayer_evaluators import Case
-from whichlayer_evaluators._scoring import Scorer
+from whichlayer_evaluators._scoring.scorer import Scorer
 from whichlayer_evaluators._settings import Settings
 
 QUESTION, ANSWER = "What is the fee?", "The fee is $15."
@@ -308,9 +308,7 @@ def test_a_span_that_no_dialect_knows_consults_the_source_it_is_mapped_to():
 
 
 def literals(*files):
-    source = "".join(
-        (Path(_dialects.__file__).parent / f"_{name}.py").read_text() for name in files
-    )
+    source = "".join((Path(_dialects.__file__).parent / f"{name}.py").read_text() for name in files)
     return sorted(set(re.findall(r'"([\w.-]+)"', source)))
 
 

@@ -7,7 +7,7 @@ import pytest
 from whichlayer import _attributes as names
 from whichlayer_collector import Step, StepKind
 from whichlayer_collector._dialects import Hints, Price, assemble
-from whichlayer_collector._dialects._prices import list_cost, own_cost
+from whichlayer_collector._dialects.prices import list_cost, own_cost
 from whichlayer_collector._span import Span
 
 JANUARY_2025 = 1_736_000_000 * 10**9

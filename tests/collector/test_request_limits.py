@@ -10,9 +10,9 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 from collector.otlp_requests import request, span, trace_id
-from whichlayer_collector._otlp import Count, _counting, count_json, count_protobuf, split_by_trace
+from whichlayer_collector._otlp import Count, count_json, count_protobuf, counting, split_by_trace
 from whichlayer_collector._receiver import Refusal
-from whichlayer_collector._receiver._limits import parse_within_limits
+from whichlayer_collector._receiver.limits import parse_within_limits
 from whichlayer_collector._store import Store
 
 MIB = 2**20
@@ -101,7 +101,7 @@ def random_json(rng, depth=0):
 
 @pytest.mark.parametrize("piece", [1, 2, 7, 4096])
 def test_json_is_counted_without_what_its_strings_hold(piece, monkeypatch):
-    monkeypatch.setattr(_counting, "_PIECE", piece)
+    monkeypatch.setattr(counting, "_PIECE", piece)
     rng = random.Random(piece)
     for _ in range(50):
         value, expected = random_json(rng)
@@ -110,7 +110,7 @@ def test_json_is_counted_without_what_its_strings_hold(piece, monkeypatch):
 
 def test_too_many_spans_are_refused_before_any_is_built(monkeypatch):
     data = request(*[Span()] * 100_000) * 30
-    monkeypatch.setattr("whichlayer_collector._receiver._limits.ExportTraceServiceRequest", None)
+    monkeypatch.setattr("whichlayer_collector._receiver.limits.ExportTraceServiceRequest", None)
     assert "over 100,000 spans" in refusal(data)
 
 

@@ -19,8 +19,9 @@ from sqlmodel import SQLModel
 
 from collector.otlp_requests import request, span, trace_id
 from whichlayer_collector._otlp import OtlpError
-from whichlayer_collector._store import Added, Store, StoreError, TrialRecord, _migrations, _schema
-from whichlayer_collector._store._tables import metadata
+from whichlayer_collector._store import Store, StoreError, TrialRecord, migrations, schema
+from whichlayer_collector._store.spans import Added
+from whichlayer_collector._store.tables import metadata
 
 
 @pytest.fixture
@@ -55,7 +56,7 @@ def new_run(store, *ids, name="nightly"):
 
 def test_the_migrations_make_the_tables_that_the_models_describe(store, store_url):
     with engine(store_url).connect() as connection:
-        options = {"version_table": _schema.VERSION_TABLE, "compare_type": True}
+        options = {"version_table": schema.VERSION_TABLE, "compare_type": True}
         # SQLite keeps its index of text in tables of its own.
         options["include_name"] = lambda name, *_: not str(name).startswith("trigrams")
         context = MigrationContext.configure(connection, opts=options)
@@ -63,8 +64,8 @@ def test_the_migrations_make_the_tables_that_the_models_describe(store, store_ur
 
 
 def test_the_stated_revision_is_the_last_migration():
-    folder = str(Path(_migrations.__file__).parent)
-    assert ScriptDirectory(folder, version_locations=[folder]).get_heads() == [_schema.REVISION]
+    folder = str(Path(migrations.__file__).parent)
+    assert ScriptDirectory(folder, version_locations=[folder]).get_heads() == [schema.REVISION]
 
 
 def test_our_tables_stay_out_of_an_agents_own_sqlmodel_tables():
@@ -293,7 +294,7 @@ def test_trials_come_in_the_order_of_the_cases_and_can_be_filtered(store):
 
 
 def test_long_runs_stream_while_their_reader_writes(store, monkeypatch):
-    monkeypatch.setattr("whichlayer_collector._store._runs._PAGE", 3)
+    monkeypatch.setattr("whichlayer_collector._store.runs._PAGE", 3)
     run, copy = new_run(store, *"gfedcba"), new_run(store, *"gfedcba")
     for case in store.runs.cases(run):
         for number in (1, 0):

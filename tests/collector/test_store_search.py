@@ -7,8 +7,8 @@ from datetime import datetime
 import pytest
 
 from collector.otlp_requests import request, span, trace_id
-from whichlayer_collector._store import Label, Search, Store, TrialRecord, _summaries
-from whichlayer_collector._store._tables import metadata
+from whichlayer_collector._store import Label, Search, Store, TrialRecord, summaries
+from whichlayer_collector._store.tables import metadata
 from whichlayer_collector._trace import Trace
 
 
@@ -28,8 +28,8 @@ def test_pages_neither_skip_nor_repeat_traces_that_started_together(store, monke
         number = int(spans[0].trace_id, 16)
         return [Trace(tags={"two": str(number % 2), "three": str(number % 3)})]
 
-    monkeypatch.setattr(_summaries, "assemble", tagged)
-    monkeypatch.setattr(_summaries, "_BATCH", 3)
+    monkeypatch.setattr(summaries, "assemble", tagged)
+    monkeypatch.setattr(summaries, "_BATCH", 3)
     store.add_spans(request(*(span(n, 1, start=2**60 + n // 7) for n in range(1, 31))))
     assert numbers(store) == list(range(30, 0, -1))
     assert numbers(store, tags=(("two", "0"),)) == list(range(30, 0, -2))
@@ -54,7 +54,7 @@ def test_a_name_of_any_length_is_listed_and_found(store):
 
 def test_a_trace_that_cannot_be_read_hides_no_other(store, monkeypatch, caplog):
     monkeypatch.setattr(
-        _summaries, "assemble", lambda spans, **_: [Trace()] * (1 // spans[0].start_ns)
+        summaries, "assemble", lambda spans, **_: [Trace()] * (1 // spans[0].start_ns)
     )
     store.add_spans(request(span(1, 1, start=1), span(2, 1, start=0)))
     assert numbers(store) == [2, 1]
@@ -78,7 +78,7 @@ def test_a_label_replaces_only_its_reviewers_last_on_the_same_thing(store):
 
 
 def test_prune_spares_what_a_run_or_a_label_uses(store, monkeypatch):
-    monkeypatch.setattr("whichlayer_collector._store._pruning._BATCH", 2)
+    monkeypatch.setattr("whichlayer_collector._store.pruning._BATCH", 2)
     store.add_spans(request(*(span(n, k, start=n) for n in range(1, 9) for k in (1, 2))))
     run = store.runs.create("nightly", {}, [("q", {})]).id
     store.runs.add_trial(run, TrialRecord("q", 0, trace_id(2), "wrong", None, None, {}), None, {})

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from collector.otlp_requests import request, span
-from whichlayer_collector._store import Search, Store, _schema, _trigrams
+from whichlayer_collector._store import Search, Store, schema, trigrams
 
 texts = st.text("ab\"'*%_-:(é京😀", min_size=1, max_size=8)
 
@@ -31,7 +31,7 @@ def test_a_search_finds_the_texts_that_hold_the_word(tmp_path_factory, names, st
 
 @pytest.mark.parametrize("most", [1, 2000])
 def test_the_index_follows_late_spans_and_pruning(monkeypatch, most):
-    monkeypatch.setattr(_trigrams, "_MOST_CANDIDATES", most)
+    monkeypatch.setattr(trigrams, "_MOST_CANDIDATES", most)
     with Store.open("sqlite:///store.db") as store:
         store.add_spans(request(span(1, 2, parent=1, name="child", start=2)))
         store.add_spans(request(span(2, 1, name="refund", start=5), span(3, 1, name="fund ref")))
@@ -46,7 +46,7 @@ def test_the_index_follows_late_spans_and_pruning(monkeypatch, most):
 
 def test_a_store_from_before_the_index_gains_it(monkeypatch):
     with monkeypatch.context() as earlier:
-        earlier.setattr(_schema, "REVISION", "0001")
+        earlier.setattr(schema, "REVISION", "0001")
         with Store.open("sqlite:///store.db") as store:
             store.add_spans(request(span(1, 1, name="refund")))
             assert found(store, "refund") == {1}

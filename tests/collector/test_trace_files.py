@@ -10,9 +10,9 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue
 
 from collector.otlp_requests import request, span
-from whichlayer_collector._otlp import OtlpError, parse_request, to_json
+from whichlayer_collector._otlp import WRITERS, OtlpError, parse_request, read_trace_file
+from whichlayer_collector._otlp.json_form import to_json
 from whichlayer_collector._store import Store
-from whichlayer_collector._trace_files import WRITERS, read_trace_file
 
 SENT = [request(span(trace, 1, text="Größe\u2028東京")) for trace in (1, 2, 3)]
 LINES = [to_json(parse_request(each)) for each in SENT]
@@ -83,7 +83,7 @@ def test_spans_in_another_form_are_an_error_even_among_sound_lines():
 
 
 def test_a_request_over_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr("whichlayer_collector._trace_files._reading._LARGEST", 60)
+    monkeypatch.setattr("whichlayer_collector._otlp.file_reading._LARGEST", 60)
     for form in ("protobuf", "lines", "indented in a row"):
         assert "is over" in read(gzip.compress(FORMS[form]))[1][0]
 

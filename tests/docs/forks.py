@@ -60,7 +60,7 @@ def _load(modules):
                 importlib.import_module(found.name)
     for name in *LIBRARIES, *modules:
         importlib.import_module(name)
-    importlib.import_module("whichlayer_evaluators._text._terms").rarity("refund")
+    importlib.import_module("whichlayer_evaluators._scoring.text.content_words").rarity("refund")
     gc.freeze()
     gc.enable()
 

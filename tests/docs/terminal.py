@@ -14,7 +14,7 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from docs.forks import LOOPBACK_ONLY
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli.commands import app
 
 SCRIPTS = Path(sys.executable).parent
 PYTHON_SCRIPTS = "whichlayer", "pytest", "dask"

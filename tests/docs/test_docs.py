@@ -10,7 +10,7 @@ import pytest
 from typer.main import get_command
 
 from docs.pages import EXEMPT, FENCE, PAGES, ROOT, examples_of, runnable
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli.commands import app
 from whichlayer_evaluators._settings import Settings, load_settings
 
 

@@ -10,7 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 from servers import collector
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli.commands import app
 
 QUESTION = "What does express shipping cost?"
 CASE = {

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from whichlayer_evaluators import evaluate
-from whichlayer_evaluators._runner import load
+from whichlayer_evaluators._settings import load
 
 CORPUS = [
     {"id": "tea", "text": "Green tea is brewed at 80 degrees for two minutes."},

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from whichlayer_app._demo import CASES
 from whichlayer_collector._store import Store
-from whichlayer_evaluators._labelling import Reviewer, RunQueue
+from whichlayer_evaluators._curation.labelling import Reviewer, RunQueue
 from whichlayer_evaluators._runs import find_run
 
 KEPT_CASES = {"q12", "q16", "q17", "q18", "q19", "q20", "q21", "q22", "q35", "q47", "q55", "q56"}

@@ -18,16 +18,17 @@ from typer.main import get_command
 import whichlayer
 import whichlayer_collector
 import whichlayer_evaluators
-from whichlayer._decorators._declaration import Block
-from whichlayer_app._cli._main import app
+from whichlayer._decorators.declaration import Block
+from whichlayer_app._cli.commands import app
 from whichlayer_app._pytest_plugin import pytest_addoption
-from whichlayer_app._server._routes import add_collector_routes
-from whichlayer_app._web import add_pages
+from whichlayer_app._web.pages import add_pages
+from whichlayer_app._web.server.routes import add_collector_routes
 from whichlayer_collector._receiver import Receiver
 from whichlayer_collector._store import Store
-from whichlayer_evaluators._comparison import Comparison
-from whichlayer_evaluators._runs import Summary, Trial
-from whichlayer_evaluators._scoring import Scorer
+from whichlayer_evaluators._decisions.comparison import Comparison
+from whichlayer_evaluators._model import Trial
+from whichlayer_evaluators._runs.totals import Summary
+from whichlayer_evaluators._scoring.scorer import Scorer
 from whichlayer_evaluators._settings import Settings
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")

@@ -8,10 +8,11 @@ import pytest
 from typer.testing import CliRunner
 
 from release.surface import SNAPSHOT, surface
-from whichlayer_app._cli._main import app
+from whichlayer_app._cli.commands import app
 from whichlayer_app._reports import render_explanation
 from whichlayer_collector._store import Store
-from whichlayer_evaluators._runs import Scores, find_run
+from whichlayer_evaluators._runs import find_run
+from whichlayer_evaluators._runs.scores import Scores
 
 RELEASES = sorted(path for path in Path(__file__).parent.glob("stored/*") if path.is_dir())
 

@@ -6,8 +6,8 @@ from collections import defaultdict
 import pytest
 
 import whichlayer as wl
-from whichlayer._export import _queues
-from whichlayer._runtime import Capture, encode, home, spool_files
+from whichlayer._export import encode, home, queues, spool_files
+from whichlayer._runtime import Capture
 from whichlayer._tracing import state
 from whichlayer_collector._dialects import assemble
 from whichlayer_collector._otlp import decode_spans
@@ -17,9 +17,9 @@ from whichlayer_collector._otlp import decode_spans
 def _as_in_a_new_process(monkeypatch):
     monkeypatch.setattr(state, "setup", None)
     monkeypatch.setattr(state, "warned", set())
-    monkeypatch.setattr(_queues, "queues", {})
+    monkeypatch.setattr(queues, "queues", {})
     yield
-    _queues.close_queues()
+    queues.close_queues()
 
 
 @pytest.fixture

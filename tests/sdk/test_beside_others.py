@@ -12,7 +12,7 @@ import httpx
 import pytest
 
 import whichlayer as wl
-from whichlayer._runtime import home, spool_files
+from whichlayer._export import home, spool_files
 from whichlayer_collector._otlp import decode_spans
 
 

@@ -11,8 +11,7 @@ from opentelemetry import trace as otel
 import whichlayer as wl
 from servers import collector
 from traces import case, outcome
-from whichlayer._export import _batches
-from whichlayer._runtime import home
+from whichlayer._export import batches, home
 from whichlayer_collector._dialects import assemble
 from whichlayer_collector._store import Store
 
@@ -107,7 +106,7 @@ def test_spans_beyond_the_queue_are_counted_and_never_scored_as_a_miss(served, m
     wl.init(endpoint=served.url)
     with wl.agent("support", question="q") as agent:
         with monkeypatch.context() as full:
-            full.setattr(_batches, "MAX_WAITING", 0)
+            full.setattr(batches, "MAX_WAITING", 0)
             for _ in range(3):
                 wl.retriever(lambda query: [{"id": "d1"}])("q")
         trace_id = agent.record(wl.trace_id())

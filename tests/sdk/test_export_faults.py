@@ -15,10 +15,9 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 )
 
 import whichlayer as wl
-from whichlayer._export import _batches, _courier, _encoding, _queues, find_endpoint
-from whichlayer._export._parcel import Parcel
+from whichlayer._export import batches, encoding, find_endpoint, home, queues, sender
+from whichlayer._export.encoded import Parcel
 from whichlayer._providers import private_provider
-from whichlayer._runtime import home
 from whichlayer._tracing import LightTracer
 
 OK = (200, {}, b"")
@@ -55,7 +54,7 @@ def server():
         server.bodies, server.taken, server.reply = [], [], lambda body: OK
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
-        _queues.close_queues()
+        queues.close_queues()
         server.shutdown()
 
 
@@ -110,7 +109,7 @@ def test_a_passing_fault_is_ridden_out_in_silence(server, caplog, fault):
 
 
 def test_a_flush_does_not_cut_short_the_pause_that_was_asked_for(server, monkeypatch):
-    monkeypatch.setattr(_batches, "EXIT_NETWORK_SECONDS", 0.1)
+    monkeypatch.setattr(batches, "EXIT_NETWORK_SECONDS", 0.1)
     server.reply = lambda body: (429, {"retry-after": "200"}, b"")
     wl.init(endpoint=server.url)
     record(1)
@@ -135,7 +134,7 @@ def test_spans_outlast_an_outage_with_or_without_a_disk(server, fault, disk):
 
 def test_the_files_are_bounded_and_every_span_is_stored_or_counted(server, monkeypatch, caplog):
     monkeypatch.setenv("WHICHLAYER_OUTBOX_MB", "0.01")
-    monkeypatch.setattr(_courier, "MAX_MEMORY_BYTES", 0)
+    monkeypatch.setattr(sender, "MAX_MEMORY_BYTES", 0)
     server.reply = lambda body: (502, {}, b"")
     wl.init(endpoint=server.url)
     for _ in range(3):
@@ -165,13 +164,13 @@ def test_a_collector_that_hangs_holds_up_neither_calls_nor_exit(
 ):
     if not disk:
         home().write_text("a file in the folder's place")
-    monkeypatch.setattr(_batches, "EXIT_NETWORK_SECONDS", 0.2)
+    monkeypatch.setattr(batches, "EXIT_NETWORK_SECONDS", 0.2)
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "3600000")
     released = threading.Event()
     server.reply = lambda body: released.wait() and None
     wl.init(endpoint=server.url)
     record(1), wl.flush(0.1), record(2)
-    _queues.close_queues()
+    queues.close_queues()
     [warning] = caplog.messages
     released.set()
     assert told in warning
@@ -244,10 +243,10 @@ def test_the_fast_encoder_agrees_with_opentelemetrys_and_halves_lose_nothing(att
         spans.append(tracer.start_span("s", context))
         spans[-1].finish(each)
         context = otel.set_span_in_context(spans[-1])
-    fast = _encoding.encode_plain(spans)
-    expected = spans_of(_encoding.encode([span.readable() for span in spans]))
+    fast = encoding.encode_plain(spans)
+    expected = spans_of(encoding.encode([span.readable() for span in spans]))
     for span in expected:
         span.ClearField("status")
     assert spans_of(fast) == expected
-    halves = _encoding.halves(Parcel(fast + fast, 2 * len(spans)))
+    halves = encoding.halves(Parcel(fast + fast, 2 * len(spans)))
     assert [spans_of(half.request) for half in halves] == [expected, expected]

@@ -10,7 +10,7 @@ import pytest
 import whichlayer as wl
 from invented_keys import KEY, KEYS, PASSWORD
 from whichlayer._content import Masker, is_secret, may_stand_for
-from whichlayer._runtime import home
+from whichlayer._export import home
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
 """The command line. Each command imports what it needs when it runs, so that --help is quick."""
 
-from whichlayer_app._cli._main import main
+from whichlayer_app._cli.commands import main
 
 __all__ = ["main"]

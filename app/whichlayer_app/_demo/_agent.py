@@ -1,13 +1,16 @@
-"""A payments support assistant. It has no model: rules decide, and sources are quoted."""
+"""A payments support assistant. It has no model: rules decide, and sources are quoted.
+
+The file keeps its underscore because stored runs name this module as their target.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
 import whichlayer as wl
-from whichlayer_app._demo._database import Row, execute, full_text_search, vocabulary
-from whichlayer_app._demo._fee_refunds import fee_refund_reply
-from whichlayer_app._demo._language import (
+from whichlayer_app._demo.database import Row, execute, full_text_search, vocabulary
+from whichlayer_app._demo.fee_refunds import fee_refund_reply
+from whichlayer_app._demo.language import (
     MERCHANT_ID,
     TRANSACTION_ID,
     best_sentence,

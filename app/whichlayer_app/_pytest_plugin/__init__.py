@@ -23,7 +23,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("whichlayer") is not None:
-        from whichlayer_app._pytest_plugin._session import CaseTests
+        from whichlayer_app._pytest_plugin.session import CaseTests
 
         config.pluginmanager.register(CaseTests(config), "whichlayer-cases")
         return

@@ -1,61 +1,27 @@
 """Runs and trials, as text for people and as files for programs."""
 
-from collections.abc import Callable, Iterator
-
-from whichlayer_app._reports._calibration import calibration_json, render_calibration
-from whichlayer_app._reports._case_results import CaseResult, case_results, held_to
-from whichlayer_app._reports._comparison import (
+from whichlayer_app._reports.calibration import calibration_json, render_calibration
+from whichlayer_app._reports.case_tests import CaseResult, case_results, held_to
+from whichlayer_app._reports.comparison import (
     comparison_json,
     comparison_markdown,
     render_change,
     render_comparison,
     render_metrics,
 )
-from whichlayer_app._reports._comparison_words import details as change_details
-from whichlayer_app._reports._comparison_words import figures as change_figures
-from whichlayer_app._reports._comparison_words import headline as change_headline
-from whichlayer_app._reports._csv import csv_report
-from whichlayer_app._reports._exchange import exchange_rows
-from whichlayer_app._reports._explanation import render_explanation
-from whichlayer_app._reports._figures import duration, money, percent, points, score, span
-from whichlayer_app._reports._gate import GATE_FORMATS, render_gate
-from whichlayer_app._reports._html import html_report
-from whichlayer_app._reports._json import json_report
-from whichlayer_app._reports._judging import estimate_lines
-from whichlayer_app._reports._junit import junit_report
-from whichlayer_app._reports._listing import render_runs
-from whichlayer_app._reports._markdown import markdown_report
-from whichlayer_app._reports._monitoring import render_tally
-from whichlayer_app._reports._notes import notes
-from whichlayer_app._reports._page import WIDEST, Page, command, harmless, labelled, plain
-from whichlayer_app._reports._proofs import proof_rows, worths
-from whichlayer_app._reports._reliability import brief_reliability
-from whichlayer_app._reports._sentences import (
-    best_first,
-    command_line,
-    few_trials,
-    is_ranking,
-    no_cause,
-    origin,
-    rate_figure,
-    rate_interval,
-    resume_command,
-    unfinished,
-    was_measured,
-)
-from whichlayer_app._reports._text import render_text
-from whichlayer_app._reports._topics import render_topics
-from whichlayer_app._reports._traces import render_traces, traces_json
-from whichlayer_evaluators._runs import Run
-
-FORMATS: dict[str, Callable[[Run], Iterator[str]]] = {
-    "text": lambda run: iter([str(render_text(run))]),
-    "json": json_report,
-    "csv": csv_report,
-    "md": markdown_report,
-    "html": html_report,
-    "junit": junit_report,
-}
+from whichlayer_app._reports.comparison_words import details, figures, headline
+from whichlayer_app._reports.explanation import render_explanation
+from whichlayer_app._reports.formats import FORMATS
+from whichlayer_app._reports.gate import GATE_FORMATS, render_gate
+from whichlayer_app._reports.judging import estimate_lines
+from whichlayer_app._reports.listing import render_runs
+from whichlayer_app._reports.monitoring import render_tally
+from whichlayer_app._reports.number_formats import money, percent, points, span
+from whichlayer_app._reports.sentences import command_line, rate_figure, resume_command, unfinished
+from whichlayer_app._reports.terminal import WIDEST, Page, command, harmless, labelled, plain
+from whichlayer_app._reports.text import render_text
+from whichlayer_app._reports.topics import render_topics
+from whichlayer_app._reports.traces import render_traces, traces_json
 
 __all__ = [
     "FORMATS",
@@ -63,35 +29,24 @@ __all__ = [
     "WIDEST",
     "CaseResult",
     "Page",
-    "best_first",
-    "brief_reliability",
     "calibration_json",
     "case_results",
-    "change_details",
-    "change_figures",
-    "change_headline",
     "command",
     "command_line",
     "comparison_json",
     "comparison_markdown",
-    "duration",
+    "details",
     "estimate_lines",
-    "exchange_rows",
-    "few_trials",
+    "figures",
     "harmless",
+    "headline",
     "held_to",
-    "is_ranking",
     "labelled",
     "money",
-    "no_cause",
-    "notes",
-    "origin",
     "percent",
     "plain",
     "points",
-    "proof_rows",
     "rate_figure",
-    "rate_interval",
     "render_calibration",
     "render_change",
     "render_comparison",
@@ -104,10 +59,7 @@ __all__ = [
     "render_topics",
     "render_traces",
     "resume_command",
-    "score",
     "span",
     "traces_json",
     "unfinished",
-    "was_measured",
-    "worths",
 ]

@@ -1,51 +1,24 @@
-"""Runs and their trials.
+"""A stored run and its totals. Runs are made in `_evaluation`."""
 
-The files here are a stored run and the ways to read it. `_totals` adds its trials up, `_scores`
-holds what comparisons need of it, and `_making` makes new ones.
-"""
-
-from whichlayer_evaluators._runs._browsing import (
+from whichlayer_evaluators._runs.browsing import (
     FILTERS,
     find_trials,
     marks_of,
     newest_runs,
     text_of,
 )
-from whichlayer_evaluators._runs._commands import judge_options, score_again_command
-from whichlayer_evaluators._runs._git import current_commit
-from whichlayer_evaluators._runs._given_grades import FROM_A_SHEET, given_grades, grades_in_store
-from whichlayer_evaluators._runs._making import (
-    ASSUMED_DOCUMENTS,
-    ASSUMED_WORDS,
-    Agent,
-    Estimate,
-    as_last_totalled,
-    choose_name,
-    estimate_again,
-    estimate_answers,
-    estimate_errors,
-    estimate_run,
-    estimate_traces,
-    evaluate,
-    evaluate_async,
-    finish_run,
-    in_scenarios,
-    load_agent,
-    overridden,
-    replace_trial,
-    resume,
-    revise_totals,
-    run_agent,
-    score_again,
-    score_answers,
-    score_errors,
-    score_traces,
-    unfinished_run,
-    with_corpus,
-    with_judges,
-)
-from whichlayer_evaluators._runs._remembered import Remembered
-from whichlayer_evaluators._runs._run import (
+from whichlayer_evaluators._runs.calibrations import Kept, calibrations_of, find_calibration
+from whichlayer_evaluators._runs.commands import judge_options, score_again_command
+from whichlayer_evaluators._runs.details import Details
+from whichlayer_evaluators._runs.endpoint_traces import joined, wait_for_spans
+from whichlayer_evaluators._runs.flat_rows import Cell, columns, row
+from whichlayer_evaluators._runs.git import current_commit
+from whichlayer_evaluators._runs.graders import Graded, Grader, Item, grade_of, graded, result_names
+from whichlayer_evaluators._runs.peoples_grades import FROM_A_SHEET, given_grades, grades_in_store
+from whichlayer_evaluators._runs.remembered import Remembered
+from whichlayer_evaluators._runs.run import (
+    SUMMARY,
+    TRIAL,
     Run,
     all_runs,
     cases_of,
@@ -53,37 +26,19 @@ from whichlayer_evaluators._runs._run import (
     find_run,
     reference_of,
 )
-from whichlayer_evaluators._runs._scores import (
-    REPORT_FORMAT,
-    CheckScore,
-    Column,
-    Origin,
-    Scorecard,
-    Scores,
-    TrialScores,
-    is_report,
-    read_report,
-    read_scores,
-    scorecard_of,
+from whichlayer_evaluators._runs.secrets import (
+    give_again,
+    masked_case,
+    masked_trial,
+    masked_values,
+    remember,
+    true_case,
+    true_cases,
+    true_values,
 )
-from whichlayer_evaluators._runs._secrets import give_again, true_case, true_cases, true_values
-from whichlayer_evaluators._runs._story import Story, story_of
-from whichlayer_evaluators._runs._table import Cell, columns, row
-from whichlayer_evaluators._runs._totals import (
-    Amount,
-    CheckTotal,
-    Example,
-    OutcomeCost,
-    Rate,
-    Reliability,
-    Summary,
-    many_ungraded,
-    stages_of,
-    summarize,
-)
-from whichlayer_evaluators._runs._traces import stored_trace
-from whichlayer_evaluators._runs._trial import CAUSES, RATES, Trial
-from whichlayer_evaluators._runs._verdicts import (
+from whichlayer_evaluators._runs.story import Story, story_of
+from whichlayer_evaluators._runs.traces import doubted, reported_trace, stored_trace, trace_of_turns
+from whichlayer_evaluators._runs.verdicts import (
     KeptVerdict,
     find_baseline,
     put_verdict,
@@ -92,89 +47,58 @@ from whichlayer_evaluators._runs._verdicts import (
 )
 
 __all__ = [
-    "ASSUMED_DOCUMENTS",
-    "ASSUMED_WORDS",
-    "CAUSES",
     "FILTERS",
     "FROM_A_SHEET",
-    "RATES",
-    "REPORT_FORMAT",
-    "Agent",
-    "Amount",
+    "SUMMARY",
+    "TRIAL",
     "Cell",
-    "CheckScore",
-    "CheckTotal",
-    "Column",
-    "Estimate",
-    "Example",
+    "Details",
+    "Graded",
+    "Grader",
+    "Item",
+    "Kept",
     "KeptVerdict",
-    "Origin",
-    "OutcomeCost",
-    "Rate",
-    "Reliability",
     "Remembered",
     "Run",
-    "Scorecard",
-    "Scores",
     "Story",
-    "Summary",
-    "Trial",
-    "TrialScores",
     "all_runs",
-    "as_last_totalled",
+    "calibrations_of",
     "cases_of",
-    "choose_name",
     "columns",
     "current_commit",
     "documents_of",
-    "estimate_again",
-    "estimate_answers",
-    "estimate_errors",
-    "estimate_run",
-    "estimate_traces",
-    "evaluate",
-    "evaluate_async",
+    "doubted",
     "find_baseline",
+    "find_calibration",
     "find_run",
     "find_trials",
-    "finish_run",
     "give_again",
     "given_grades",
+    "grade_of",
+    "graded",
     "grades_in_store",
-    "in_scenarios",
-    "is_report",
+    "joined",
     "judge_options",
-    "load_agent",
-    "many_ungraded",
     "marks_of",
+    "masked_case",
+    "masked_trial",
+    "masked_values",
     "newest_runs",
-    "overridden",
     "put_verdict",
-    "read_report",
-    "read_scores",
     "reference_of",
-    "replace_trial",
-    "resume",
-    "revise_totals",
+    "remember",
+    "reported_trace",
+    "result_names",
     "row",
-    "run_agent",
-    "score_again",
     "score_again_command",
-    "score_answers",
-    "score_errors",
-    "score_traces",
-    "scorecard_of",
-    "stages_of",
     "stored_trace",
     "story_of",
-    "summarize",
     "text_of",
+    "trace_of_turns",
     "true_case",
     "true_cases",
     "true_values",
-    "unfinished_run",
     "verdict_of",
+    "wait_for_spans",
     "why_outdated",
-    "with_corpus",
-    "with_judges",
 ]

@@ -1,17 +1,21 @@
 """The settings file."""
 
-from whichlayer_evaluators._settings._alerts import AlertSettings, WebhookSettings
-from whichlayer_evaluators._settings._endpoint import PLACEHOLDER, SECRET, EndpointSettings
-from whichlayer_evaluators._settings._fields import checked_url
-from whichlayer_evaluators._settings._gate import GateSettings
-from whichlayer_evaluators._settings._judge import JudgeSettings
-from whichlayer_evaluators._settings._loading import golden_of, load_settings
-from whichlayer_evaluators._settings._model import Constraint, Limits, Settings
-from whichlayer_evaluators._settings._reply_paths import NoMatch, at_path, described
-from whichlayer_evaluators._settings._rubrics import OwnPrompt, PromptName, RelevanceExample, Rubric
-from whichlayer_evaluators._settings._starter import write_starter
+from whichlayer_evaluators._settings.alerts import AlertSettings, WebhookSettings
+from whichlayer_evaluators._settings.endpoint import PLACEHOLDER, SECRET, EndpointSettings
+from whichlayer_evaluators._settings.fields import checked_url
+from whichlayer_evaluators._settings.gate import GateSettings
+from whichlayer_evaluators._settings.judge import JudgeSettings
+from whichlayer_evaluators._settings.loading import golden_of, load_settings
+from whichlayer_evaluators._settings.masking import run_masker
+from whichlayer_evaluators._settings.reply_paths import NoMatch, at_path, described
+from whichlayer_evaluators._settings.rubrics import OwnPrompt, PromptName, RelevanceExample, Rubric
+from whichlayer_evaluators._settings.schema import DEFAULT_THRESHOLD, Constraint, Limits, Settings
+from whichlayer_evaluators._settings.starter import write_starter
+from whichlayer_evaluators._settings.user_code import load
+from whichlayer_evaluators._settings.user_errors import error_line
 
 __all__ = [
+    "DEFAULT_THRESHOLD",
     "PLACEHOLDER",
     "SECRET",
     "AlertSettings",
@@ -30,7 +34,10 @@ __all__ = [
     "at_path",
     "checked_url",
     "described",
+    "error_line",
     "golden_of",
+    "load",
     "load_settings",
+    "run_masker",
     "write_starter",
 ]

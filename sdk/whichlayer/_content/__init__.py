@@ -1,13 +1,13 @@
 """Turning users' own values into text that is safe to put on a span."""
 
-from whichlayer._content._documents import DOCUMENT_KEYS, TEXT_KEYS, document_rows
-from whichlayer._content._marks import ALTERED, MARK, MASKED, has_mark, may_stand_for
-from whichlayer._content._masker import Masker
-from whichlayer._content._messages import answer_text, input_messages, output_messages, text_of
-from whichlayer._content._privacy import OPEN, Privacy, Redaction, redactor
-from whichlayer._content._secret_names import is_secret, may_be_ordinary
-from whichlayer._content._secret_text import names_a_secret
-from whichlayer._content._writer import (
+from whichlayer._content.documents import DOCUMENT_KEYS, TEXT_KEYS, document_rows
+from whichlayer._content.marks import ALTERED, MARK, MASKED, has_mark, may_stand_for
+from whichlayer._content.masker import Masker
+from whichlayer._content.messages import answer_text, input_messages, output_messages, text_of
+from whichlayer._content.privacy import OPEN, Privacy, Redaction, redactor
+from whichlayer._content.secret_names import is_secret, may_be_ordinary
+from whichlayer._content.secret_text import names_a_secret
+from whichlayer._content.writer import (
     ALWAYS_KEPT,
     MAX_TEXT,
     UnreadableError,

@@ -1,8 +1,8 @@
 """The decorators, each of which is also a `with` block."""
 
-from whichlayer._decorators._declaration import step_of
-from whichlayer._decorators._kinds import agent, reranker, retriever, rewriter, router, step, tool
-from whichlayer._decorators._wrappers import wrap
+from whichlayer._decorators.declaration import step_of
+from whichlayer._decorators.kinds import agent, reranker, retriever, rewriter, router, step, tool
+from whichlayer._decorators.wrappers import wrap
 
 __all__ = [
     "agent",

@@ -1,12 +1,12 @@
 """Getting finished spans out of the process. Importing this loads OpenTelemetry's SDK."""
 
-from whichlayer._export._batches import Batches
-from whichlayer._export._encoding import encode
-from whichlayer._export._endpoint import find_endpoint
-from whichlayer._export._files import home, make_home, spool_files
-from whichlayer._export._foreign import copied
-from whichlayer._export._permissions import close_to_others, owner_only, write_private
-from whichlayer._export._queues import flush_queues, queue_for
+from whichlayer._export.batches import Batches
+from whichlayer._export.encoding import encode
+from whichlayer._export.endpoint import find_endpoint
+from whichlayer._export.files import home, make_home, spool_files
+from whichlayer._export.foreign import copied
+from whichlayer._export.permissions import close_to_others, owner_only, write_private
+from whichlayer._export.queues import flush_queues, queue_for
 
 __all__ = [
     "Batches",

@@ -1,9 +1,12 @@
 """Our tracer providers and the application's. Importing this loads OpenTelemetry's SDK."""
 
-from whichlayer._providers._exporters import exported_to
-from whichlayer._providers._global import record_trials_whatever_the_sampler, watch_global_provider
-from whichlayer._providers._private import private_provider, trial_provider
-from whichlayer._providers._processor import forget
+from whichlayer._providers.exporters import exported_to
+from whichlayer._providers.global_provider import (
+    record_trials_whatever_the_sampler,
+    watch_global_provider,
+)
+from whichlayer._providers.private import private_provider, trial_provider
+from whichlayer._providers.processor import forget
 
 __all__ = [
     "exported_to",

@@ -1,6 +1,6 @@
 """Spans in flight: which trace a call belongs to, and whether it may run."""
 
-from whichlayer._tracing._call import (
+from whichlayer._tracing.call import (
     NO_RESULT,
     Call,
     Inputs,
@@ -9,9 +9,9 @@ from whichlayer._tracing._call import (
     current_call,
     current_trial,
 )
-from whichlayer._tracing._endings import is_cancellation
-from whichlayer._tracing._fence import fence_other_threads
-from whichlayer._tracing._interceptor import (
+from whichlayer._tracing.endings import is_cancellation
+from whichlayer._tracing.fence import fence_other_threads
+from whichlayer._tracing.interceptor import (
     ReplayRefused,
     WriteBlocked,
     declared_for,
@@ -19,12 +19,9 @@ from whichlayer._tracing._interceptor import (
     is_guarded,
     refuse_unguardable,
 )
-from whichlayer._tracing._ledger import Ledger, Trial, span_key
-from whichlayer._tracing._light import LightSpan, LightTracer
-from whichlayer._tracing._processes import become_child, publish, reports
-from whichlayer._tracing._replaying import Invocation, Player, Tape
-from whichlayer._tracing._rules import ToolRules
-from whichlayer._tracing._state import (
+from whichlayer._tracing.ledger import Ledger, Trial, span_key
+from whichlayer._tracing.light import LightSpan, LightTracer
+from whichlayer._tracing.process_state import (
     CALL,
     FOLDER_VARIABLE,
     GUARDED_VARIABLE,
@@ -36,7 +33,10 @@ from whichlayer._tracing._state import (
     state,
     warn_once,
 )
-from whichlayer._tracing._step import NO_STUB, Dispatch, Step, Wrapped, unwrapped
+from whichlayer._tracing.processes import become_child, publish, reports
+from whichlayer._tracing.replaying import Invocation, Player, Tape
+from whichlayer._tracing.rules import ToolRules
+from whichlayer._tracing.step import NO_STUB, Dispatch, Step, Wrapped, unwrapped
 
 __all__ = [
     "CALL",

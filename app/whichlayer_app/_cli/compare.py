@@ -1,0 +1,58 @@
+"""The compare command."""
+
+from contextlib import nullcontext
+from typing import Annotated
+
+import typer
+
+from whichlayer_app._cli.store import open_store
+from whichlayer_app._cli.streams import emit, show
+
+
+def compare(
+    base: Annotated[
+        str, typer.Argument(metavar="BASE", help="A run's name or id, latest, or a JSON report.")
+    ],
+    new: Annotated[
+        list[str],
+        typer.Argument(metavar="NEW [MORE]...", help="The same. Three or more runs are ranked."),
+    ],
+    format: Annotated[str, typer.Option(metavar="text|json|md", help="By default, text.")] = "text",
+    full: Annotated[
+        bool, typer.Option("--full", help="Show every metric, scenario and case.")
+    ] = False,
+    rank_by: Annotated[
+        str | None, typer.Option(metavar="METRIC", help="Rank by this, and not the pass rate.")
+    ] = None,
+    point_worth: Annotated[
+        float | None,
+        typer.Option(metavar="MONEY", help="What a point of pass rate is worth in, say, a month."),
+    ] = None,
+    switch_cost: Annotated[
+        float | None,
+        typer.Option(metavar="MONEY", help="What leaving BASE costs, once. For the break-even."),
+    ] = None,
+) -> None:
+    """Compare runs case by case, and split the change by cause."""
+    from whichlayer_app._reports import comparison_json, comparison_markdown, render_comparison
+    from whichlayer_evaluators import InputError
+    from whichlayer_evaluators._decisions import comparison as _comparison
+    from whichlayer_evaluators._runs.scores import is_report, read_scores
+
+    if format not in ("text", "json", "md"):
+        raise InputError(f"there is no comparison format '{format}'. Give --format text|json|md.")
+    stakes = None
+    if point_worth is not None and switch_cost is not None:
+        stakes = _comparison.Stakes(point_worth, switch_cost)
+    elif point_worth is not None or switch_cost is not None:
+        raise InputError("the break-even needs both --point-worth and --switch-cost.")
+    references = [base, *new]
+    with nullcontext() if all(map(is_report, references)) else open_store() as store:
+        runs = [read_scores(store, reference) for reference in references]
+    found = _comparison.compare(*runs, stakes=stakes, rank_by=rank_by)
+    if format == "json":
+        emit(comparison_json(found))
+    elif format == "md":
+        emit(comparison_markdown(found, full=full))
+    else:
+        show(render_comparison(found, full=full))

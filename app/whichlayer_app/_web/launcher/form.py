@@ -1,0 +1,148 @@
+"""Holding what a page asks for to what the settings allow."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+from pydantic import JsonValue
+
+from whichlayer_app._web.launcher.choices import Loaded, Offer
+from whichlayer_collector._store import Store
+from whichlayer_evaluators import InputError
+from whichlayer_evaluators._cases import GoldenSet, golden_set
+from whichlayer_evaluators._evaluation import choose_name, in_scenarios, with_judges
+from whichlayer_evaluators._model import listed, shortened
+from whichlayer_evaluators._scoring.judges import instructions_for
+from whichlayer_evaluators._settings import OwnPrompt, PromptName, Settings
+
+LONGEST_PROMPT = 20_000
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Wishes:
+    """A form as it was sent. None of it is trusted."""
+
+    target: str
+    scope: str
+    """all, picked, or scenario:NAME."""
+    cases: Sequence[str]
+    judge: str
+    """all, none, or judge:NAME."""
+    values: Mapping[str, str]
+    prompts: Mapping[str, str]
+    name: str
+    fingerprint: str
+    """That of the golden set which the page showed."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Order:
+    """A run to make. It has no way to allow writes."""
+
+    name: str
+    target: str
+    """A key of the settings' targets."""
+    settings: Settings
+    golden: GoldenSet
+    scenarios: tuple[str, ...]
+    values: dict[str, JsonValue]
+
+
+def order_for(wishes: Wishes, offer: Offer, store: Store, starting: set[str]) -> Order:
+    """`starting` has the names of runs that may not be in the store yet."""
+    settings = offer.settings
+    if offer.loaded is None:
+        raise InputError("there is no golden set to run.")
+    if wishes.fingerprint != offer.loaded.golden.fingerprint:
+        raise InputError("the golden set has changed. Look it over, and start the run again.")
+    if wishes.target not in settings.targets:
+        raise InputError(f"the settings have no target '{shortened(wishes.target)}'.")
+    if unknown := wishes.values.keys() - settings.adjustable.keys():
+        raise InputError(f"the settings do not let a page set {listed(sorted(unknown))}.")
+    golden, scenarios = _cases(wishes, offer.loaded)
+    return Order(
+        name=_name(wishes, settings, store, starting),
+        target=wishes.target,
+        settings=_judged(wishes, settings),
+        golden=golden,
+        scenarios=scenarios,
+        values={
+            name: settings.adjustable[name].value(name, text)
+            for name, text in wishes.values.items()
+            if text
+        },
+    )
+
+
+def prompts_of(settings: Settings) -> dict[PromptName, str]:
+    """The instructions that a page may adjust."""
+    names = get_args(PromptName) if settings.judges else ()
+    return {
+        name: instructions_for(name, settings).strip()
+        for name in names
+        if name != "rubric" or settings.rubrics
+    }
+
+
+def _cases(wishes: Wishes, loaded: Loaded) -> tuple[GoldenSet, tuple[str, ...]]:
+    golden = loaded.golden
+    ids = Counter(case.id for case in golden.cases)
+    if repeated := [id for id, count in ids.items() if count > 1]:
+        raise InputError(f"several cases have the id {listed(repeated)}. Give each its own.")
+    kind, _, scenario = wishes.scope.partition(":")
+    if kind == "scenario":
+        in_scenarios(golden.cases, [scenario])
+        return golden, (scenario,)
+    if wishes.scope == "all":
+        return golden, ()
+    if wishes.scope != "picked":
+        raise InputError("choose all cases, the ticked ones, or a scenario.")
+    if not (picked := set(wishes.cases)):
+        raise InputError("no case is ticked. Tick some, or choose all cases.")
+    if unknown := picked - ids.keys():
+        raise InputError(f"the golden set has no case {listed(sorted(unknown))}.")
+    # With a fingerprint of its own, a few cases are never taken for the whole set.
+    return golden_set(case for case in golden.cases if case.id in picked), ()
+
+
+def _judged(wishes: Wishes, settings: Settings) -> Settings:
+    panels = {f"judge:{judge.label}": [judge.label] for judge in settings.judges}
+    panels |= {"all": [judge.label for judge in settings.judges], "none": []}
+    if wishes.judge not in panels:
+        unknown = shortened(wishes.judge.removeprefix("judge:"))
+        raise InputError(f"the settings have no judge '{unknown}'.")
+    usual, prompts = prompts_of(settings), dict(settings.prompts)
+    if others := wishes.prompts.keys() - set(usual):
+        raise InputError(f"there is no prompt {listed(sorted(others))} to adjust.")
+    for name, before in usual.items():
+        text = wishes.prompts.get(name, "").replace("\r\n", "\n").strip()
+        if not text or text == before:
+            continue
+        if len(text) > LONGEST_PROMPT:
+            raise InputError(f"the prompt '{name}' is over {LONGEST_PROMPT:,} characters.")
+        if not panels[wishes.judge]:
+            raise InputError(f"the prompt '{name}' is changed, and no judge is chosen to read it.")
+        prompts[name] = OwnPrompt(text=text, version="page")
+    return with_judges(settings, panels[wishes.judge]).model_copy(update={"prompts": prompts})
+
+
+def _name(wishes: Wishes, settings: Settings, store: Store, starting: set[str]) -> str:
+    """A name means its newest run, so a second use would replace a baseline that a gate reads."""
+
+    def taken(name: str) -> bool:
+        return name in {*starting, settings.gate.baseline} or store.runs.find(name) is not None
+
+    if wanted := wishes.name.strip():
+        if wanted == settings.gate.baseline:
+            raise InputError(
+                f"the name '{shortened(wanted)}' is kept for the gate's baseline, which only"
+                " `whichlayer run --name` may set. Choose another."
+            )
+        if taken(choose_name(wanted, "").text):
+            raise InputError(f"the name '{shortened(wanted)}' is taken. Choose another.")
+        return wanted
+    number = 1
+    while taken(name := f"{wishes.target}-{number}"):
+        number += 1
+    return name

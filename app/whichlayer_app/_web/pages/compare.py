@@ -1,0 +1,95 @@
+"""Two runs, side by side."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+
+from whichlayer_app._reports import details as change_details
+from whichlayer_app._reports import figures as change_figures
+from whichlayer_app._reports import headline as change_headline
+from whichlayer_app._reports.html import page_of
+from whichlayer_app._web.pages.request import store_of
+from whichlayer_app._web.pages.responses import page
+from whichlayer_evaluators import InputError
+from whichlayer_evaluators._decisions.comparison import (
+    Pair,
+    compare_runs,
+    setup_differences,
+    side_by_side,
+)
+from whichlayer_evaluators._model import Bucket
+from whichlayer_evaluators._runs import Run, all_runs, find_run
+
+router = APIRouter()
+
+_CASES_A_PAGE = 20
+_OUTCOMES = ("pass_rate", "outcome_cost")
+
+
+@router.get("/compare")
+def compare(
+    request: Request,
+    base: str = "",
+    new: str = "",
+    show: Literal["regressed", "improved"] | None = None,
+    asked: Annotated[str, Query(alias="page")] = "",
+) -> Response:
+    store = store_of(request)
+    runs = all_runs(store)
+    given = find_run(store, base) if base else None
+    later = find_run(store, new) if new else _usual_new(runs, given)
+    earlier = given or (later and _usual_base(runs, later))
+    values: dict[str, object] = {"section": "Compare", "runs": runs}
+    if earlier is None or later is None:
+        return page(request, "compare.html", 200, **values, base=None)
+    values |= {"base": earlier, "new": later}
+    try:
+        comparison = compare_runs(earlier, later)
+    except InputError as error:
+        return page(request, "compare.html", 200, **values, refusal=str(error))
+    (pair,) = comparison.pairs
+    show = show or ("regressed" if pair.regressed else "improved")
+    moved = pair.regressed if show == "regressed" else pair.improved
+    paging, shown = page_of(moved, asked, _CASES_A_PAGE)
+    return page(
+        request,
+        "compare.html",
+        200,
+        **values,
+        **_described(pair),
+        refusal=None,
+        comparison=comparison,
+        setup=setup_differences(earlier, later),
+        show=show,
+        cases=[(case, *side_by_side(earlier, later, case)) for case in shown],
+        paging=paging,
+    )
+
+
+def _described(pair: Pair) -> dict[str, object]:
+    changes = pair.metrics.values()
+    moved = [each for each in changes if each.verdict != "noise"]
+    # One check for each layer and direction, since a layer's others mostly say the same.
+    firsts = {(each.layer or each.metric, each.verdict): each for each in reversed(moved)}
+    leading = [each for each in changes if each.metric in _OUTCOMES or each in firsts.values()]
+    return {
+        "headline": change_headline(pair),
+        "details": list(change_details(pair)),
+        "leading": leading or list(changes),
+        "others": [each for each in changes if leading and each not in leading],
+        "figures_of": change_figures,
+        "buckets": list(Bucket),
+    }
+
+
+def _usual_new(runs: Sequence[Run], base: Run | None) -> Run | None:
+    """The newest finished run, since an unfinished one is worked out again on every visit."""
+    others = [run for run in runs if base is None or run.id != base.id]
+    return min(others, key=lambda run: not run.finished, default=None)
+
+
+def _usual_base(runs: Sequence[Run], new: Run) -> Run | None:
+    """The finished run just before it."""
+    others = [run for run in runs if run.id != new.id]
+    return min(others, key=lambda r: (not r.finished, r.created_at > new.created_at), default=None)

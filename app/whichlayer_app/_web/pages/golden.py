@@ -1,0 +1,133 @@
+"""The golden set's page, and the runs that it starts."""
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from starlette.datastructures import FormData
+
+from whichlayer_app._reports.html import page_of
+from whichlayer_app._web.launcher import (
+    LONGEST_PROMPT,
+    Launch,
+    Launcher,
+    Offer,
+    Wishes,
+    order_for,
+    prompts_of,
+)
+from whichlayer_app._web.pages.request import Posted, library_of, store_of
+from whichlayer_app._web.pages.responses import page, redirect
+from whichlayer_evaluators import InputError
+
+router = APIRouter()
+
+_CASES_A_PAGE = 25
+_FINDINGS_OF_A_KIND = 10
+
+
+@router.get("/golden")
+def golden(request: Request) -> Response:
+    asked = request.query_params
+    sent = FormData([(name, asked[name]) for name in ("q", "scenario", "page") if name in asked])
+    return _shown(request, library_of(request).offer(), sent)
+
+
+@router.post("/golden")
+def browse(request: Request, sent: Posted) -> Response:
+    """Paging and searching post the whole form, so that ticks and edits last with no script."""
+    return _shown(request, library_of(request).offer(), sent)
+
+
+@router.post("/golden/reload")
+def reload(request: Request, sent: Posted) -> Response:
+    return _shown(request, library_of(request).offer(reload=True), sent, reloaded=True)
+
+
+@router.post("/golden/runs")
+def start(request: Request, sent: Posted) -> Response:
+    offer, wishes, store = library_of(request).offer(), _wishes(sent), store_of(request)
+    try:
+        launch = _launcher(request).start(lambda names: order_for(wishes, offer, store, names))
+    except InputError as error:
+        return _shown(request, offer, sent, refusal=str(error))
+    return redirect(f"/golden/runs/{launch.id}")
+
+
+@router.get("/golden/runs/{id}")
+def follow(request: Request, id: str) -> Response:
+    launch = _launch(request, id)
+    return page(
+        request, "launch.html", section="Golden set", launch=launch, progress=launch.progress
+    )
+
+
+@router.post("/golden/runs/{id}/stop")
+def stop(request: Request, id: str) -> Response:
+    launch = _launch(request, id)
+    launch.stop()
+    return redirect(f"/golden/runs/{launch.id}")
+
+
+def _launcher(request: Request) -> Launcher:
+    launcher: Launcher = request.app.state.launcher
+    return launcher
+
+
+def _launch(request: Request, id: str) -> Launch:
+    if (launch := _launcher(request).find(id)) is None:
+        raise HTTPException(404, "The server no longer follows this run. Look for it under Runs.")
+    return launch
+
+
+def _wishes(sent: FormData) -> Wishes:
+    def group(prefix: str) -> dict[str, str]:
+        return {k.removeprefix(prefix): str(v) for k, v in sent.items() if k.startswith(prefix)}
+
+    return Wishes(
+        target=str(sent.get("target", "")),
+        scope=str(sent.get("scope", "all")),
+        cases=list(dict.fromkeys(map(str, sent.getlist("case")))),
+        judge=str(sent.get("judge", "all")),
+        values=group("set:"),
+        prompts=group("prompt:"),
+        name=str(sent.get("name", "")),
+        fingerprint=str(sent.get("fingerprint", "")),
+    )
+
+
+def _shown(
+    request: Request, offer: Offer, sent: FormData, refusal: str = "", *, reloaded: bool = False
+) -> Response:
+    words, scenario = str(sent.get("q", "")), str(sent.get("scenario", ""))
+    cases = offer.loaded.golden.cases if offer.loaded else ()
+    found = offer.loaded.matching(words, scenario) if offer.loaded else ()
+    # The form holds the page that it is on, and the button that was pressed may name another.
+    asked = str(sent.get("go") or sent.get("page", ""))
+    paging, rows = page_of(found, asked, _CASES_A_PAGE)
+    findings = offer.loaded.findings if offer.loaded else []
+    wishes = _wishes(sent)
+    ticked = set(wishes.cases) & {case.id for case in cases} if wishes.cases else set()
+    try:
+        prompts = prompts_of(offer.settings)
+    except InputError as error:
+        prompts, refusal = {}, refusal or str(error)
+    return page(
+        request,
+        "golden.html",
+        400 if refusal and request.method == "POST" else 200,
+        section="Golden set",
+        offer=offer,
+        findings=findings,
+        errors=sum(len(kind) for kind in findings if kind[0].severity == "error"),
+        most_findings=_FINDINGS_OF_A_KIND,
+        rows=rows,
+        paging=paging,
+        words=words,
+        scenario=scenario,
+        wishes=wishes,
+        ticked=ticked,
+        ticked_elsewhere=sorted(ticked - {case.id for case in rows}),
+        prompts=prompts,
+        longest_prompt=LONGEST_PROMPT,
+        launches=[(launch, launch.progress) for launch in _launcher(request).launches],
+        refusal=refusal,
+        reloaded=reloaded,
+    )

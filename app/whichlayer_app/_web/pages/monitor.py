@@ -1,0 +1,67 @@
+"""The page of live traffic: its alerts, rates and topics."""
+
+import time
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
+
+from whichlayer_app._web.pages.live_charts import bars, charts
+from whichlayer_app._web.pages.request import library_of, store_of
+from whichlayer_app._web.pages.responses import page
+from whichlayer_evaluators import InputError
+from whichlayer_evaluators._live.alerts import (
+    ABANDONED_NS,
+    alert_states,
+    history,
+    length_of,
+    recent_notices,
+)
+from whichlayer_evaluators._live.topics import Coverage, topic_report
+
+router = APIRouter()
+
+_MINUTE_NS = 60 * 10**9
+_RANGES = {
+    "1h": ("1 hour", 2 * _MINUTE_NS, 30),
+    "24h": ("24 hours", 60 * _MINUTE_NS, 24),
+    "7d": ("7 days", 360 * _MINUTE_NS, 28),
+    "30d": ("30 days", 1440 * _MINUTE_NS, 30),
+}
+_NOTICES = 20
+_TRACES_FOR_TOPICS = 2000
+
+
+@router.get("/monitor")
+def monitor(request: Request, last: str = "24h") -> HTMLResponse:
+    if last not in _RANGES:
+        raise InputError(f"there is no such range of time. Give {', '.join(_RANGES)}.")
+    store, now_ns = store_of(request), time.time_ns()
+    newest = store.live.newest(1, None, now_ns)
+    _, step_ns, steps = _RANGES[last]
+    # After traffic has stopped, what came last is what there is to see.
+    quiet = bool(newest) and newest[0].start_ns < now_ns - step_ns * (steps - 1)
+    until_ns = newest[0].start_ns if quiet else now_ns
+    past = history(store, until_ns, step_ns, steps)
+    offer, topics = library_of(request).offer(), None
+    if offer.problem is None:
+        coverage = offer.loaded.coverage if offer.loaded else Coverage.of(offer.settings, None)
+        window = past.total.start_ns, until_ns + 1
+        topics = topic_report(store, coverage, *window, most=_TRACES_FOR_TOPICS)
+    return page(
+        request,
+        "monitor.html",
+        ranges={key: label for key, (label, _, _) in _RANGES.items()},
+        last=last,
+        newest=newest[0] if newest else None,
+        quiet=quiet,
+        history=past,
+        charts=charts(past),
+        bars=bars,
+        topics=topics,
+        topics_problem=offer.problem,
+        alerts=alert_states(store),
+        stale_ns=now_ns - ABANDONED_NS,
+        notices=recent_notices(store, _NOTICES),
+        undelivered=[each for each in store.alerts.undelivered() if each.error],
+        length_of=length_of,
+    )

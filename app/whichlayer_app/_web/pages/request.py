@@ -1,0 +1,30 @@
+"""What a route takes from its request."""
+
+from typing import Annotated
+
+from fastapi import Depends, Request
+from starlette.datastructures import FormData
+
+from whichlayer_app._web.launcher import Library
+from whichlayer_collector._store import Store
+
+# A golden set's page posts a field for each case that is picked.
+_MOST_FIELDS = 100_000
+
+
+def store_of(request: Request) -> Store:
+    store: Store = request.app.state.store
+    return store
+
+
+def library_of(request: Request) -> Library:
+    library: Library = request.app.state.library
+    return library
+
+
+async def _form(request: Request) -> FormData:
+    return await request.form(max_files=0, max_fields=_MOST_FIELDS)
+
+
+Posted = Annotated[FormData, Depends(_form)]
+"""The fields of a form, for a route that is a plain function and so runs off the event loop."""

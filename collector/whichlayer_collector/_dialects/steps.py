@@ -1,0 +1,95 @@
+"""The steps of a trace, from the readings of its spans."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import replace
+
+from whichlayer import _attributes as names
+from whichlayer_collector._dialects.evidence import (
+    with_evidence,
+    with_reranks_matched,
+    without_answers,
+)
+from whichlayer_collector._dialects.reading import NOTHING, Reading
+from whichlayer_collector._dialects.scopes import LOOKUPS
+from whichlayer_collector._dialects.tool_calls import with_named_arguments
+from whichlayer_collector._dialects.tree import Tree
+from whichlayer_collector._dialects.values import parsed
+from whichlayer_collector._span import Span
+from whichlayer_collector._trace import Ending, Step, StepKind
+
+
+def steps_of(
+    tree: Tree,
+    family: Sequence[Span],
+    readings: Mapping[str, Reading],
+    not_steps: set[str | None],
+    without_spans: Sequence[Step],
+) -> tuple[Step, ...]:
+    steps = [with_evidence(marked_if_prose(step)) for step in without_spans]
+    speakers: list[Step] = []
+    calls = [call for span in family for call in readings.get(span.span_id, NOTHING).calls]
+    nearest: dict[str | None, str | None] = {}
+    above_a_model = _above(tree, family, readings, {StepKind.MODEL})
+    above_a_lookup = _above(tree, family, readings, LOOKUPS)
+    for span in family:
+        above = nearest[span.span_id] = nearest.get(tree.parents.get(span.span_id))
+        reading = readings.get(span.span_id)
+        if reading is None or span.span_id in not_steps:
+            continue
+        ending, error = ending_of(span)
+        step = replace(
+            reading.step,
+            span_id=span.span_id,
+            parent_id=above,
+            start_ns=span.start_ns,
+            end_ns=span.end_ns,
+            ending=ending,
+            error=error,
+        )
+        if reading.is_agent or (reading.is_chain and span.span_id in above_a_model):
+            speakers.append(step)
+        if reading.is_chain and step.kind is StepKind.STEP and ending is Ending.OK:
+            continue
+        is_foreign = names.KIND not in span.attributes
+        is_a_frameworks = is_foreign or names.DISPATCHED in span.attributes
+        if is_a_frameworks and span.span_id not in above_a_lookup:
+            step = marked_if_prose(step)
+        if is_foreign:
+            step = with_named_arguments(step, calls)
+        nearest[span.span_id] = span.span_id
+        steps.append(with_evidence(step))
+    steps = _marked_if_guarded(without_answers(steps, speakers), family)
+    return with_reranks_matched(sorted(steps, key=lambda step: step.start_ns))
+
+
+def _marked_if_guarded(steps: Sequence[Step], family: Sequence[Span]) -> list[Step]:
+    """A call that a hooked framework turned down has no span of ours, and yet it did not run."""
+    lists = (span.attributes.get(names.GUARDED) for span in family)
+    guarded = {str(name) for each in lists if isinstance(each, list | tuple) for name in each}
+    return [replace(s, _intercepted=True) if s.name in guarded else s for s in steps]
+
+
+def _above(
+    tree: Tree, family: Sequence[Span], readings: Mapping[str, Reading], kinds: Set[StepKind]
+) -> set[str | None]:
+    found: set[str | None] = set()
+    for span in reversed(family):
+        if span.span_id in found or readings.get(span.span_id, NOTHING).step.kind in kinds:
+            found.add(tree.parents.get(span.span_id))
+    return found
+
+
+def marked_if_prose(step: Step) -> Step:
+    """Frameworks have a tool turn its hits into prose for the model, which loses their ids."""
+    result = parsed(step.output)
+    is_prose = step.kind is StepKind.TOOL and isinstance(result, str) and result.strip()
+    return replace(step, _prose=True) if is_prose and result != "null" else step
+
+
+def ending_of(span: Span) -> tuple[Ending, str | None]:
+    marked = span.attributes.get(names.ENDING)
+    if marked == names.CANCELLED:
+        return Ending.CANCELLED, span.status_message or "cancelled"
+    if span.failed:
+        return Ending.ERROR, span.status_message or "failed"
+    return (Ending.CLOSED_EARLY if marked == names.CLOSED_EARLY else Ending.OK), None

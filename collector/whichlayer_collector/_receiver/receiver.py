@@ -1,0 +1,99 @@
+"""POST /v1/traces."""
+
+import asyncio
+import time
+from typing import Self
+
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+
+from whichlayer_collector._receiver.body import Body
+from whichlayer_collector._receiver.log import Warnings
+from whichlayer_collector._receiver.metrics import Metrics
+from whichlayer_collector._receiver.replies import (
+    INVALID_IDS,
+    Refusal,
+    refusal_reply,
+    success_reply,
+)
+from whichlayer_collector._receiver.summariser import Summariser
+from whichlayer_collector._receiver.turn import Turn
+from whichlayer_collector._receiver.writer import Writer
+from whichlayer_collector._store import Store
+
+_MOST_REQUESTS = 1024
+_SECONDS_FOR_A_BODY = 60
+_SECONDS_TO_CLOSE = 2
+
+
+class Receiver:
+    """Holds at most twice `max_request_bytes` of waiting requests, and answers 503 beyond that.
+
+    Its threads run from its making until its `with` block ends. Use it from one event loop.
+    """
+
+    def __init__(self, store: Store, max_request_bytes: int) -> None:
+        self._limit = max_request_bytes
+        self._held_bytes = self._held_requests = 0
+        self._warnings = Warnings()
+        self._metrics = Metrics()
+        self._metrics.held_bytes.set_function(lambda: self._held_bytes)
+        turn = Turn()
+        self._writer = Writer(store, self._metrics, turn)
+        self._summariser = Summariser(store, self._writer.busy_seconds, turn)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._summariser.close(_SECONDS_TO_CLOSE)
+        self._writer.close(_SECONDS_TO_CLOSE)
+
+    async def export(self, request: Request) -> Response:
+        began = time.monotonic()
+        try:
+            body = Body.announced(request.headers, self._limit)
+            rejected = await self._store(request, body)
+        except Refusal as refusal:
+            self._warnings.warn(refusal.status, f"answered {refusal.status}: {refusal}")
+            reply = refusal_reply(refusal, request.headers)
+        else:
+            if rejected:
+                # Few exporters read a partial success, so this may be the only sign of it.
+                self._warnings.warn(
+                    "ids", f"rejected {rejected} of a request's spans: {INVALID_IDS}"
+                )
+            reply = success_reply(rejected, body.media)
+        self._metrics.requests.labels(reply.status_code).inc()
+        self._metrics.seconds.observe(time.monotonic() - began)
+        return reply
+
+    def metrics(self) -> Response:
+        return Response(generate_latest(self._metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    async def _store(self, request: Request, body: Body) -> int:
+        self._held_requests += 1
+        try:
+            await self._read(request, body)
+            return await self._writer.write(body)
+        finally:
+            self._held_requests -= 1
+            self._held_bytes -= len(body.data)
+            # A refusal's traceback may keep the body alive until the next garbage collection.
+            body.data = bytearray()
+
+    async def _read(self, request: Request, body: Body) -> None:
+        try:
+            async with asyncio.timeout(_SECONDS_FOR_A_BODY):
+                async for chunk in request.stream():
+                    body.check_size(len(body.data) + len(chunk))
+                    full = self._held_bytes + len(chunk) > 2 * self._limit
+                    if full or self._held_requests > _MOST_REQUESTS:
+                        raise Refusal(503, "too much is waiting for the store. Try again.")
+                    body.data += chunk
+                    self._held_bytes += len(chunk)
+        except TimeoutError:
+            raise Refusal(503, f"the body took over {_SECONDS_FOR_A_BODY} s to arrive") from None
+        except ClientDisconnect:
+            raise Refusal(400, "the sender left before the body was complete") from None

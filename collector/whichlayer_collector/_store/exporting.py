@@ -1,0 +1,33 @@
+"""Traces as OTLP again, with every field that arrived."""
+
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import func, select
+
+from whichlayer_collector._store.database import Database
+from whichlayer_collector._store.spans import read_fragments, request_of
+from whichlayer_collector._store.tables import traces
+
+_PAGE = 100
+
+
+def all_trace_ids(database: Database) -> Iterator[str]:
+    """In order of arrival. It ends even while a collector keeps adding more."""
+    with database.reading() as connection:
+        newest = connection.scalar(select(func.max(traces.c.key))) or 0
+    query = select(traces.c.key, traces.c.trace_id).order_by(traces.c.key).limit(_PAGE)
+    after = 0
+    while True:
+        with database.reading() as connection:
+            rows = connection.execute(query.where(traces.c.key.between(after + 1, newest))).all()
+        if not rows:
+            return
+        yield from (row.trace_id for row in rows)
+        after = rows[-1].key
+
+
+def read_requests(database: Database, trace_ids: Sequence[str]) -> Iterator[bytes]:
+    """One serialised request for each of these traces that the store has."""
+    with database.reading() as connection:
+        found = read_fragments(connection, trace_ids)
+    return (request_of(found[id]) for id in dict.fromkeys(trace_ids) if id in found)

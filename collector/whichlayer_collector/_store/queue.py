@@ -1,0 +1,58 @@
+"""The traces that wait for a person's review."""
+
+import re
+from dataclasses import dataclass, fields
+from datetime import UTC, datetime
+from typing import Literal, get_args
+
+from sqlalchemy import func, select
+
+from whichlayer_collector._store.database import Database, upsert
+from whichlayer_collector._store.tables import review_queue
+
+Why = Literal["sampled", "flagged", "picked"]
+WHYS: tuple[Why, ...] = get_args(Why)
+
+
+@dataclass(frozen=True, slots=True)
+class Queued:
+    trace_id: str
+    why: Why
+    conversation: str | None
+    created_at: datetime
+
+
+class QueueStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, trace_id: str, why: Why, conversation: str | None = None) -> bool:
+        """Whether it is new. A trace may wait for several reasons, once for each.
+
+        Otherwise flagging would take the bad traces out of the random sample.
+        """
+        if why not in WHYS:
+            raise ValueError(f"why must be one of {', '.join(WHYS)}, not {why!r}")
+        if not re.fullmatch("[0-9a-f]{32}", trace_id := trace_id.lower()):
+            raise ValueError(f"a trace id is 32 hexadecimal digits, not {trace_id[:80]!r}")
+        row = {"trace_id": trace_id, "why": why, "conversation": conversation}
+        with self._database.writing() as connection:
+            insert = upsert(connection, review_queue).values(**row, created_at=datetime.now(UTC))
+            added = insert.on_conflict_do_nothing().returning(review_queue.c.trace_id)
+            return connection.execute(added).first() is not None
+
+    def newest(self, why: Why, limit: int) -> list[Queued]:
+        query = (
+            select(*(review_queue.c[each.name] for each in fields(Queued)))
+            .where(review_queue.c.why == why)
+            .order_by(review_queue.c.created_at.desc(), review_queue.c.trace_id.desc())
+            .limit(limit)
+        )
+        with self._database.reading() as connection:
+            return [Queued(**row._asdict()) for row in connection.execute(query)]
+
+    def counts(self) -> dict[Why, int]:
+        query = select(review_queue.c.why, func.count()).group_by(review_queue.c.why)
+        with self._database.reading() as connection:
+            found = {row[0]: row[1] for row in connection.execute(query)}
+        return {why: found.get(why, 0) for why in WHYS}

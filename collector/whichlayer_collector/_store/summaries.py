@@ -1,0 +1,161 @@
+"""One row a trace for lists and searches, filled apart from the writing of spans.
+
+To have every row built again from its spans, a migration sets `stale` on all traces.
+"""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import partial
+from typing import Any
+
+from sqlalchemy import Row, select, true
+
+from whichlayer_collector._dialects import assemble
+from whichlayer_collector._span import Span
+from whichlayer_collector._store.database import Database
+from whichlayer_collector._store.portions import read_in_portions
+from whichlayer_collector._store.search import (
+    EVERYTHING,
+    NAME_LENGTH,
+    Search,
+    folded,
+    matching,
+    tag_digest,
+    within_range,
+)
+from whichlayer_collector._store.spans import lock_traces
+from whichlayer_collector._store.tables import summaries, tags, traces
+from whichlayer_collector._store.trigrams import narrowed
+from whichlayer_collector._trace import Trace
+
+# Small enough that a writer of spans never waits long behind one transaction.
+_BATCH = 200
+
+_log = logging.getLogger("whichlayer")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Summary:
+    """Of the first agent in a trace, where it has several. The span count is of all of it."""
+
+    trace_id: str
+    name: str
+    question: str | None
+    answer: str | None
+    ending: str
+    start_ns: int
+    seconds: float | None
+    tags: Mapping[str, str]
+    span_count: int
+    arrived_ns: int
+    """When its last span was stored."""
+
+    @property
+    def place(self) -> tuple[int, str]:
+        """Where it stands in every list."""
+        return self.start_ns, self.trace_id
+
+
+_FIELDS = [field.name for field in fields(Summary)]
+
+
+class SummaryStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def refresh(self) -> int:
+        """Summarise the traces that gained spans since their last summary; return how many."""
+        return sum(self.refresh_in_steps(_BATCH))
+
+    def refresh_in_steps(self, size: int) -> Iterator[int]:
+        """The same, yielding after at most `size` traces, with no transaction open."""
+        stale = select(traces).where(traces.c.stale == true()).order_by(traces.c.key).limit(size)
+        after = 0
+        while True:
+            with self._database.reading() as connection:
+                rows = connection.execute(stale.where(traces.c.key > after)).all()
+            if not rows:
+                return
+            by_key = {row.key: row for row in rows}
+            # Through `map`, no portion is kept in memory while the caller has its turn.
+            portions = read_in_portions(self._database, list(by_key))
+            yield from map(partial(self._summarise, by_key), portions)
+            after = rows[-1].key
+
+    def newest(
+        self, limit: int, search: Search = EVERYTHING, after: tuple[int, str] | None = None
+    ) -> list[Summary]:
+        """The matching traces that started last, as of the last refresh.
+
+        For the next page, give the last one's `place` as `after`.
+        """
+        query = matching(search, after).with_only_columns(*(summaries.c[n] for n in _FIELDS))
+        with self._database.reading() as connection:
+            query = narrowed(connection, query, search.words)
+            return [Summary(**row._asdict()) for row in connection.execute(query.limit(limit))]
+
+    def all(self, search: Search = EVERYTHING) -> Iterator[Summary]:
+        """Every match, newest first. No connection is held between pages."""
+        after = None
+        while page := self.newest(_BATCH, search, after):
+            yield from page
+            after = page[-1].place
+
+    def _summarise(self, rows: Mapping[int, Row[Any]], portion: Mapping[int, list[Span]]) -> int:
+        # The count was read before the spans, so a trace that has grown since then stays stale.
+        return self._write(
+            {
+                key: _row(spans, rows[key].span_count, rows[key].arrived_ns)
+                for key, spans in portion.items()
+                if spans  # Unless it has just been pruned.
+            }
+        )
+
+    def _write(self, by_key: Mapping[int, Mapping[str, Any]]) -> int:
+        with self._database.writing() as connection:
+            counts = lock_traces(connection, list(by_key))
+            # A trace that gained a span since it was read stays stale, for the next refresh.
+            keys = [key for key, count in counts.items() if count == by_key[key]["span_count"]]
+            if not keys:
+                return 0
+            rows: list[dict[str, Any]] = [{**by_key[key], "trace_key": key} for key in keys]
+            tagged = [
+                dict(row, digest=digest)
+                for row in rows
+                for digest in {tag_digest(*tag) for tag in row["tags"].items()}
+            ]
+            for table, new in (summaries, rows), (tags, tagged):
+                connection.execute(table.delete().where(table.c.trace_key.in_(keys)))
+                if new:
+                    connection.execute(table.insert(), new)
+            connection.execute(traces.update().where(traces.c.key.in_(keys)), {"stale": False})
+        return len(keys)
+
+
+def _row(spans: Sequence[Span], span_count: int, arrived_ns: int) -> dict[str, Any]:
+    trace = _first_trace(spans)
+    start_ns = min((span.start_ns for span in spans if span.start_ns), default=arrived_ns)
+    texts = trace.name, trace.question, trace.answer, trace.error
+    return {
+        "trace_id": spans[0].trace_id,
+        "name": trace.name[:NAME_LENGTH],
+        "question": trace.question,
+        "answer": trace.answer,
+        "ending": trace.ending.value,
+        "start_ns": within_range(start_ns),
+        "seconds": trace.seconds,
+        "tags": dict(trace.tags),
+        "span_count": span_count,
+        "arrived_ns": arrived_ns,
+        "folded": "\n".join(folded(text) for text in texts if text),
+    }
+
+
+def _first_trace(spans: Sequence[Span]) -> Trace:
+    try:
+        return min(assemble(spans, priced=False), key=lambda trace: trace.start_ns, default=Trace())
+    except Exception:
+        # Otherwise one odd trace would keep all later ones out of every list.
+        _log.exception("the trace %s cannot be read, and is listed by name only", spans[0].trace_id)
+        return Trace(name=spans[0].name)

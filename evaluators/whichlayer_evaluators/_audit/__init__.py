@@ -1,6 +1,0 @@
-"""Finding the faults of a golden set before an agent is blamed for them."""
-
-from whichlayer_evaluators._audit._finding import Audit, Finding, Severity
-from whichlayer_evaluators._audit._golden_set import audit_cases
-
-__all__ = ["Audit", "Finding", "Severity", "audit_cases"]

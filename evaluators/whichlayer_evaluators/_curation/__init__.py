@@ -1,0 +1,1 @@
+"""Work on golden sets and labels: audits, drafts, samples, reviews and calibration."""

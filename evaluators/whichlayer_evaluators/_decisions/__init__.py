@@ -1,0 +1,1 @@
+"""Comparing runs, and deciding whether one may ship."""

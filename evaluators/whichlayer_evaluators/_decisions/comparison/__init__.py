@@ -1,0 +1,31 @@
+"""Runs set side by side, case by case. Pure functions of their scores."""
+
+from whichlayer_evaluators._decisions.comparison.break_even import Stakes
+from whichlayer_evaluators._decisions.comparison.comparing import compare
+from whichlayer_evaluators._decisions.comparison.records import (
+    CaseChange,
+    Comparison,
+    MetricChange,
+    Pair,
+    RateRange,
+    Standing,
+)
+from whichlayer_evaluators._decisions.comparison.stored import (
+    compare_runs,
+    setup_differences,
+    side_by_side,
+)
+
+__all__ = [
+    "CaseChange",
+    "Comparison",
+    "MetricChange",
+    "Pair",
+    "RateRange",
+    "Stakes",
+    "Standing",
+    "compare",
+    "compare_runs",
+    "setup_differences",
+    "side_by_side",
+]

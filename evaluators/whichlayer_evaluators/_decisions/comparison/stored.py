@@ -1,0 +1,51 @@
+"""Comparing two runs in a store, where their details and trials are at hand."""
+
+import json
+from typing import NamedTuple
+
+from whichlayer_evaluators._decisions.comparison.comparing import compare
+from whichlayer_evaluators._decisions.comparison.records import CaseChange, Comparison
+from whichlayer_evaluators._model import Trial
+from whichlayer_evaluators._runs import Remembered, Run
+from whichlayer_evaluators._runs.scores import Scores
+
+_comparisons = Remembered[Comparison](most=16)
+
+
+class SetupDifference(NamedTuple):
+    what: str
+    base: str
+    new: str
+
+
+def compare_runs(base: Run, new: Run) -> Comparison:
+    """Worked out once for two finished runs."""
+    return _comparisons.get([base, new], lambda: compare(Scores.of(base), Scores.of(new)))
+
+
+def setup_differences(base: Run, new: Run) -> list[SetupDifference]:
+    """What the runs record of the agent, where it is not the same."""
+    before, after = _setup(base), _setup(new)
+    rows = (
+        SetupDifference(k, before.get(k, "not set"), after.get(k, "not set"))
+        for k in before | after
+    )
+    return [row for row in rows if row.base != row.new]
+
+
+def _setup(run: Run) -> dict[str, str]:
+    details = run._details
+    setup = {"Target": details.target, "Trials a case": str(details.settings.trials)}
+    if commit := details.commit:
+        setup["Commit"] = commit.id[:12] + (", with uncommitted changes" if commit.dirty else "")
+    values = details.values.items()
+    return setup | {f"Value {k}": json.dumps(v, ensure_ascii=False) for k, v in values}
+
+
+def side_by_side(base: Run, new: Run, change: CaseChange) -> tuple[Trial, Trial]:
+    """The failing trial of the run that did worse, and a passing one of the other."""
+    fell = change.new_passed * change.base_graded < change.base_passed * change.new_graded
+    better, worse = (base, new) if fell else (new, base)
+    good = min(better.trials(change.case), key=lambda trial: not trial.passed)
+    bad = next(trial for trial in worse.trials(change.case) if trial.trial == change.trial)
+    return (good, bad) if fell else (bad, good)

@@ -1,0 +1,191 @@
+"""Holding a run to a baseline, case by case."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+
+from whichlayer_evaluators._decisions.gates.records import Finding, State, blamed_layer
+from whichlayer_evaluators._decisions.gates.soundness import too_many_errors, too_ungraded
+from whichlayer_evaluators._decisions.pairing import only_cases, shared_cases
+from whichlayer_evaluators._model import counted, exceeds, listed
+from whichlayer_evaluators._runs.scores import Scores
+from whichlayer_evaluators._settings import GateSettings
+from whichlayer_evaluators._statistics import Change, paired, regressions
+
+_PRIMARY = "pass_rate"
+_ENOUGH_TO_MISS = 10
+_STEEP_FALL = 0.1
+_MOST_UNGRADED = 0.05
+_COMPARABLE = "comparable with the baseline"
+
+
+def baseline_findings(base: Scores, new: Scores, settings: GateSettings) -> Iterator[Finding]:
+    if base.origin.id and base.origin.id == new.origin.id:
+        why = (
+            "the baseline is this very run. Name an earlier one, or give --baseline to the"
+            " command that makes the run"
+        )
+        yield Finding(_COMPARABLE, State.CANNOT_TELL, why)
+        return
+    shared = shared_cases([base, new])
+    if not base.finished or not shared:
+        why = "shares no case with this run" if base.finished else "is unfinished"
+        yield Finding(_COMPARABLE, State.CANNOT_TELL, f"'{base.name}' {why}")
+        return
+    gone, had = len(_cases(base) - shared), len(_cases(base))
+    if exceeds(gone / had, settings.max_missing):
+        why = f"this run lacks {gone:,} of its {had:,} cases"
+        if changed := _asked_otherwise(base, new):
+            why += f", counting {len(changed):,} whose question has changed"
+        why += ". If that is meant, give --max-missing"
+        yield Finding(_COMPARABLE, State.CANNOT_TELL, why)
+    base, whole, new = only_cases(base, shared), new, only_cases(new, shared)
+    measured = [check for check in base.layers if base.values(check)]
+    changes = {
+        name: change
+        for name in (_PRIMARY, *measured)
+        if name in new.metrics and (change := paired(base.values(name), new.values(name)))
+    }
+    if lost := [check for check in measured if check not in changes]:
+        why = f"the baseline measured {listed(lost)}, and this run does not"
+        yield Finding(_COMPARABLE, State.CANNOT_TELL, why)
+    for check in [name for name in measured if name in changes]:
+        before, now = len(base.values(check)), changes[check].cases
+        if before >= _ENOUGH_TO_MISS and now < before / 2:
+            why = f"the baseline measured {check} on {before:,} cases, and this run on {now:,}"
+            yield Finding(_COMPARABLE, State.CANNOT_TELL, why)
+    if errors := too_many_errors(base.card, changes, settings):
+        yield Finding(_COMPARABLE, State.CANNOT_TELL, f"in the baseline, {errors}")
+    most = _MOST_UNGRADED if settings.max_ungraded is None else settings.max_ungraded
+    ungraded = too_ungraded(whole.trials, most) or too_ungraded(new.trials, most)
+    if not ungraded and (ungraded := too_ungraded(base.trials, most)):
+        ungraded = f"in the baseline, {ungraded}"
+    if ungraded:
+        yield Finding(f"no regression in {_PRIMARY}", State.CANNOT_TELL, ungraded)
+        changes.pop(_PRIMARY, None)
+    for check in [name for name in changes if too_many_errors(whole.card, [name], settings)]:
+        del changes[check]
+    if not changes:
+        yield Finding(_COMPARABLE, State.CANNOT_TELL, "nothing was scored in both runs")
+        return
+    yield from _changes(base, new, changes, settings)
+    if settings.max_drop is None and not _could_fail(changes):
+        why = (
+            f"with {counted(max(c.cases for c in changes.values()), 'case')} in common, no drop"
+            " could be significant. Add cases, or give --max-drop"
+        )
+        yield Finding(_COMPARABLE, State.CANNOT_TELL, why)
+
+
+def steep_fall(base: Scores, new: Scores) -> Iterator[str]:
+    """In a small golden set, a large drop may not be significant."""
+    shared = shared_cases([base, new])
+    before, now = (only_cases(run, shared).values(_PRIMARY) for run in (base, new))
+    change = paired(before, now)
+    if change and not exceeds(_STEEP_FALL, -change.mean):
+        yield f"{_PRIMARY} fell {-change.mean * 100:.1f} points (--max-drop would limit that)"
+
+
+def baseline_notes(base: Scores, new: Scores) -> Iterator[str]:
+    if gone := _cases(base) - _cases(new):
+        yield f"This run lacks {counted(len(gone), 'baseline case')}: {listed(sorted(gone))}."
+    if added := _cases(new) - _cases(base):
+        yield f"The baseline lacks {counted(len(added), 'case')}: {listed(sorted(added))}."
+    if changed := _asked_otherwise(base, new):
+        cases = counted(len(changed), "case")
+        yield f"Left out, as the question has changed: {cases} ({listed(sorted(changed))})."
+    if base.golden_set != new.golden_set:
+        yield "The golden set differs from the baseline's."
+    prompts = new.prompt_versions
+    reworded = any(prompts.get(name, was) != was for name, was in base.prompt_versions.items())
+    if base.judges != new.judges or reworded:
+        yield "The judges or their prompts differ from the baseline's."
+    if base.graded_by_people != new.graded_by_people:
+        yield f"People graded {counted(base.graded_by_people, 'trial')} of the baseline."
+    if any(new.documents.get(name, mark) != mark for name, mark in base.documents.items()):
+        yield "Some documents have changed since the baseline."
+    if base.verdict is not None and base.verdict.state != "passed":
+        yield "The baseline did not pass its own gate."
+
+
+def _changes(
+    base: Scores, new: Scores, changes: Mapping[str, Change], settings: GateSettings
+) -> Iterator[Finding]:
+    """One for the pass rate, and one for each layer, which shows its worst check."""
+    significant = regressions(changes, primary=_PRIMARY)
+
+    def objection(name: str) -> str | None:
+        drop = -changes[name].mean
+        if name in significant and exceeds(drop, settings.margin or 0):
+            return "a significant drop"
+        if settings.max_drop is not None and exceeds(drop, settings.max_drop):
+            return f"more than the {settings.max_drop * 100:g} allowed"
+        return None
+
+    groups: dict[str, list[str]] = {}
+    for name in changes:
+        groups.setdefault(str(new.layers.get(name, name)), []).append(name)
+    for group, names in groups.items():
+        name = min(names, key=lambda name: (not objection(name), changes[name].mean))
+        change, why = changes[name], objection(name)
+        detail = (
+            f"{name} {change.mean * 100:+.1f} points ({change.low * 100:+.1f} to"
+            f" {change.high * 100:+.1f}) on {counted(change.cases, 'case')}"
+        )
+        requirement = f"no regression in {group}"
+        if why:
+            layer = _grown_cause(base, new) if name == _PRIMARY else _blamed(base, new, name)
+            yield Finding(requirement, State.FAILED, f"{detail}, {why}", layer)
+        else:
+            excuse = "within the margin" if name in significant else "not significant"
+            if name not in significant and change.high < 0:
+                excuse += f" among {len(changes)} tests"
+            remark = f", {excuse}" if exceeds(0, change.mean) else ""
+            yield Finding(requirement, State.PASSED, detail + remark)
+
+
+def _blamed(base: Scores, new: Scores, check: str) -> str:
+    before, after = base.values(check), new.values(check)
+    worse = {
+        case
+        for case in before.keys() & after.keys()
+        if sum(after[case]) * len(before[case]) < sum(before[case]) * len(after[case])
+    }
+    cause = _grown_cause(only_cases(base, worse), only_cases(new, worse), failing=False)
+    return blamed_layer(new.layers[check], cause)
+
+
+def _grown_cause(base: Scores, new: Scores, *, failing: bool = True) -> str | None:
+    """The cause whose share of the trials rose most. Each case counts once."""
+    import numpy as np
+
+    rise: dict[str, float] = {}
+    for sign, card in (-1, base.card), (1, new.card):
+        weights = sign / np.bincount(card.case.codes)[card.case.codes]
+        if failing:
+            weights = weights * (card.graded & ~card.passed)
+        sums = np.bincount(card.cause.codes, weights, len(card.cause.values)).tolist()
+        for own, total in zip(card.cause.values, sums, strict=True):
+            if own and total:
+                rise[str(own)] = rise.get(own, 0) + total
+    cause = max(rise, key=rise.__getitem__, default=None)
+    return cause if cause and rise[cause] > 0 else None
+
+
+def _could_fail(changes: Mapping[str, Change]) -> bool:
+    """Whether a fall from 100% to 0% in every case would be significant."""
+    collapses = {name: found for name, c in changes.items() if (found := _collapse(c.cases))}
+    return bool(regressions(collapses, primary=_PRIMARY))
+
+
+@lru_cache(maxsize=16)
+def _collapse(count: int) -> Change | None:
+    cases = list(map(str, range(count)))
+    return paired(dict.fromkeys(cases, (1.0,)), dict.fromkeys(cases, (0.0,)))
+
+
+def _cases(scores: Scores) -> set[str]:
+    return set(scores.card.case.used())
+
+
+def _asked_otherwise(base: Scores, new: Scores) -> set[str]:
+    return (_cases(base) & _cases(new)) - shared_cases([base, new])

@@ -1,0 +1,1 @@
+"""Live traffic: scoring it, raising alerts, and sorting it into topics."""

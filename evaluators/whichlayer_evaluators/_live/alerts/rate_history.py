@@ -1,0 +1,81 @@
+"""The rates of live traffic over time. The database does the counting."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from whichlayer_collector._store import LiveCount, LiveScore, Store
+from whichlayer_evaluators._live.topics import Rate
+
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Period:
+    start_ns: int
+    traces: int
+    failed: Rate
+    escalated: Rate
+    crashed: Rate
+
+
+@dataclass(frozen=True, slots=True)
+class Blamed:
+    layer: str
+    total: Rate
+    periods: list[Rate]
+    examples: list[LiveScore]
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    total: Period
+    periods: list[Period]
+    step_ns: int
+    layers: list[Blamed]
+    """The most blamed first."""
+
+    @property
+    def highest_layer_share(self) -> float:
+        return max((rate.share or 0 for each in self.layers for rate in each.periods), default=0)
+
+
+def history(store: Store, until_ns: int, step_ns: int, steps: int) -> History:
+    """The last period is the one that holds `until_ns`."""
+    first = until_ns // step_ns + 1 - steps
+    since_ns, counts = first * step_ns, store.live.counts(first, steps, step_ns)
+    grouped: list[list[LiveCount]] = [[] for _ in range(steps)]
+    blamed: Counter[str] = Counter()
+    for count in counts:
+        grouped[count.period].append(count)
+        if count.layer:
+            blamed[count.layer] += count.traces
+
+    def rate(layer: str, group: Sequence[LiveCount]) -> Rate:
+        known = [each for each in group if each.failed is not None]
+        return Rate(_sum([each for each in known if each.layer == layer]), _sum(known))
+
+    def examples(layer: str) -> list[LiveScore]:
+        return store.live.newest(_EXAMPLES, since_ns, since_ns + steps * step_ns, layer=layer)
+
+    return History(
+        _period(since_ns, counts),
+        [_period(since_ns + index * step_ns, group) for index, group in enumerate(grouped)],
+        step_ns,
+        [
+            Blamed(layer, rate(layer, counts), [rate(layer, g) for g in grouped], examples(layer))
+            for layer, _ in blamed.most_common()
+        ],
+    )
+
+
+def _sum(counts: Sequence[LiveCount]) -> int:
+    return sum(each.traces for each in counts)
+
+
+def _period(start_ns: int, counts: Sequence[LiveCount]) -> Period:
+    def rate(flag: str) -> Rate:
+        known = [each for each in counts if getattr(each, flag) is not None]
+        return Rate(_sum([each for each in known if getattr(each, flag)]), _sum(known))
+
+    return Period(start_ns, _sum(counts), rate("failed"), rate("escalated"), rate("crashed"))

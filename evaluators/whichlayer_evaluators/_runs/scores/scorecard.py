@@ -1,0 +1,141 @@
+"""The scores of a run's trials, by column, so that a large run compares in an instant."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, overload
+
+from whichlayer_evaluators._model import PASSING, Bucket, Cause
+from whichlayer_evaluators._runs.scores.column import Column, Gathering
+from whichlayer_evaluators._runs.scores.trial_scores import CheckScore, TrialScores
+from whichlayer_evaluators._statistics import Grouped
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+FIELDS = tuple(each.name for each in fields(TrialScores) if each.name != "checks")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Scorecard(Sequence[TrialScores]):
+    """It has a column for each field of `TrialScores`, and is a sequence of them too."""
+
+    case: Column[str]
+    trial: Column[int]
+    question: Column[str]
+    scenario: Column[str | None]
+    should_escalate: Column[bool | None]
+    weight: Column[float]
+    bucket: Column[Bucket]
+    cause: Column[Cause | None]
+    reason: Column[str]
+    error: Column[str | None]
+    outcome_cost: Column[float | None]
+    seconds: Column[float | None]
+    input_tokens: Column[float | None]
+    output_tokens: Column[float | None]
+    cost: Column[float | None]
+    close_calls: Column[tuple[str, ...]]
+    checks: Mapping[str, Column[CheckScore | None]]
+    """None for a trial that lacks the check."""
+
+    @classmethod
+    def of(cls, trials: Iterable[TrialScores]) -> "Scorecard":
+        if isinstance(trials, Scorecard):
+            return trials
+        scorekeeper = Scorekeeper()
+        for trial in trials:
+            scorekeeper.add(trial)
+        return scorekeeper.card()
+
+    @cached_property
+    def graded(self) -> "NDArray[np.bool_]":
+        return self.bucket.where(lambda bucket: bucket is not Bucket.UNGRADED)
+
+    @cached_property
+    def passed(self) -> "NDArray[np.bool_]":
+        """False for an ungraded trial too."""
+        return self.bucket.where(PASSING.__contains__)
+
+    @cached_property
+    def costs(self) -> "NDArray[np.float64]":
+        """0 for an ungraded trial."""
+        return self.outcome_cost.numbers(lambda cost: cost or 0)
+
+    def check(self, name: str) -> Column[CheckScore | None]:
+        return self.checks.get(name) or Column([None], self.case.codes * 0)
+
+    def by_case(self, values: "NDArray[Any]", rows: "NDArray[np.bool_]") -> Grouped:
+        """Of one value for each trial, those in these rows."""
+        kept = slice(None) if rows.all() else rows
+        numbers = values[kept].astype(float, copy=False)
+        return Grouped(self.case.values, self.case.codes[kept], numbers)
+
+    def only(self, wanted: "NDArray[np.bool_]") -> "Scorecard":
+        return self if wanted.all() else self.rows(wanted.nonzero()[0])
+
+    def rows(self, rows: "NDArray[np.intp]") -> "Scorecard":
+        checks = {name: column.only(rows) for name, column in self.checks.items()}
+        return Scorecard(**{n: getattr(self, n).only(rows) for n in FIELDS}, checks=checks)
+
+    def numbered_by(self, cases: Sequence[str]) -> "Scorecard":
+        """The same trials, with the codes of their cases counting into this list."""
+        import numpy as np
+
+        if cases == self.case.values:
+            return replace(self, case=Column(cases, self.case.codes))
+        places = {case: place for place, case in enumerate(cases)}
+        codes = np.array([places[case] for case in self.case.values], np.intp)[self.case.codes]
+        return replace(self, case=Column(cases, codes))
+
+    @cached_property
+    def _trials(self) -> tuple[TrialScores, ...]:
+        plain = {name: getattr(self, name).tolist() for name in FIELDS}
+        checks = {name: column.tolist() for name, column in self.checks.items()}
+        return tuple(
+            TrialScores(
+                **{name: values[row] for name, values in plain.items()},
+                checks={name: found for name, each in checks.items() if (found := each[row])},
+            )
+            for row in range(len(self))
+        )
+
+    @overload
+    def __getitem__(self, index: int) -> TrialScores: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[TrialScores]: ...
+    def __getitem__(self, index: int | slice) -> TrialScores | Sequence[TrialScores]:
+        return self._trials[index]
+
+    def __iter__(self) -> Iterator[TrialScores]:
+        return iter(self._trials)
+
+    def __len__(self) -> int:
+        return len(self.case.codes)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and self._trials == tuple(other)
+
+
+class Scorekeeper:
+    """Fills a scorecard, a trial at a time."""
+
+    def __init__(self) -> None:
+        self._fields: dict[str, Gathering[Any]] = {name: Gathering() for name in FIELDS}
+        self._checks: dict[str, Gathering[CheckScore | None]] = {}
+
+    def add(self, trial: TrialScores) -> None:
+        for name in trial.checks:
+            if name not in self._checks:
+                late = self._checks[name] = Gathering()
+                for _ in range(len(self._fields["case"])):
+                    late.add(None)
+        for name, check in self._checks.items():
+            check.add(trial.checks.get(name))
+        for name, column in self._fields.items():
+            column.add(getattr(trial, name))
+
+    def card(self) -> Scorecard:
+        checks = {name: each.column() for name, each in self._checks.items()}
+        return Scorecard(**{n: each.column() for n, each in self._fields.items()}, checks=checks)

@@ -1,0 +1,165 @@
+"""The small view of a run, held in memory, that comparisons and gates work on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, cast
+
+from pydantic import JsonValue
+
+from whichlayer_evaluators._model import CAUSES, DEFAULT_COSTS, RATES, Bucket, InputError, Layer
+from whichlayer_evaluators._runs.details import FIRST_VERIFIER
+from whichlayer_evaluators._runs.run import Run, documents_of, reference_of
+from whichlayer_evaluators._runs.scores.origin import Origin
+from whichlayer_evaluators._runs.scores.packing import unpacked
+from whichlayer_evaluators._runs.scores.scorecard import Scorecard
+from whichlayer_evaluators._runs.scores.trial_scores import TrialScores, scores_of
+from whichlayer_evaluators._runs.verdicts import KeptVerdict, verdict_of
+from whichlayer_evaluators._statistics import Grouped
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scores:
+    name: str
+    finished: bool = True
+    golden_set: str = ""
+    """Its fingerprint."""
+    documents: Mapping[str, str] = field(default_factory=dict)
+    """The fingerprint of each document that the run saw."""
+    layers: Mapping[str, Layer]
+    """Each check with its layer, in report order."""
+    verifier: str = FIRST_VERIFIER
+    """Its version."""
+    graded_by_people: int = 0
+    origin: Origin = field(default_factory=Origin, compare=False)
+    judges: tuple[str, ...] = ()
+    """Their models."""
+    prompt_versions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Of each judged check."""
+    settings: Mapping[str, JsonValue] = field(default_factory=dict)
+    """As the JSON report has them."""
+    narrowed: bool = False
+    """Whether it was asked for some scenarios only."""
+    all_scenarios: tuple[str, ...] | None = None
+    """Those of the whole golden set, where they are known."""
+    strays: int = 0
+    served: int = 0
+    """The searches and tool calls that a replay served."""
+    misspelt_names: Mapping[str, str] = field(default_factory=dict)
+    verdict: KeptVerdict | None = field(default=None, compare=False)
+    confirmed: bool = False
+    """Whether its causes were tested by replay."""
+    reference: str | None = None
+    """What to type for the run. None for a report, whose run may be in no store."""
+    trials: Sequence[TrialScores]
+
+    @classmethod
+    def of(cls, run: Run) -> "Scores":
+        details, checks = run._details, run.summary.checks
+        return cls(
+            name=run.name,
+            finished=run.finished,
+            golden_set=details.golden_set,
+            documents=documents_of(run),
+            layers=dict(details.layers),
+            verifier=details.verifier,
+            graded_by_people=run.summary.graded_by_people,
+            origin=Origin(
+                id=run.id,
+                created_at=run.created_at,
+                kind=details.kind,
+                target=details.target,
+                values=details.values,
+                only_scenarios=details.scenarios,
+                commit=details.commit,
+                golden_file=details.golden_file,
+                is_stored=True,
+            ),
+            judges=tuple(judge.model for judge in details.settings.judges),
+            prompt_versions={n: c.prompt_versions for n, c in checks.items() if c.prompt_versions},
+            settings=details.settings.model_dump(mode="json"),
+            narrowed=bool(details.scenarios),
+            all_scenarios=details.all_scenarios,
+            strays=run.summary.strays,
+            served=run.summary.served,
+            misspelt_names=run.summary.misspelt_names,
+            verdict=verdict_of(run),
+            confirmed=run.summary.confirmation is not None,
+            reference=reference_of(run),
+            trials=scorecard_of(run),
+        )
+
+    @cached_property
+    def card(self) -> Scorecard:
+        """The trials, by column."""
+        return Scorecard.of(self.trials)
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        """Every name that `values` takes."""
+        causes = (f"cause.{cause}" for cause in CAUSES)
+        return (*RATES, "outcome_cost", *self.layers, *map(str, Bucket), *causes)
+
+    @property
+    def scenarios(self) -> tuple[str, ...]:
+        return tuple(name for name in self.card.scenario.used() if name is not None)
+
+    @property
+    def costs(self) -> dict[Bucket, float]:
+        """What each bucket costs, before a case's weight."""
+        return DEFAULT_COSTS | cast(dict[Bucket, float], self.settings.get("costs", {}))
+
+    def values(self, metric: str, scenario: str | None = None) -> Grouped:
+        """By case, the metric's value in each trial that has one.
+
+        Rates and the outcome cost leave out ungraded trials, and a check its skips and errors.
+        A bucket or a cause is 1 or 0 in every trial.
+        """
+        if metric not in self.metrics:
+            near = get_close_matches(metric, self.metrics, 1)
+            hint = f" Did you mean '{near[0]}'?" if near else ""
+            raise InputError(f"run '{self.name}' has no metric '{metric}'.{hint}")
+        values, rows = self._measured(metric)
+        if scenario is not None:
+            rows = rows & self.card.scenario.where(lambda name: name == scenario)
+        return self.card.by_case(values, rows)
+
+    def passes(self, rate: str) -> tuple["NDArray[np.bool_]", "NDArray[np.bool_]"]:
+        """The trials that pass by this rate, and those that it is about, graded or not."""
+        card = self.card
+        passed, about = card.passed, card.case.codes >= 0
+        if rate == "clean_rate":
+            passed = passed & card.bucket.where(lambda bucket: bucket is not Bucket.LUCKY)
+        elif rate != "pass_rate":
+            about = card.should_escalate.where(lambda label: label is (rate == "uncertainty"))
+        return passed, about
+
+    def _measured(self, metric: str) -> tuple["NDArray[Any]", "NDArray[np.bool_]"]:
+        """A value for every trial, and the trials in which it counts."""
+        card = self.card
+        if metric in self.layers:
+            scores = card.check(metric).numbers(
+                lambda c: -1 if not c or c.score is None else c.score
+            )
+            return scores, scores >= 0
+        if metric in RATES:
+            passed, about = self.passes(metric)
+            return passed, about & card.graded
+        if metric == "outcome_cost":
+            return card.costs, card.outcome_cost.where(lambda cost: cost is not None)
+        column = card.cause if metric.startswith("cause.") else card.bucket
+        return column.where(lambda v: v == metric.removeprefix("cause.")), card.case.codes >= 0
+
+
+def scorecard_of(run: Run) -> Scorecard:
+    """The one that was kept when the run finished, or else from a pass over its trials."""
+    kept = run._store.runs.scorecard(run.id)
+    if kept is not None and (card := unpacked(kept)) is not None:
+        return card
+    threshold = run._details.settings.verifier.threshold
+    return Scorecard.of(scores_of(trial, threshold) for trial in run.trials())

@@ -1,0 +1,54 @@
+"""The models of the settings file: the judges, and those for synthesis and simulated users."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from whichlayer_evaluators._settings.fields import Section, VariableName, checked_url
+
+_MOST_JUDGES = 5
+
+
+def _one_line(name: str) -> str:
+    if not name.strip() or not name.isprintable():
+        raise ValueError("it should be a name on one line")
+    return name.strip()
+
+
+class ModelSettings(Section):
+    model: Annotated[str, AfterValidator(_one_line)]
+    base_url: Annotated[str, AfterValidator(checked_url)] | None = None
+    api_key_env: VariableName | None = None
+    max_tokens: int = Field(2048, ge=1)
+    timeout: float = Field(120, gt=0, le=86_400)
+    retries: int = Field(4, ge=0, le=20)
+
+
+class JudgeSettings(ModelSettings):
+    name: Annotated[str, AfterValidator(_one_line)] | None = None
+    weight: float = Field(1, gt=0)
+    repeats: int = Field(1, ge=1, le=25)
+    temperature: float = Field(0.0, ge=0, le=2)
+
+    @property
+    def label(self) -> str:
+        return self.name or self.model
+
+
+class SynthesisSettings(ModelSettings):
+    """The model that answers from the results of every search-only target."""
+
+    prompt: str | None = Field(None, min_length=1)
+
+    def as_judge(self) -> JudgeSettings:
+        """It is asked once, at temperature 0, so that only the search differs."""
+        return JudgeSettings(**self.model_dump(exclude={"prompt"}))
+
+
+def as_panel(judges: tuple[JudgeSettings, ...]) -> tuple[JudgeSettings, ...]:
+    if len(judges) > _MOST_JUDGES:
+        raise ValueError(f"a panel has at most {_MOST_JUDGES} judges, not {len(judges)}")
+    labels = [judge.label for judge in judges]
+    if twice := next((label for label in labels if labels.count(label) > 1), None):
+        raise ValueError(f"two judges are called '{twice}'. Give one a name, or use repeats")
+    return judges

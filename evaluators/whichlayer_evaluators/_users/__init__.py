@@ -1,5 +1,0 @@
-"""The user's side of a conversation: a script, and then a model that plays them."""
-
-from whichlayer_evaluators._users._user import Said, User, Users
-
-__all__ = ["Said", "User", "Users"]

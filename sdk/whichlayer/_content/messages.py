@@ -1,0 +1,89 @@
+"""Questions, earlier turns and answers, in the standard's form for messages."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import orjson
+
+from whichlayer._content.writer import UnreadableError, Writer, fields_of, items_of
+
+_ANSWER_KEYS = ("answer", "text", "content", "output", "response")
+_ROLES = {"human": "user", "ai": "assistant"}
+
+
+def input_messages(question: object, history: object, writer: Writer) -> str | None:
+    """The earlier turns, then the question. A question may itself be a list of messages."""
+    turns = _turns(history)
+    if conversation := _turns(question):
+        users = [place for place, (role, _) in enumerate(conversation) if role == "user"]
+        turns += conversation[: users[-1] + 1] if users else []
+    elif question is not None:
+        turns.append(("user", question))
+    if question is None or not turns:
+        return None
+    # The question is written first, so that it is a long history that gets cut.
+    messages = [_message(role, content, writer) for role, content in reversed(turns)]
+    return orjson.dumps(messages[::-1]).decode()
+
+
+def output_messages(answer: str, writer: Writer) -> str:
+    # The standard's schema for output messages requires the reason.
+    message = {**_message("assistant", answer, writer), "finish_reason": "stop"}
+    return orjson.dumps([message]).decode()
+
+
+def answer_text(result: object, writer: Writer, *, streamed: bool = False) -> str | None:
+    """The words of an agent's result. A stream's items are joined."""
+    if result is None:
+        return None
+    if streamed and isinstance(result, list):
+        pieces = [piece for item in result if (piece := text_of(item)) is not None]
+        if result and not pieces:
+            raise UnreadableError(f"a stream of {type(result[0]).__name__} holds no text")
+        return "".join(pieces)
+    if (text := text_of(result)) is not None:
+        return text
+    text = writer.output(result)
+    if text == f"<{type(result).__name__}>":
+        raise UnreadableError(f"a {type(result).__name__} holds no text")
+    return text
+
+
+def text_of(value: object) -> str | None:
+    """The words of a string, or of a record that holds them under a usual name."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    for key in _ANSWER_KEYS:
+        if isinstance(text := _part(value, key), str):
+            return text
+    return None
+
+
+def _part(value: object, key: str) -> Any:
+    return value.get(key) if isinstance(value, Mapping) else getattr(value, key, None)
+
+
+def _turns(messages: object) -> list[tuple[str, object]]:
+    items: Iterable[Any] = () if isinstance(messages, str) else items_of(messages) or ()
+    turns: list[tuple[str, object]] = []
+    for item in items:
+        if type(item) is tuple and len(item) == 2:
+            role, content = item
+        else:
+            role, content = _part(item, "role") or _part(item, "type"), _part(item, "content")
+        if isinstance(role, str) and content is not None:
+            turns.append((_ROLES.get(role, role), content))
+    return turns
+
+
+def _message(role: str, content: object, writer: Writer) -> dict[str, Any]:
+    if isinstance(content, list):
+        texts = [text for part in content if (text := text_of(part)) is not None]
+        content = "\n".join(texts) if texts else content
+    elif (parts := fields_of(content)) is not None:
+        asked = (parts.get(key) for key in ("question", "query", "message", "input", "text"))
+        content = next((text for text in asked if isinstance(text, str)), content)
+    text = writer.output(content)
+    return {"role": writer.text(role), "parts": [{"type": "text", "content": text}]}

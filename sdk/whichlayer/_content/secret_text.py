@@ -1,0 +1,143 @@
+"""Finding secrets in running text: keys of well-known shapes, and `name=value`.
+
+Every string of every span comes through here, so a pattern is tried only on text that holds its
+cue. Each takes time linear in the text.
+"""
+
+import re
+from collections.abc import Callable
+
+from whichlayer._content.marks import MASKED
+from whichlayer._content.secret_names import is_secret
+
+SHORTEST_KEY = 15
+
+# A key starts a word, or follows an escape such as \n or %20.
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+_KEY = re.compile(
+    _START + r"(?:sk-[\w-]{20,}|(?:xox[a-z]|xapp)-[\w-]{10,}|(?:glpat|xai|pplx|tvly)-[\w-]{20,}"
+    r"|(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}|(?:gh[pousr]|github_pat|lsv2)_\w{30,}"
+    r"|(?:hf|gsk|npm)_[A-Za-z0-9]{30,}|A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{30,}"
+    r"|(?<![_-])eyJ[\w-]{8,4096}+\.[\w-]{8,}+\.[\w-]*)",
+    re.ASCII,
+)
+# Each key has one of these. A pattern that starts with a fixed character is many times quicker.
+_AFTER_HYPHEN = re.compile(r"-(?:(?<=sk-)|(?<=xox.-)|(?<=xapp-)|[\w-]{20})", re.ASCII).search
+_AFTER_UNDERSCORE = re.compile(r"_\w{16}", re.ASCII).search
+_AT_CAPITAL_I = re.compile(r"I(?:A[A-Z0-9]{16}|za)").search
+_PASS = re.compile(r"pass(?:w|phrase|\\*[\"':=])").search
+_WORDS = re.compile(r"[a-z]{1,15}+(?:-[a-z]{1,15}+){3,}+")
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----"
+    r"(?:[\w+/=\s\\:,]|-(?!----))*+(?:-----END [A-Z ]{1,40}-----)?"
+)
+_BEARER = re.compile(r"(Bearer +)(?=[A-Za-z]{0,19}+[\w~+/=-])[\w.~+/-]{11,}[\w~+/-]=*", re.ASCII)
+_LOGIN = re.compile(r"(://[^\s:/@\"']{0,256}+:)[^\s/@\"']{1,256}+(?=@)")
+
+_URL_KEY = re.compile(r"([?&]key=)(?=[\w-]*\d)[\w-]{16,}+", re.ASCII)
+_OPTION = re.compile(r"""(?<![\w-])(--([a-z-]{1,40}+) )([^\s"'\\<\[$-][^\s"'\\]*+)""")
+_ELEMENT = re.compile(
+    r"(<([\w:.-]{1,60}+)(?: [^<>]{0,200}+)?>(?:<!\[CDATA\[)?)([^<>\"]{1,4096}?)(?=(?:\]\]>)?</\2>)"
+)
+_SETTING = re.compile(
+    r"""(\b(?:name|key)=\\?["']([\w.-]{1,60}+)\\?["'] value=\\?["'])([^"'\\]{1,4096}+)"""
+)
+
+_NAMED = re.compile(r"(?<![\w.-])([\w.-]++)(\\{0,7}+[\"']?)[ \t]{0,3}+(:|=(?!=))[ \t]{0,3}+")
+_QUOTED = re.compile(
+    r"""b?(?:"((?:[^"\\\n]|\\.)*+)|'((?:[^'\\\n]|\\.)*+)|\\{1,7}+"((?:[^"\\\n]|\\++(?!"))*+))"""
+)
+_BARE = re.compile(r"""(?i:(basic|bearer|token|digest) +)?([^\s"'\\,;&<>()\[\]{}]*+)""")
+_COOKIES = re.compile(r"""[\w.-]{1,100}+=[^\s"'\\;]*+(?:; ?[\w.-]{1,100}+=[^\s"'\\;]*+)*+""")
+_STAND_INS = ("[masked", "{{", "<env.")
+_NO_WORD = re.compile(r"[\d_@#$%^*+=]|[a-z][A-Z]|\w-\w+-\w")
+
+
+def names_a_secret(text: str) -> bool:
+    """Whether some part of it could be the name of a secret."""
+    lower = text.lower()
+    return (
+        "key" in lower
+        or "secret" in lower
+        or ("pass" in lower and _PASS(lower) is not None)
+        or "cookie" in lower
+        or "credential" in lower
+        or ("z" in lower and "authorization" in lower)
+        or "pwd" in lower
+        or 'auth"' in lower
+        or ("j" in lower and "jwt" in lower)
+        or ("token" in lower and lower.count("token") > lower.count("tokens"))
+    )
+
+
+def without_keys(text: str) -> str:
+    """With each key of a well-known shape masked, and those in a URL, a command or XML."""
+    if "G" in text and "-----BEGIN " in text:
+        text = _PRIVATE_KEY.sub(MASKED, text)
+    if (
+        ("-" in text and _AFTER_HYPHEN(text))
+        or ("_" in text and _AFTER_UNDERSCORE(text))
+        or ("I" in text and _AT_CAPITAL_I(text))
+        or ("J" in text and "eyJ" in text)
+    ):
+        text = _KEY.sub(_unless_words, text)
+    if "B" in text and "Bearer " in text:
+        text = _BEARER.sub(rf"\1{MASKED}", text)
+    if "@" in text and "://" in text:
+        text = _LOGIN.sub(rf"\1{MASKED}", text)
+    if "=" in text and "key=" in text:
+        text = _URL_KEY.sub(rf"\1{MASKED}", text)
+    if "-" in text and " --" in text:
+        text = _OPTION.sub(_if_secret_option, text)
+    if "<" in text and ("</" in text or "value=" in text):
+        text = _SETTING.sub(_if_secret, _ELEMENT.sub(_if_secret, text))
+    return text
+
+
+def _if_secret(found: re.Match[str]) -> str:
+    return found[1] + MASKED if is_secret(found[2], found[3]) else found[0]
+
+
+def _if_secret_option(found: re.Match[str]) -> str:
+    """In "pass --password to log in", the next word is prose."""
+    return _if_secret(found) if _NO_WORD.search(found[3]) else found[0]
+
+
+def _unless_words(found: re.Match[str]) -> str:
+    """`sk-learn-pipeline-user-guide` is a page."""
+    is_words = _WORDS.fullmatch(found[0]) and not found[0].startswith(("sk-proj-", "sk-ant-"))
+    return found[0] if is_words else MASKED
+
+
+def without_named(text: str, note: Callable[[str], None]) -> str:
+    """With the value masked in `api_key=…`, `'password': '…'` and `Cookie: …`. `note` gets it."""
+    pieces: list[str] = []
+    done = place = 0
+    while named := _NAMED.search(text, place):
+        place = named.end()
+        if not (names_a_secret(f"{named[1]}:") and is_secret(named[1], "a-value-long-enough")):
+            continue
+        start, place, is_value = _value_after(named, text)
+        value = text[start:place]
+        if is_value and is_secret(named[1], value) and not value.startswith(_STAND_INS):
+            note(value)
+            pieces += text[done:start], MASKED
+            done = place
+    return "".join([*pieces, text[done:]])
+
+
+def _value_after(named: re.Match[str], text: str) -> tuple[int, int, bool]:
+    """Where it starts and ends, and whether it is a value rather than the rest of a sentence."""
+    name, at = named[1].lower(), named.end()
+    if quoted := _QUOTED.match(text, at):
+        return *quoted.span(quoted.lastindex or 0), True
+    if "cookie" in name and (cookies := _COOKIES.match(text, at)):
+        return *cookies.span(), True
+    bare = _BARE.match(text, at)
+    assert bare is not None
+    start, word = bare.start(2), bare[2].rstrip(".")
+    if word.lower() in ("none", "null", "true", "false"):
+        return start, bare.end(), False
+    # "Forgot your password: click the link" is prose.
+    is_code = named[2] or named[3] == "=" or (bare[1] and "authorization" in name)
+    return start, start + len(word), bool(is_code or (len(word) > 5 and _NO_WORD.search(word)))

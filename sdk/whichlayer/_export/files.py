@@ -1,0 +1,78 @@
+"""Span files: each holds one OTLP request, and gets its final name only once it is whole."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from whichlayer._export.encoded import Losses, Parcel
+from whichlayer._export.permissions import close_to_others, write_private
+
+_HOME = ".whichlayer"
+_FOLDER = "spans"
+SUFFIX = ".otlp"
+
+
+def home() -> Path:
+    """The folder of the store and the span files. It may not exist yet."""
+    return Path(os.environ.get("WHICHLAYER_HOME") or _HOME).expanduser().absolute()
+
+
+def make_home(home: Path) -> None:
+    """Create the folder, and keep it out of git, since traces hold what users asked."""
+    home.mkdir(0o700, parents=True, exist_ok=True)
+    ignore = home / ".gitignore"
+    # A folder under another name may hold more than ours.
+    if home.name == _HOME:
+        close_to_others(home)
+        if not ignore.exists():
+            write_private(ignore, b"*\n")
+
+
+def make_folder(folder: Path, home: Path) -> None:
+    """Create a folder below the home, which may be the only one there that can be written."""
+    with suppress(OSError):
+        make_home(home)
+    if folder.parent != home:
+        folder.parent.mkdir(0o700, parents=True, exist_ok=True)
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+
+
+def spool_files(home: Path) -> list[Path]:
+    """The finished span files, oldest first."""
+    return sorted((home / _FOLDER).glob(f"*{SUFFIX}"))
+
+
+def write_whole(folder: Path, request: bytes, note: str = "") -> None:
+    partial = folder / f"{time.time_ns()}-{os.urandom(6).hex()}{note}.partial"
+    try:
+        write_private(partial, request)
+        partial.replace(partial.with_suffix(SUFFIX))
+    except BaseException:
+        partial.unlink(missing_ok=True)
+        raise
+
+
+class SpanFiles:
+    """The destination where there is no collector. A written span is a delivered one."""
+
+    def __init__(self, home: Path, losses: Losses) -> None:
+        self._home = home
+        self._folder = home / _FOLDER
+        self._losses = losses
+
+    def put(self, parcel: Parcel, *, durable: bool) -> None:
+        try:
+            make_folder(self._folder, self._home)
+            write_whole(self._folder, parcel.request)
+        except OSError as error:
+            self._losses.add(parcel.spans, str(error))
+
+    def wait(self, deadline: float) -> bool:
+        return True
+
+    def shelve(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass

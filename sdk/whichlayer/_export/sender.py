@@ -1,0 +1,188 @@
+"""Takes parcels to a collector on a thread of its own, and keeps them while it is away."""
+
+import time
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from random import SystemRandom
+from threading import RLock, Thread
+
+from opentelemetry.context import _SUPPRESS_INSTRUMENTATION_KEY, attach, set_value
+
+from whichlayer._export.client import Client, UndeliveredError
+from whichlayer._export.encoded import Losses, Parcel, log, spans_are
+from whichlayer._export.endpoint import Endpoint
+from whichlayer._export.outbox import Outbox
+
+MAX_MEMORY_BYTES = 32 * 2**20
+FIRST_PAUSE_SECONDS = 0.5
+LONGEST_PAUSE_SECONDS = 30.0
+LOOK_SECONDS = 2.0
+"""How often to look for files, which other processes write too."""
+_TURN_SECONDS = 0.1
+
+Waiter = SimpleQueue[bool]
+
+
+class Courier:
+    def __init__(self, endpoint: Endpoint, outbox: Outbox, losses: Losses) -> None:
+        self._endpoint = endpoint
+        self._client = Client(endpoint)
+        self._outbox = outbox
+        self._losses = losses
+        self._lock = RLock()
+        self._held: deque[Parcel] = deque()
+        """In memory. The first stays here while it is being sent."""
+        self._held_bytes = 0
+        self._signals: SimpleQueue[Waiter | None] = SimpleQueue()
+        self._trouble: str | None = None
+        self._told = False
+        self._closed = False
+        self._unstarted = [Thread(target=self._work, name="whichlayer-send", daemon=True)]
+
+    def start(self) -> None:
+        # Another thread may have got there first, and none can start once Python is exiting.
+        with suppress(IndexError, RuntimeError):
+            self._unstarted.pop().start()
+
+    def put(self, parcel: Parcel, *, durable: bool) -> None:
+        """Never waits for the network. A `durable` parcel goes by way of a file."""
+        self.start()
+        with self._lock:
+            full = self._closed or self._held_bytes + len(parcel.request) > MAX_MEMORY_BYTES
+            if durable or full or self._trouble:
+                try:
+                    self._outbox.put(parcel)
+                    return
+                except OSError as error:
+                    if full:
+                        self._losses.add(parcel.spans, str(error))
+                        return
+            self._held.append(parcel)
+            self._held_bytes += len(parcel.request)
+        self._signals.put(None)
+
+    def wait(self, deadline: float) -> bool:
+        """Try now, and say whether all that waited has reached the collector."""
+        if not self._held and not self._outbox.files():
+            return True
+        self.start()
+        waiter = Waiter()
+        self._signals.put(waiter)
+        try:
+            return waiter.get(timeout=max(deadline - time.monotonic(), 0))
+        except Empty:
+            return False
+
+    def close(self) -> None:
+        """Leave in files what has not arrived, and all that comes later."""
+        self._closed = True
+        self._signals.put(None)
+        why = self._trouble or "it did not answer in time"
+        with self._lock:
+            if error := self.shelve():
+                lost = sum(parcel.spans for parcel in self._held)
+                self._losses.add(lost, f"{self._endpoint} did not take them ({why}), and {error}")
+                self._held.clear()
+        if not self._told and (waiting := self._outbox.spans()) and self._trouble:
+            self._tell(waiting)
+
+    def _work(self) -> None:
+        # An instrumented httpx would else make a span of every delivery.
+        attach(set_value(_SUPPRESS_INSTRUMENTATION_KEY, True))
+        waiters: list[Waiter] = []
+        pause, due, asked_to_pause = FIRST_PAUSE_SECONDS, 0.0, False
+        while not self._closed:
+            with suppress(Empty):
+                signal = self._signals.get(timeout=max(due - time.monotonic(), 0))
+                waiters += [signal] if signal else []
+                # A flush cuts our own pause short, but not one that the collector asked for.
+                resting = asked_to_pause or (self._trouble and not waiters)
+                if self._closed or (resting and time.monotonic() < due):
+                    continue
+            try:
+                done = self._send_all()
+            except Exception as error:
+                retry_after = error.retry_after if isinstance(error, UndeliveredError) else None
+                asked_to_pause = retry_after is not None
+                self._failed(str(error), quietly=asked_to_pause)
+                due = time.monotonic() + (retry_after or pause * SystemRandom().uniform(0.5, 1))
+                pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
+                # A waiter sits out a pause that was asked for, and one stale connection.
+                if asked_to_pause or pause <= 2 * FIRST_PAUSE_SECONDS:
+                    due = due if asked_to_pause or not waiters else 0.0
+                    continue
+                done = False
+            else:
+                self._trouble, self._told = None, False
+                pause, asked_to_pause = FIRST_PAUSE_SECONDS, False
+                due = time.monotonic() + (LOOK_SECONDS if done else _TURN_SECONDS)
+                if not done:
+                    continue
+            while waiters:
+                waiters.pop().put(done)
+        self._client.close()
+
+    def _send_all(self) -> bool:
+        """Send what waits now. False if another process is sending the files."""
+        for _ in range(len(self._held)):
+            with self._lock:
+                if not self._held:
+                    break
+                parcel = self._held[0]
+            self._send(parcel)
+            with self._lock:
+                if self._held and self._held[0] is parcel:
+                    self._held_bytes -= len(self._held.popleft().request)
+        if not (files := self._outbox.files()):
+            return True
+        with self._outbox.turn() as ours:
+            if ours:
+                self._send_files(deque(files))
+            return ours
+
+    def _send_files(self, files: deque[Path]) -> None:
+        """Small files travel together."""
+        while files and not self._closed:
+            parcels: dict[Path, Parcel] = {}
+            size = 0
+            while files and size < self._client.max_bytes // 8:
+                file = files.popleft()
+                if parcel := self._outbox.read(file, self._losses):
+                    parcels[file] = parcel
+                    size += len(parcel.request)
+            if parcels:
+                requests, counts = zip(*parcels.values(), strict=True)
+                self._send(Parcel(b"".join(requests), sum(counts)))
+            for file in parcels:
+                self._outbox.remove(file)
+
+    def _send(self, parcel: Parcel) -> None:
+        for count, why in self._client.send(parcel):
+            self._losses.add(count, why)
+
+    def _failed(self, why: str, *, quietly: bool) -> None:
+        again, self._trouble = self._trouble is not None, why
+        self.shelve()
+        if again and not quietly and not self._told and (waiting := self._outbox.spans()):
+            self._tell(waiting)
+
+    def _tell(self, waiting: int) -> None:
+        self._told = True
+        log.warning(
+            "whichlayer: %s is not taking spans (%s). %s waiting in %s, to be sent later",
+            *(self._endpoint, self._trouble, spans_are(waiting), self._outbox.folder),
+        )
+
+    def shelve(self) -> OSError | None:
+        """Move what is in memory to files, as far as they take it."""
+        with self._lock:
+            while self._held:
+                try:
+                    self._outbox.put(self._held[0])
+                except OSError as error:
+                    return error
+                self._held_bytes -= len(self._held.popleft().request)
+                self._trouble = self._trouble or "it did not answer in time"
+        return None

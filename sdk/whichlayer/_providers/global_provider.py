@@ -1,0 +1,115 @@
+"""Joining the global tracer provider, whether it is set before us, after us or never.
+
+OpenTelemetry lets the global provider be set once and tells nobody when it is. So that the
+application keeps its one turn, this module uses private names of `opentelemetry.trace`.
+"""
+
+from collections.abc import Callable, Iterator
+from threading import RLock
+from typing import Any
+
+from opentelemetry import trace
+from opentelemetry.context import Context
+from opentelemetry.sdk.trace import Tracer as SdkTracer
+from opentelemetry.sdk.trace.sampling import Decision, SamplingResult
+from opentelemetry.util._decorator import _agnosticcontextmanager
+from opentelemetry.util._once import Once
+
+from whichlayer import _attributes as names
+from whichlayer._providers.private import Ids
+from whichlayer._providers.processor import ForeignSpans, ledger_for
+from whichlayer._tracing import Trial, state, warn_once
+
+_lock = RLock()
+
+
+def watch_global_provider() -> None:
+    """Join the application's provider now, or stand in for it until there is one."""
+    with _lock:
+        provider = trace.get_tracer_provider()
+        if not isinstance(provider, trace.ProxyTracerProvider):
+            _join(provider)
+        elif not isinstance(provider, _StandIn):
+            trace._TRACER_PROVIDER_SET_ONCE = _JoinWhenSet()
+            trace._TRACER_PROVIDER = _StandIn()
+
+
+def record_trials_whatever_the_sampler() -> None:
+    """Have the application's provider record, though not export, what it would drop in a trial."""
+    with _lock:
+        sampler = getattr(trace.get_tracer_provider(), "sampler", None)
+        if not hasattr(sampler, "__dict__") or "should_sample" in vars(sampler):
+            return
+        decide = sampler.should_sample  # type: ignore[union-attr]
+
+        def should_sample(parent_context: Context | None, *args: Any, **kwargs: Any) -> Any:
+            result = decide(parent_context, *args, **kwargs)
+            if result.decision.is_recording() or not isinstance(ledger_for(parent_context), Trial):
+                return result
+            attributes = args[3] if len(args) > 3 else kwargs.get("attributes")
+            return SamplingResult(Decision.RECORD_ONLY, attributes, result.trace_state)
+
+        # Tracers that already exist hold this very object, so it cannot be swapped for another.
+        vars(sampler)["should_sample"] = should_sample
+
+
+def _join(provider: Any) -> None:
+    if state.joined is not None or not hasattr(provider, "add_span_processor"):
+        return
+    provider.add_span_processor(ForeignSpans())
+    tracer = provider.get_tracer(names.SCOPE)
+    if isinstance(tracer, SdkTracer):
+        tracer.id_generator = Ids()
+    state.joined = tracer
+
+
+class _JoinWhenSet(Once):
+    def do_once(self, func: Callable[[], None]) -> bool:
+        done = super().do_once(func)
+        if done:
+            try:
+                with _lock:
+                    _join(trace.get_tracer_provider())
+                if state.runs:
+                    record_trials_whatever_the_sampler()
+            except Exception as fault:
+                warn_once(f"could not join the tracer provider: {type(fault).__name__}")
+        return done
+
+
+class _StandIn(trace.ProxyTracerProvider):
+    """Still a proxy, since that is how libraries tell that no provider has been set."""
+
+    def get_tracer(self, *args: Any, **kwargs: Any) -> trace.Tracer:
+        return _StandInTracer(lambda provider: provider.get_tracer(*args, **kwargs))
+
+
+class _StandInTracer(trace.Tracer):
+    """Records below our spans only, and defers to the application's provider once it is set."""
+
+    def __init__(self, make: Callable[[trace.TracerProvider], trace.Tracer]) -> None:
+        self._make = make
+        self._tracers: dict[trace.TracerProvider, trace.Tracer] = {}
+
+    def _tracer(self, context: Context | None) -> trace.Tracer:
+        provider = trace.get_tracer_provider()
+        if isinstance(provider, trace.ProxyTracerProvider):
+            ledger = ledger_for(context)
+            if ledger is None:
+                return trace.NoOpTracer()
+            provider = ledger.provider
+        if provider not in self._tracers:
+            self._tracers[provider] = self._make(provider)
+        return self._tracers[provider]
+
+    def start_span(
+        self, name: str, context: Context | None = None, *args: Any, **kwargs: Any
+    ) -> trace.Span:
+        return self._tracer(context).start_span(name, context, *args, **kwargs)
+
+    @_agnosticcontextmanager
+    def start_as_current_span(
+        self, name: str, context: Context | None = None, *args: Any, **kwargs: Any
+    ) -> Iterator[trace.Span]:
+        with self._tracer(context).start_as_current_span(name, context, *args, **kwargs) as span:
+            yield span

@@ -1,0 +1,105 @@
+"""All that the SDK keeps for the whole process."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from threading import Thread
+from typing import TYPE_CHECKING
+from weakref import WeakSet, WeakValueDictionary
+
+from opentelemetry.context import create_key
+
+from whichlayer._tracing.rules import ToolRules
+
+if TYPE_CHECKING:
+    from opentelemetry.trace import Tracer, TracerProvider
+
+    from whichlayer._content import Privacy
+    from whichlayer._export import Batches
+    from whichlayer._tracing.ledger import Trial
+    from whichlayer._tracing.light import LightTracer
+
+# The current call rides in OpenTelemetry's context, so whatever carries that carries it too.
+CALL = create_key("whichlayer-call")
+# The trial does not: a framework that starts an empty context must not unblock writes.
+TRIAL: ContextVar[Trial | None] = ContextVar("whichlayer_trial", default=None)
+# Set during a replay, for the processes that the agent starts.
+REPLAY_VARIABLE = "WHICHLAYER_IN_REPLAY"
+# For those processes too: where the rules are, and that a run which allows no writes started them.
+FOLDER_VARIABLE = "WHICHLAYER_GUARD_FOLDER"
+GUARDED_VARIABLE = "WHICHLAYER_GUARDED"
+# The step of a decorated function that a framework is about to call, and its name for the tool.
+KNOWN_AS: ContextVar[tuple[object, str]] = ContextVar("whichlayer_known_as", default=(None, ""))
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """What `init` was told."""
+
+    privacy: Privacy
+    sample_rate: float
+    batches: Batches | None
+    provider: TracerProvider
+    """Ours, used until the application has one."""
+    tracer: LightTracer | None
+    """None where OTEL_SDK_DISABLED turns recording off."""
+    is_sent_by_application: Callable[[], bool]
+    """Whether the application's provider exports to our endpoint, so that we need not."""
+
+
+@dataclass(eq=False)
+class Run:
+    """An evaluation in progress."""
+
+    allow_writes: bool
+    replays: bool = False
+    strict: bool = False
+    """In a replay, not even a retriever may run."""
+    declared: ToolRules = field(default_factory=ToolRules)
+    strays: int = 0
+    cut_off: bool = False
+    """Some trial was stopped while the agent was still at work."""
+    undeclared_tools: set[str] = field(default_factory=set)
+    unguardable_tools: set[str] = field(default_factory=set)
+
+
+@dataclass
+class State:
+    setup: Setup | None = None
+    runs: tuple[Run, ...] = ()
+    trials: dict[int, Trial] = field(default_factory=dict)
+    """The open trials, by trace id."""
+    joined: Tracer | None = None
+    """Our tracer on the application's provider."""
+    abandoned: WeakSet[Thread] = field(default_factory=WeakSet)
+    """Threads that may still be at work for a trial that was cut off."""
+    fenced: WeakSet[Thread] = field(default_factory=WeakSet)
+    """Threads that may still be at work for a replay."""
+    child_of_replay: bool = REPLAY_VARIABLE in os.environ
+    parent_folder: str | None = os.environ.get(FOLDER_VARIABLE)
+    """Where the evaluation that started this process keeps its rules."""
+    born_guarded: bool = GUARDED_VARIABLE in os.environ
+    evaluating: bool = child_of_replay or parent_folder is not None
+    """A run has begun in this process. Until then the interceptor has nothing to decide."""
+    has_lookups: bool = False
+    """Some retriever or tool has been declared, whether or not it has run."""
+    lookup_names: set[str] = field(default_factory=set)
+    """The functions declared as retrievers or tools."""
+    readers: WeakValueDictionary[str, Callable[..., object]] = field(
+        default_factory=WeakValueDictionary
+    )
+    """By name, the retrievers and the tools not declared to write, for a replay to call."""
+    warned: set[str] = field(default_factory=set)
+
+
+state = State()
+
+
+def warn_once(message: str) -> None:
+    if message not in state.warned:
+        state.warned.add(message)
+        logging.getLogger("whichlayer").warning("whichlayer: %s", message)
