@@ -54,10 +54,9 @@ def repository():
 @pytest.fixture(scope="session")
 def public_data():
     """The folder of public labelled data sets, which are not part of the repository."""
-    folder = Path(os.environ.get("WHICHLAYER_TEST_DATA", REPOSITORY.parent / "shared" / "data"))
-    if not folder.is_dir():
+    if not (folder := os.environ.get("WHICHLAYER_TEST_DATA")):
         pytest.skip("set WHICHLAYER_TEST_DATA to the folder of public data sets")
-    return folder
+    return Path(folder)
 
 
 @pytest.fixture
