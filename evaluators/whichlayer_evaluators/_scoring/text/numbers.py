@@ -147,6 +147,8 @@ def _can_follow(group: int, total: int, word: str, after_and: bool) -> bool:
 def _decimal(digits: str, unit: str | None) -> Decimal:
     if digits.isdigit():
         return Decimal(digits)
+    if unit != "€" and digits.replace(".", "", 1).isdigit():
+        return Decimal(digits)
     pieces = _MARK.split(_GAP.sub("", digits))
     (whole, *groups), marks = pieces[::2], pieces[1::2]
     if not groups:

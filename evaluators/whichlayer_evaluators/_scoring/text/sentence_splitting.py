@@ -48,12 +48,13 @@ class Sentence(NamedTuple):
 def sentences(text: str) -> list[Sentence]:
     """The sentences, list items and unpunctuated lines of a text, in order."""
     found = []
-    for start, end in (cut for piece in _pieces(text) for cut in _cut(text, *piece)):
-        bullet = _BULLET.match(text, start, end)
-        start = bullet.end() if bullet else start
-        piece = text[start:end].rstrip()
-        if any(map(str.isalnum, piece)):
-            found.append(Sentence(piece, start, start + len(piece)))
+    for whole in _pieces(text):
+        for start, end in (whole,) if whole[1] - whole[0] <= _DENSE else _cut(text, *whole):
+            bullet = _BULLET.match(text, start, end)
+            start = bullet.end() if bullet else start
+            piece = text[start:end].rstrip()
+            if piece[:1].isalnum() or any(map(str.isalnum, piece)):
+                found.append(Sentence(piece, start, start + len(piece)))
     return found
 
 
@@ -75,7 +76,7 @@ def _pieces(text: str) -> Iterator[tuple[int, int]]:
 
 def _cut(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """Text with no full stop is read in parts, since matching a sentence is quadratic in it."""
-    is_dense = end - start > _DENSE and len(_FIGURE.findall(text, start, end)) > _MOST_FIGURES
+    is_dense = len(_FIGURE.findall(text, start, end)) > _MOST_FIGURES
     longest = _DENSE if is_dense else _LONGEST
     while end - start > longest:
         limit = start + longest

@@ -1,5 +1,6 @@
 """One key for the spellings and inflections of a word."""
 
+import threading
 import unicodedata
 from functools import lru_cache
 
@@ -61,6 +62,15 @@ def stem(folded: str) -> str:
     """The stem of a word, by Russian rules if it is Cyrillic and else by English ones."""
     if len(folded) > 40:
         return folded
-    language = "russian" if "а" <= folded[:1] <= "я" else "english"
-    # A stemmer keeps state while it works, so threads cannot share one.
-    return str(Stemmer.Stemmer(language, 0).stemWord(_IRREGULAR.get(folded, folded)))
+    stemmer = _stemmers.russian if "а" <= folded[:1] <= "я" else _stemmers.english
+    return str(stemmer.stemWord(_IRREGULAR.get(folded, folded)))
+
+
+class _Stemmers(threading.local):
+    """A stemmer keeps state while it works, so threads cannot share one."""
+
+    def __init__(self) -> None:
+        self.english, self.russian = Stemmer.Stemmer("english", 0), Stemmer.Stemmer("russian", 0)
+
+
+_stemmers = _Stemmers()

@@ -82,25 +82,25 @@ class Evidence:
 
     def nearest(self, weights: Mapping[str, float]) -> list[Match]:
         """The passages that have most of the claim, the shorter first among equals."""
-        candidates = self._candidates(weights)
-        total = sum(weights.values())
-        found = [
-            (
-                -sum([weights[key] for key in weights if key in p.keys]),
-                len(p.term_keys),
-                index,
-                at,
-                p,
-            )
-            for at, (p, index) in enumerate(candidates.items())
-        ]
+        total, found = sum(weights.values()), []
+        for at, (passage, index) in enumerate(self._candidates(weights).items()):
+            has, keys = 0.0, passage.keys
+            for key in weights:
+                if key in keys:
+                    has += weights[key]
+            found.append((-has, len(passage.term_keys), index, at, passage))
         return [Match(-has / total, i, p) for has, _, i, _, p in sorted(found)[:_MOST_MATCHES]]
 
     def _candidates(self, weights: Mapping[str, float]) -> dict[Passage, int]:
         """The passages with a word of the claim. Of very many, those with its rarest words."""
         if self._size <= _MOST_CANDIDATES:
-            every = ((p, index) for index, text in enumerate(self.texts) for p in text.passages)
-            return {p: index for p, index in every if not p.keys.isdisjoint(weights)}
+            wanted = set(weights)
+            return {
+                passage: index
+                for index, text in enumerate(self.texts)
+                for passage in text.passages
+                if not wanted.isdisjoint(passage.keys)
+            }
         found: dict[Passage, int] = {}
         for holders in sorted(map(self.holding, weights), key=len):
             found |= {p: index for index, p in holders[: max(0, _MOST_CANDIDATES - len(found))]}

@@ -18,7 +18,6 @@ from whichlayer_evaluators._scoring.verifier.reply import Reply
 from whichlayer_evaluators._scoring.verifier.talk import is_talk
 from whichlayer_evaluators._settings import DEFAULT_THRESHOLD, Settings
 
-"""The novelty of a claim whose risk is just at the model's cutoff."""
 _RELEASE = 2
 """It goes up with each release whose verdicts differ."""
 _SUPPORTED_FROM = 0.8

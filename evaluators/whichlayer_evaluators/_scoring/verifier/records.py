@@ -160,10 +160,12 @@ def _with_tables(lines: Sequence[str]) -> Iterator[Record | str]:
 def _csv_rows(text: str) -> list[list[str]] | None:
     """The rows, if every line has as many cells as a first line of short labels."""
     header, _, body = text.strip().partition("\n")
+    if not body:
+        return None
     delimiter = max(",;\t", key=header.count)
     labels = header.rstrip("\r").split(delimiter)
     is_header = all(len(label) <= _LONGEST_HEADER and label[:1] != " " for label in labels)
-    if not body or len(labels) < 2 or not is_header or not labels[-1].strip(" .:"):
+    if len(labels) < 2 or not is_header or not labels[-1].strip(" .:"):
         return None
     try:
         rows = [row for row in csv.reader(text.strip().splitlines(), delimiter=delimiter) if row]
