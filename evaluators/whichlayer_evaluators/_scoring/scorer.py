@@ -1,6 +1,6 @@
 """Run every check on a trial, and diagnose it."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
@@ -31,7 +31,8 @@ from whichlayer_evaluators._scoring.checks import (
 from whichlayer_evaluators._scoring.conversations import as_graded, check_turns, left_a_question
 from whichlayer_evaluators._scoring.diagnosis import Findings, diagnose, omissions, wrote_wrongly
 from whichlayer_evaluators._scoring.grades import Grades, fingerprint_of, is_gradable, settled
-from whichlayer_evaluators._scoring.judges.client import JudgeStopped, open_judges
+from whichlayer_evaluators._scoring.judges import run_with_judges
+from whichlayer_evaluators._scoring.judges.client import JudgePool, JudgeStopped
 from whichlayer_evaluators._scoring.text_limits import overlong_text
 from whichlayer_evaluators._scoring.verifier import offline_verifier, with_local_model
 from whichlayer_evaluators._settings import Settings, load
@@ -60,7 +61,8 @@ class Scorer:
         """
         self.settings = settings
         self.grades = grades or {}
-        self.judges = open_judges(settings, dry_run=dry_run)
+        self._pool = JudgePool(settings, dry_run=dry_run)
+        self.judges = tuple(map(self._pool.client, settings.judges))
         self._checks: dict[str, Check] = {}
         layers: dict[str, Layer] = {}
         offline = offline_verifier(settings)
@@ -182,19 +184,22 @@ class Scorer:
         return {name: results[name] for name in names}
 
     def _run(self, checks: Mapping[str, Check], name: str, trace: Trace, case: Case) -> Result:
-        if not trace._has_marks:
-            return self._result(checks, name, trace, case)
+        check = checks[name]
         if name in self.own:
-            watching = cast(Check, partial(watched_call, checks[name]))
-            return self._result({name: watching}, name, trace, case)
-        result = self._result(checks, name, trace, case)
-        return unless_masked(name, self.layers[name], result, trace, case)
+            watched = partial(watched_call, check) if trace._has_marks else check
+            return run_with_judges(self._pool, partial(self._result, watched, name, trace, case))
+        result = self._result(check, name, trace, case)
+        if trace._has_marks:
+            return unless_masked(name, self.layers[name], result, trace, case)
+        return result
 
-    def _result(self, checks: Mapping[str, Check], name: str, trace: Trace, case: Case) -> Result:
+    def _result(
+        self, check: Callable[[Trace, Case], object], name: str, trace: Trace, case: Case
+    ) -> Result:
         if name in _OF_SEARCHES and _only_calls_tools(trace, case):
             return _NO_SEARCH
         try:
-            result: object = checks[name](trace, case)
+            result = check(trace, case)
         except JudgeStopped:
             raise
         except (Exception, SystemExit) as error:

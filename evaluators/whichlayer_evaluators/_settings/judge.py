@@ -1,8 +1,9 @@
 """The models of the settings file: the judges, and those for synthesis and simulated users."""
 
-from typing import Annotated
+from collections.abc import Iterable
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, PrivateAttr, SecretStr
 
 from whichlayer_evaluators._settings.fields import Section, VariableName, checked_url
 
@@ -29,10 +30,28 @@ class JudgeSettings(ModelSettings):
     weight: float = Field(1, gt=0)
     repeats: int = Field(1, ge=1, le=25)
     temperature: float = Field(0.0, ge=0, le=2)
+    # Private, so that no file can set it and no dump holds it.
+    _key: SecretStr | None = PrivateAttr(None)
 
     @property
     def label(self) -> str:
         return self.name or self.model
+
+    @property
+    def key(self) -> str | None:
+        """One that was given in code. The settings of a stored run have none."""
+        return None if self._key is None else self._key.get_secret_value()
+
+    def with_key(self, key: str) -> Self:
+        keyed = self.model_copy()
+        keyed._key = SecretStr(key)
+        return keyed
+
+    def with_key_from(self, others: Iterable["JudgeSettings"]) -> Self:
+        """If it names no key, that of the first which is the same model at the same address."""
+        same = (o for o in others if (o.model, o.base_url) == (self.model, self.base_url))
+        key = next(filter(None, (other.key for other in same)), None)
+        return self if key is None or self.key or self.api_key_env else self.with_key(key)
 
 
 class SynthesisSettings(ModelSettings):

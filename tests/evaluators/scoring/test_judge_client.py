@@ -171,7 +171,7 @@ def test_a_call_that_hangs_times_out():
 def test_waiting_for_a_place_does_not_count_as_a_timeout():
     with JudgeServer(GOOD) as server, ThreadPoolExecutor() as threads:
         judge = judge_at(server.url, judging={"concurrency": 1}, timeout=2, retries=0)
-        with judge._limits.call(0):
+        with judge.limits.call(0):
             queued = threads.submit(ask, judge)
             with pytest.raises(TimeoutError):
                 queued.result(2.2)

@@ -16,7 +16,7 @@ from whichlayer_evaluators._agents.endpoints.template import Template
 from whichlayer_evaluators._agents.users import User, Users
 from whichlayer_evaluators._model import Case, Exchange, Listing, RecordedAnswer, is_conversation
 from whichlayer_evaluators._runs import joined, wait_for_spans
-from whichlayer_evaluators._scoring.judges.client import Judge, JudgeError, open_judges
+from whichlayer_evaluators._scoring.judges.client import JudgeClient, JudgeError, open_judges
 from whichlayer_evaluators._settings import EndpointSettings, Settings
 
 if TYPE_CHECKING:
@@ -50,14 +50,14 @@ class Endpoint:
         template: Template,
         settings: Settings,
         store: "Store",
-        judges: Sequence[Judge],
+        judges: Sequence[JudgeClient],
         users: Users,
     ) -> None:
         """The model for synthesis shares the spending cap of `judges`."""
         self._name, self._target, self._template = name, target, template
         self._settings, self._store = settings, store
         self._users = users
-        self._model: Judge | None = None
+        self._model: JudgeClient | None = None
         if target.answer is None and settings.synthesis is not None:
             alone = settings.model_copy(update={"judges": (settings.synthesis.as_judge(),)})
             (self._model,) = open_judges(alone, beside=judges)

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from whichlayer import Document
 from whichlayer_evaluators._model import Case, JudgeUsage, by_judge
 from whichlayer_evaluators._scoring.judges import DATA_RULE, delimited
-from whichlayer_evaluators._scoring.judges.client import Judge, metered
+from whichlayer_evaluators._scoring.judges.client import JudgeClient, metered
 
 _PROMPT = (
     "Answer the question briefly, from the numbered search results alone. End each sentence with"
@@ -22,9 +22,9 @@ class Synthesis(BaseModel):
 
 
 def synthesize(
-    model: Judge, prompt: str | None, case: Case, documents: Sequence[Document], trial: int
+    model: JudgeClient, prompt: str | None, case: Case, documents: Sequence[Document], trial: int
 ) -> tuple[str, JudgeUsage]:
-    """The answer and what it took. Raises as `Judge.ask` does."""
+    """The answer and what it took. Raises as `JudgeClient.ask` does."""
     blocks = [delimited("turn", f"{turn.role}: {turn.content}") for turn in case.history]
     blocks.append(delimited("question", case.question))
     for rank, document in enumerate(documents, 1):

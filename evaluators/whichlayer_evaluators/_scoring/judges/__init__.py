@@ -1,5 +1,6 @@
 """LLM judges."""
 
+from whichlayer_evaluators._scoring.judges.client import JudgeError
 from whichlayer_evaluators._scoring.judges.delimiters import DATA_RULE, delimited
 from whichlayer_evaluators._scoring.judges.grading import (
     TOP_RELEVANCE,
@@ -13,6 +14,7 @@ from whichlayer_evaluators._scoring.judges.grading import (
     question_blocks,
     worked_examples,
 )
+from whichlayer_evaluators._scoring.judges.judge import Judge, settings_of
 from whichlayer_evaluators._scoring.judges.panel import (
     Panel,
     PanelError,
@@ -27,10 +29,13 @@ from whichlayer_evaluators._scoring.judges.prompts import (
     rubric_prompt,
 )
 from whichlayer_evaluators._scoring.judges.support import Query, judge_claims
+from whichlayer_evaluators._scoring.judges.user_checks import run_with_judges
 
 __all__ = [
     "DATA_RULE",
     "TOP_RELEVANCE",
+    "Judge",
+    "JudgeError",
     "LetterGrade",
     "Panel",
     "PanelError",
@@ -51,5 +56,7 @@ __all__ = [
     "prompt_for",
     "question_blocks",
     "rubric_prompt",
+    "run_with_judges",
+    "settings_of",
     "worked_examples",
 ]

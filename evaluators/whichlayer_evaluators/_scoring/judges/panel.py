@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from whichlayer_collector import Trace
 from whichlayer_evaluators._model import Opinion, Result, listed, shortened
-from whichlayer_evaluators._scoring.judges.client import Judge, JudgeError
+from whichlayer_evaluators._scoring.judges.client import JudgeClient, JudgeError
 from whichlayer_evaluators._scoring.judges.prompts import Prompt
 
 M = TypeVar("M", bound=BaseModel)
@@ -56,7 +56,7 @@ class Vote:
 class PanelError(Exception):
     """A judge gave no usable reply. The others alone are not the panel that was asked for."""
 
-    def __init__(self, faults: Sequence[tuple[Judge, JudgeError]]) -> None:
+    def __init__(self, faults: Sequence[tuple[JudgeClient, JudgeError]]) -> None:
         told = (f"{judge.name}: {shortened(str(error), 400)}" for judge, error in faults)
         super().__init__("; ".join(told))
         self._raw = next((error.raw for _, error in faults if error.raw), "")
@@ -68,7 +68,7 @@ class PanelError(Exception):
 
 @dataclass(frozen=True)
 class Panel:
-    judges: tuple[Judge, ...]
+    judges: tuple[JudgeClient, ...]
     agent_models: tuple[str, ...] = ()
     """As declared. Those in a trace count too."""
 
@@ -86,7 +86,7 @@ class Panel:
             read(parsed)
 
         by_judge = []
-        faults: dict[Judge, JudgeError] = {}
+        faults: dict[JudgeClient, JudgeError] = {}
         for judge in self.judges:
             repeats = []
             # Asking on after a fault fills the cache for a second try, and lets a dry run count.
@@ -158,7 +158,7 @@ def own_model_warning(judges: Iterable[str], agents: Iterable[str]) -> str | Non
     return None
 
 
-def _median(judge: Judge, marks: Sequence[Mark]) -> tuple[Opinion, Mark]:
+def _median(judge: JudgeClient, marks: Sequence[Mark]) -> tuple[Opinion, Mark]:
     """Of an even number, the lower middle one: a grade that was given, and never a lucky pass."""
     ranked = sorted(marks, key=lambda mark: mark.score)
     middle = ranked[(len(ranked) - 1) // 2]

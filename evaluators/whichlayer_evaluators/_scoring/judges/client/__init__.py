@@ -1,18 +1,19 @@
 """Calling a model on any OpenAI-compatible endpoint."""
 
+from whichlayer_evaluators._scoring.judges.client.asking import TYPICAL_REPLY_TOKENS, JudgeClient
 from whichlayer_evaluators._scoring.judges.client.errors import JudgeError, JudgeStopped
-from whichlayer_evaluators._scoring.judges.client.judge import (
-    TYPICAL_REPLY_TOKENS,
-    Judge,
-    open_judges,
-)
 from whichlayer_evaluators._scoring.judges.client.metering import metered
+from whichlayer_evaluators._scoring.judges.client.pool import JudgePool, open_judges
 from whichlayer_evaluators._scoring.judges.client.wire import complaint_in, retry_after
+
+Judge = JudgeClient
 
 __all__ = [
     "TYPICAL_REPLY_TOKENS",
     "Judge",
+    "JudgeClient",
     "JudgeError",
+    "JudgePool",
     "JudgeStopped",
     "complaint_in",
     "metered",

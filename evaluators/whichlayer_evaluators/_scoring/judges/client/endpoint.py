@@ -46,8 +46,8 @@ class Endpoint:
             raise InputError(f"OPENAI_BASE_URL: {error}.") from None
         # OpenAI's key goes to an address from the settings only if they say so.
         implied = "OPENAI_API_KEY" if judge.base_url in (None, _OPENAI) else None
-        self._key_name = judge.api_key_env or implied
-        self._key = os.environ.get(self._key_name or "", "").strip()
+        self._key_name = "its api_key" if judge.key else judge.api_key_env or implied
+        self._key = (judge.key or os.environ.get(self._key_name or "", "")).strip()
         self.adjustments: frozenset[str] = frozenset()
         self._has_answered = False
         self._client: OpenAI | None = None
@@ -72,9 +72,7 @@ class Endpoint:
     def cost(self, sent: int | None, received: int | None) -> float | None:
         return cost_of(self._judge.model, self.url, self._prices, sent, received)
 
-    def complete(
-        self, messages: wire.Messages, schema: Mapping[str, Any], room: int
-    ) -> wire.Completion:
+    def complete(self, messages: wire.Messages, schema: wire.Schema, room: int) -> wire.Completion:
         failures = 0
         while True:
             try:
@@ -91,7 +89,7 @@ class Endpoint:
                 failures += 1
 
     def _attempt(
-        self, messages: wire.Messages, schema: Mapping[str, Any], room: int
+        self, messages: wire.Messages, schema: wire.Schema, room: int
     ) -> wire.Completion | None:
         """None when the request has been changed, and is worth sending again."""
         # No token is shorter than a byte.

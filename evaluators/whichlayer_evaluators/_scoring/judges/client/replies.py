@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -13,26 +13,31 @@ from whichlayer_evaluators._scoring.judges.client.errors import JudgeError
 
 M = TypeVar("M", bound=BaseModel)
 
+_LEFT_OUT = frozenset({"$ref", "$defs", "title", "default", "discriminator"})
 _OBJECT_START = re.compile(r'\{\s*["}]')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-@cache
+@lru_cache(256)
 def schema_of(reply: type[BaseModel]) -> dict[str, Any]:
     """A schema that every server takes: no references, no defaults, every field required."""
     whole = reply.model_json_schema()
 
-    def flat(node: dict[str, Any]) -> dict[str, Any]:
+    def flat(node: dict[str, Any], within: tuple[str, ...] = ()) -> dict[str, Any]:
+        if node.get("$ref") in within:
+            raise TypeError(f"{reply.__name__} holds a model that holds itself. Use a flat one")
         if "$ref" in node:
+            within += (node["$ref"],)
             node = whole["$defs"][node["$ref"].rpartition("/")[2]] | node
-        made = {k: v for k, v in node.items() if k not in ("$ref", "$defs", "title", "default")}
+        made = {key: part for key, part in node.items() if key not in _LEFT_OUT}
         if "properties" in made:
-            made["properties"] = {name: flat(part) for name, part in made["properties"].items()}
+            made["properties"] = {k: flat(part, within) for k, part in made["properties"].items()}
             made |= {"required": list(made["properties"]), "additionalProperties": False}
-        if isinstance(made.get("items"), dict):
-            made["items"] = flat(made["items"])
-        for key in made.keys() & {"anyOf", "prefixItems"}:
-            made[key] = [flat(part) for part in made[key]]
+        for key in ("items", "additionalProperties", "propertyNames"):
+            if isinstance(made.get(key), dict):
+                made[key] = flat(made[key], within)
+        for key in made.keys() & {"anyOf", "oneOf", "prefixItems"}:
+            made[key] = [flat(part, within) for part in made[key]]
         return made
 
     return flat(whole)
@@ -59,6 +64,12 @@ def read_reply(text: str, reply: type[M], validate: Callable[[M], None] | None) 
     except ValueError as error:
         raise JudgeError("invalid", shortened(str(error), 300), text) from None
     return read
+
+
+def read_text(text: str) -> str:
+    if not (said := text[_after_thinking(text) :].strip()):
+        raise JudgeError("unparseable", "the reply is empty", text)
+    return said
 
 
 def _only_object(text: str) -> str:
@@ -88,7 +99,7 @@ def _after_thinking(text: str) -> int:
         return 0
     # Some chat templates write the opening tag themselves, so only the closing one is sent.
     if (end := text.rfind("</think>")) >= 0:
-        return end
+        return end + len("</think>")
     return len(text) if opening.startswith("<think>") else 0
 
 

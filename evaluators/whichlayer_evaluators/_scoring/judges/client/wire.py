@@ -14,6 +14,8 @@ from pydantic import BaseModel, Field, ValidationError
 from whichlayer_evaluators._scoring.judges.client.replies import encodable
 
 Messages = Sequence[Mapping[str, str]]
+Schema = Mapping[str, Any] | None
+"""None asks for plain text."""
 
 NO_TEMPERATURE = "no temperature"
 OTHER_TOKEN_LIMIT = "max_completion_tokens"
@@ -25,12 +27,14 @@ _TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long", re
 
 
 def parameters(
-    temperature: float, room: int, schema: Mapping[str, Any], adjustments: Collection[str]
+    temperature: float, room: int, schema: Schema, adjustments: Collection[str]
 ) -> dict[str, Any]:
     made: dict[str, Any] = {}
     made[OTHER_TOKEN_LIMIT if OTHER_TOKEN_LIMIT in adjustments else "max_tokens"] = room
     if NO_TEMPERATURE not in adjustments:
         made["temperature"] = temperature
+    if schema is None:
+        return made
     if NO_SCHEMA not in adjustments:
         described = {"name": "reply", "strict": True, "schema": schema}
         made["response_format"] = {"type": "json_schema", "json_schema": described}

@@ -1,20 +1,27 @@
 """Asking a model for a reply of a given shape, on any OpenAI-compatible endpoint."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import TypeVar
 
-from whichlayer._export import home
 from whichlayer_evaluators._model import JudgeUsage, shortened
 from whichlayer_evaluators._scoring.judges.client.cache import Cache, Entry, key_of
 from whichlayer_evaluators._scoring.judges.client.endpoint import Endpoint
 from whichlayer_evaluators._scoring.judges.client.errors import JudgeError
 from whichlayer_evaluators._scoring.judges.client.limits import CallLimits
 from whichlayer_evaluators._scoring.judges.client.metering import record
-from whichlayer_evaluators._scoring.judges.client.replies import M, encodable, read_reply, schema_of
-from whichlayer_evaluators._scoring.judges.client.wire import Messages
-from whichlayer_evaluators._settings import JudgeSettings, Settings
+from whichlayer_evaluators._scoring.judges.client.replies import (
+    M,
+    encodable,
+    read_reply,
+    read_text,
+    schema_of,
+)
+from whichlayer_evaluators._scoring.judges.client.wire import Messages, Schema
+from whichlayer_evaluators._settings import JudgeSettings
+
+T = TypeVar("T")
 
 _MORE_ROOM = 4
 _BYTES_A_TOKEN = 4
@@ -24,7 +31,7 @@ _MOST_LETTERS_A_TOKEN = 8
 _SHORTEST_CONTEXT = 2000
 
 
-class Judge:
+class JudgeClient:
     """Safe to use from several threads."""
 
     def __init__(
@@ -33,7 +40,7 @@ class Judge:
         self.name, self.model = settings.label, settings.model
         self.weight, self.repeats = settings.weight, settings.repeats
         self.url = endpoint.url
-        self._settings, self._endpoint, self._limits = settings, endpoint, limits
+        self.settings, self._endpoint, self.limits = settings, endpoint, limits
         self._cache = cache
 
     def ask(
@@ -53,17 +60,17 @@ class Judge:
         schema = schema_of(reply)
         # Some servers enforce a schema without showing it to the model, and some ignore it.
         shape = f"Reply with one JSON object that fits this schema:\n{json.dumps(schema)}"
-        messages = [
-            {"role": "system", "content": encodable(f"{system}\n\n{shape}")},
-            {"role": "user", "content": encodable(user)},
-        ]
+        messages = _messages(f"{system}\n\n{shape}" if system else shape, user)
+        return self._ask(messages, schema, lambda text: read_reply(text, reply, validate), repeat)
 
-        def read(text: str) -> M:
-            return read_reply(text, reply, validate)
+    def ask_for_text(self, system: str, user: str) -> str:
+        """A reply of any shape, without the thinking before it. Raises as `ask` does."""
+        return self._ask(_messages(system, user), None, read_text, 0)
 
+    def _ask(self, messages: Messages, schema: Schema, read: Callable[[str], T], repeat: int) -> T:
         if self._cache is None:
             return read(self._sound_text(messages, schema, read))
-        sampling = self._settings.temperature, self._settings.max_tokens
+        sampling = self.settings.temperature, self.settings.max_tokens
         key = key_of(self.url, self.model, self.name, sampling, messages, repeat)
         with self._cache.turn(key):
             if (entry := self._cache.get(key)) is not None:
@@ -78,18 +85,16 @@ class Judge:
 
     def halt(self) -> None:
         """Let no further call start, of this judge or of those opened with it."""
-        self._limits.halt("the run was stopped.")
+        self.limits.halt("the run was stopped.")
 
-    def _sound_text(
-        self, messages: Messages, schema: Mapping[str, Any], read: Callable[[str], object]
-    ) -> str:
-        room, repaired = self._settings.max_tokens, False
+    def _sound_text(self, messages: Messages, schema: Schema, read: Callable[[str], object]) -> str:
+        room, repaired = self.settings.max_tokens, False
         while True:
             got = self._endpoint.complete(messages, schema, room)
             if got.refusal is not None:
                 raise JudgeError("refused", shortened(got.refusal, 200), got.refusal)
             _require_whole_prompt(messages, got.input_tokens)
-            if got.cut and room > self._settings.max_tokens:
+            if got.cut and room > self.settings.max_tokens:
                 remedy = "Raise max_tokens under [[judges]]"
                 raise JudgeError("truncated", f"cut off at {room:,} tokens. {remedy}", got.text)
             if got.cut:
@@ -101,7 +106,8 @@ class Judge:
                 if repaired:
                     raise
                 repaired = True
-                request = f"That reply cannot be used ({error}). Send the whole JSON object again."
+                wanted = "reply" if schema is None else "JSON object"
+                request = f"That reply cannot be used ({error}). Send the whole {wanted} again."
                 messages = [
                     *messages,
                     {"role": "assistant", "content": got.text.strip() or "(nothing)"},
@@ -111,14 +117,12 @@ class Judge:
                 return got.text
 
 
-class _Estimator(Judge):
+class DryRunClient(JudgeClient):
     """Answers from the cache, and otherwise counts the call that it would have made."""
 
-    def _sound_text(
-        self, messages: Messages, schema: Mapping[str, Any], read: Callable[[str], object]
-    ) -> str:
+    def _sound_text(self, messages: Messages, schema: Schema, read: Callable[[str], object]) -> str:
         sent = sum(len(each["content"].encode()) for each in messages) // _BYTES_A_TOKEN
-        received = min(TYPICAL_REPLY_TOKENS, self._settings.max_tokens)
+        received = min(TYPICAL_REPLY_TOKENS, self.settings.max_tokens)
         cost = self._endpoint.cost(sent, received)
         record(
             JudgeUsage(
@@ -126,6 +130,11 @@ class _Estimator(Judge):
             )
         )
         raise JudgeError("dry_run", "no call was made")
+
+
+def _messages(system: str, user: str) -> Messages:
+    opening = [{"role": "system", "content": encodable(system)}] if system else []
+    return [*opening, {"role": "user", "content": encodable(user)}]
 
 
 def _require_whole_prompt(messages: Messages, counted: int | None) -> None:
@@ -139,24 +148,3 @@ def _require_whole_prompt(messages: Messages, counted: int | None) -> None:
             f"the server read only {counted:,} tokens of a prompt of {letters:,} letters."
             " Give it a longer context",
         )
-
-
-def open_judges(
-    settings: Settings, *, dry_run: bool = False, beside: Sequence[Judge] = ()
-) -> tuple[Judge, ...]:
-    """The judges that the settings name. They share one cache, budget and limit on calls.
-
-    The budget and limit are those of the judges `beside` them, if there are any.
-    """
-    if not settings.judges:
-        return ()
-    judging = settings.judging
-    limits = beside[0]._limits if beside else CallLimits(judging.concurrency, judging.max_cost)
-    cache = Cache(home()) if judging.cache else None
-    judges = []
-    for each in settings.judges:
-        endpoint = Endpoint(each, settings.hints.prices, limits, judging.max_cost is not None)
-        if not dry_run:
-            endpoint.check()
-        judges.append((_Estimator if dry_run else Judge)(each, endpoint, limits, cache))
-    return tuple(judges)
