@@ -10,8 +10,8 @@ from typing import Any, ParamSpec, TypeVar, cast
 from opentelemetry.context import attach, get_current
 
 from whichlayer import _attributes as names
-from whichlayer._content import Writer, document_rows, items_of, well_formed
-from whichlayer._tracing import TRIAL, Call, Step, begin, current_call, warn_once
+from whichlayer._content import ValueWriter, document_rows, items_of, well_formed
+from whichlayer._tracing import TRIAL, DeclaredStep, StepCall, begin, current_call, warn_once
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -31,7 +31,7 @@ def cite(document: object, claim: str | None = None) -> None:
     """
     if (call := current_call()) is None:
         return
-    writer = Writer(call.ledger.privacy)
+    writer = ValueWriter(call.trace.privacy)
     try:
         scored = type(document) is tuple and len(document) == 2 and isinstance(document[1], float)
         items = None if scored or hasattr(document, "_asdict") else items_of(document)
@@ -41,7 +41,7 @@ def cite(document: object, claim: str | None = None) -> None:
         call.unreadable("citation", "call of cite()", fault)
 
 
-def _identifier(document: object, writer: Writer) -> str:
+def _identifier(document: object, writer: ValueWriter) -> str:
     plain = writer.plain(document)
     if isinstance(plain, int | str) and plain != f"<{type(document).__name__}>":
         return str(plain)
@@ -70,9 +70,12 @@ def usage(
     if current_call() is None:
         return
     call = begin(
-        Step("model", "model" if model is None else well_formed(str(model))), _no_inputs, (), {}
+        DeclaredStep("model", "model" if model is None else well_formed(str(model))),
+        _no_inputs,
+        (),
+        {},
     )
-    if not isinstance(call, Call):
+    if not isinstance(call, StepCall):
         return
     if model is not None:
         call.attributes[names.MODEL] = call.writer.whole(str(model))
@@ -105,7 +108,7 @@ def _is_amount(value: Any) -> bool:
 def tag(**labels: object) -> None:
     """Label the trace, as in `tag(session=..., user=..., plan="pro")`. None is left out."""
     if call := current_call():
-        call.ledger.tags.update({key: value for key, value in labels.items() if value is not None})
+        call.trace.tags.update({key: value for key, value in labels.items() if value is not None})
 
 
 def trace_id() -> str | None:

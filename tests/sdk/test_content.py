@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import whichlayer as wl
-from whichlayer._content import OPEN, Writer
+from whichlayer._content import OPEN, ValueWriter
 
 
 class Page(pydantic.BaseModel):
@@ -155,7 +155,7 @@ def test_huge_values_are_cut_and_every_id_is_kept(traces, kind, bulk):
     )
 )
 def test_json_values_are_written_unchanged(value):
-    assert json.loads(Writer(OPEN).json(value)) == value
+    assert json.loads(ValueWriter(OPEN).json(value)) == value
 
 
 def test_a_lone_surrogate_does_not_lose_the_span(traces):

@@ -16,7 +16,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 
 import whichlayer as wl
 from whichlayer._export import batches, encoding, find_endpoint, home, queues, sender
-from whichlayer._export.encoded import Parcel
+from whichlayer._export.encoded import EncodedSpans
 from whichlayer._providers import private_provider
 from whichlayer._tracing import LightTracer
 
@@ -248,5 +248,5 @@ def test_the_fast_encoder_agrees_with_opentelemetrys_and_halves_lose_nothing(att
     for span in expected:
         span.ClearField("status")
     assert spans_of(fast) == expected
-    halves = encoding.halves(Parcel(fast + fast, 2 * len(spans)))
+    halves = encoding.halves(EncodedSpans(fast + fast, 2 * len(spans)))
     assert [spans_of(half.request) for half in halves] == [expected, expected]

@@ -6,14 +6,14 @@ from typing import Any
 
 import orjson
 
-from whichlayer._content.writer import UnreadableError, Writer, fields_of, items_of
+from whichlayer._content.writer import UnreadableError, ValueWriter, fields_of, items_of
 from whichlayer._document import Document
 
 TEXT_KEYS = ("text", "content", "page_content")
 DOCUMENT_KEYS = frozenset({"id", "score", "source", "parent_id", "metadata", *TEXT_KEYS})
 
 
-def document_rows(result: object, writer: Writer) -> list[dict[str, Any]]:
+def document_rows(result: object, writer: ValueWriter) -> list[dict[str, Any]]:
     """JSON rows in rank order. A result that is no collection is one document."""
     if result is None:
         return []
@@ -23,7 +23,7 @@ def document_rows(result: object, writer: Writer) -> list[dict[str, Any]]:
     return [_row(item, writer) for item in ([result] if items is None else items)]
 
 
-def _row(item: Any, writer: Writer) -> dict[str, Any]:
+def _row(item: Any, writer: ValueWriter) -> dict[str, Any]:
     if type(item) is dict:
         return _from_mapping(item, writer)
     if isinstance(item, Document):
@@ -51,13 +51,13 @@ def _row(item: Any, writer: Writer) -> dict[str, Any]:
     return _from_mapping(parts, writer)
 
 
-def _from_node(node: Any, score: object, writer: Writer) -> dict[str, Any]:
+def _from_node(node: Any, score: object, writer: ValueWriter) -> dict[str, Any]:
     return _written(
         writer, node.node_id, node.get_content(), score, None, node.ref_doc_id, node.metadata
     )
 
 
-def _from_mapping(item: Mapping[Any, Any], writer: Writer) -> dict[str, Any]:
+def _from_mapping(item: Mapping[Any, Any], writer: ValueWriter) -> dict[str, Any]:
     get = item.get
     identifier, metadata = get("id"), get("metadata")
     for key in TEXT_KEYS:
@@ -81,7 +81,7 @@ def _from_mapping(item: Mapping[Any, Any], writer: Writer) -> dict[str, Any]:
 
 
 def _written(
-    writer: Writer,
+    writer: ValueWriter,
     identifier: object,
     text: object,
     score: object = None,
@@ -110,7 +110,7 @@ def _written(
     return row
 
 
-def _name(value: object, writer: Writer) -> str:
+def _name(value: object, writer: ValueWriter) -> str:
     if type(value) is str:
         return writer.whole(value)
     plain = writer.plain(value)

@@ -5,13 +5,13 @@ from typing import Any
 
 import orjson
 
-from whichlayer._content.writer import UnreadableError, Writer, fields_of, items_of
+from whichlayer._content.writer import UnreadableError, ValueWriter, fields_of, items_of
 
 _ANSWER_KEYS = ("answer", "text", "content", "output", "response")
 _ROLES = {"human": "user", "ai": "assistant"}
 
 
-def input_messages(question: object, history: object, writer: Writer) -> str | None:
+def input_messages(question: object, history: object, writer: ValueWriter) -> str | None:
     """The earlier turns, then the question. A question may itself be a list of messages."""
     turns = _turns(history)
     if conversation := _turns(question):
@@ -26,13 +26,13 @@ def input_messages(question: object, history: object, writer: Writer) -> str | N
     return orjson.dumps(messages[::-1]).decode()
 
 
-def output_messages(answer: str, writer: Writer) -> str:
+def output_messages(answer: str, writer: ValueWriter) -> str:
     # The standard's schema for output messages requires the reason.
     message = {**_message("assistant", answer, writer), "finish_reason": "stop"}
     return orjson.dumps([message]).decode()
 
 
-def answer_text(result: object, writer: Writer, *, streamed: bool = False) -> str | None:
+def answer_text(result: object, writer: ValueWriter, *, streamed: bool = False) -> str | None:
     """The words of an agent's result. A stream's items are joined."""
     if result is None:
         return None
@@ -78,7 +78,7 @@ def _turns(messages: object) -> list[tuple[str, object]]:
     return turns
 
 
-def _message(role: str, content: object, writer: Writer) -> dict[str, Any]:
+def _message(role: str, content: object, writer: ValueWriter) -> dict[str, Any]:
     if isinstance(content, list):
         texts = [text for part in content if (text := text_of(part)) is not None]
         content = "\n".join(texts) if texts else content

@@ -88,7 +88,7 @@ def _is(value: object, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
-class Writer:
+class ValueWriter:
     """Writes the values of one span, within one allowance of text.
 
     With no `masker`, secrets are kept, for a caller that masks them before they are stored.

@@ -5,7 +5,7 @@ from inspect import Parameter, signature
 from typing import Any
 
 from whichlayer._content import is_secret
-from whichlayer._tracing import Inputs, Step
+from whichlayer._tracing import DeclaredStep, Inputs
 
 Subject = str | Callable[..., object] | None
 
@@ -16,7 +16,7 @@ _USUAL_NAMES = {
 _NEVER_THE_SUBJECT = ("source", "history")
 
 
-def inputs_reader(function: Callable[..., Any], step: Step, subject: Subject) -> Inputs:
+def inputs_reader(function: Callable[..., Any], step: DeclaredStep, subject: Subject) -> Inputs:
     """`subject` names the parameter with the question or query, or is a function giving it."""
     try:
         parameters = list(signature(function).parameters.values())
@@ -71,7 +71,7 @@ def _takes_receiver(subject: Callable[..., object], positional: int) -> bool:
 
 
 def _likely_subject(
-    arguments: Mapping[str, Any], usual: tuple[str, ...], rest: str | None, step: Step
+    arguments: Mapping[str, Any], usual: tuple[str, ...], rest: str | None, step: DeclaredStep
 ) -> object:
     for name in usual:
         if name in arguments:

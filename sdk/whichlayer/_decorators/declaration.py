@@ -12,7 +12,17 @@ from whichlayer._attributes import LOOKUPS
 from whichlayer._content import UnreadableError
 from whichlayer._decorators.arguments import Subject, inputs_reader
 from whichlayer._decorators.wrappers import wrap
-from whichlayer._tracing import CALL, NO_RESULT, NO_STUB, Call, Muted, Step, begin, intercept, state
+from whichlayer._tracing import (
+    CALL,
+    NO_RESULT,
+    NO_STUB,
+    DeclaredStep,
+    Muted,
+    StepCall,
+    begin,
+    intercept,
+    state,
+)
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -21,16 +31,16 @@ _NEED_A_RESULT = ("retrieval", "rerank")
 _STEP = "__whichlayer_step__"
 
 
-def step_of(function: object) -> Step | None:
+def step_of(function: object) -> DeclaredStep | None:
     """That of a function which is decorated as a retriever or a tool."""
     step = getattr(getattr(function, "func", function), _STEP, None)
-    return step if isinstance(step, Step) else None
+    return step if isinstance(step, DeclaredStep) else None
 
 
 class Block:
     """The step of a `with` block."""
 
-    def __init__(self, call: Call | Muted | None, outer: Context) -> None:
+    def __init__(self, call: StepCall | Muted | None, outer: Context) -> None:
         self._call = call
         self._outer = outer
         self._result: object = NO_RESULT
@@ -43,7 +53,10 @@ class Block:
 
 class Declaration:
     def __init__(
-        self, step: Step, subject: Subject = None, arguments: Mapping[str, object] | None = None
+        self,
+        step: DeclaredStep,
+        subject: Subject = None,
+        arguments: Mapping[str, object] | None = None,
     ) -> None:
         self._step = step
         self._subject = subject
@@ -104,7 +117,7 @@ class Declaration:
         with suppress(ValueError):
             self._blocks.remove(block)
         call = block._call
-        if not isinstance(call, Call):
+        if not isinstance(call, StepCall):
             return
         if error is None and block._result is NO_RESULT and call.step.kind in _NEED_A_RESULT:
             call.unreadable("result", "`with` block", UnreadableError("record() was not called"))

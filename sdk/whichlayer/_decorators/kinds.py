@@ -11,7 +11,7 @@ from whichlayer._attributes import LOOKUPS
 from whichlayer._content import well_formed
 from whichlayer._decorators.arguments import Subject
 from whichlayer._decorators.declaration import Declaration, F
-from whichlayer._tracing import NO_STUB, Step, state
+from whichlayer._tracing import NO_STUB, DeclaredStep, state
 
 Mapper = Callable[[Any], object] | None
 Arguments = Mapping[str, object] | None
@@ -46,7 +46,7 @@ def agent(
     `question` names its parameter, or is a function of the same arguments; in a `with` block
     it is the question itself. `answer` maps the result, or the list of a stream's items.
     """
-    declared = Step("agent", _name(target, name), mapper=answer, asks=question is not None)
+    declared = DeclaredStep("agent", _name(target, name), mapper=answer, asks=question is not None)
     return _declare(target, declared, question, arguments)
 
 
@@ -70,7 +70,7 @@ def router(
     arguments: Arguments = None,
 ) -> Any:
     """A step that returns the names of the sources it chose. `sources` maps any other result."""
-    declared = Step("route", _name(target, name), mapper=sources)
+    declared = DeclaredStep("route", _name(target, name), mapper=sources)
     return _declare(target, declared, None, arguments)
 
 
@@ -94,7 +94,7 @@ def rewriter(
     arguments: Arguments = None,
 ) -> Any:
     """A step that returns a query, or several. `queries` maps any other result."""
-    declared = Step("rewrite", _name(target, name), mapper=queries)
+    declared = DeclaredStep("rewrite", _name(target, name), mapper=queries)
     return _declare(target, declared, None, arguments)
 
 
@@ -134,7 +134,7 @@ def retriever(
     The source is `source`, else the call's `source` argument, else the step's name. `query` is
     like an agent's `question`.
     """
-    declared = Step("retrieval", _name(target, name), _source(source), mapper=documents)
+    declared = DeclaredStep("retrieval", _name(target, name), _source(source), mapper=documents)
     return _declare(target, declared, query, arguments)
 
 
@@ -182,7 +182,9 @@ def tool(
         raise TypeError(f"read_only= is True or False, not {read_only!r}")
     if stub is not NO_STUB and read_only is not False:
         raise TypeError("stub= stands in for a tool that writes, so it needs read_only=False")
-    declared = Step("tool", _name(target, name), _source(source), read_only, stub, documents)
+    declared = DeclaredStep(
+        "tool", _name(target, name), _source(source), read_only, stub, documents
+    )
     return _declare(target, declared, None, arguments)
 
 
@@ -194,7 +196,7 @@ def reranker(
 ) -> Declaration: ...
 def reranker(target: Target = None, /, *, name: str | None = None, documents: Mapper = None) -> Any:
     """A step that returns the documents that go on to the model."""
-    declared = Step("rerank", _name(target, name), mapper=documents)
+    declared = DeclaredStep("rerank", _name(target, name), mapper=documents)
     return _declare(target, declared, None, None)
 
 
@@ -206,11 +208,11 @@ def step(
 ) -> Declaration: ...
 def step(target: Target = None, /, *, name: str | None = None, arguments: Arguments = None) -> Any:
     """Any other step worth seeing in a trace."""
-    declared = Step("step", _name(target, name))
+    declared = DeclaredStep("step", _name(target, name))
     return _declare(target, declared, None, arguments)
 
 
-def _declare(target: Target, declared: Step, subject: Subject, arguments: Arguments) -> Any:
+def _declare(target: Target, declared: DeclaredStep, subject: Subject, arguments: Arguments) -> Any:
     if declared.mapper is not None and not callable(declared.mapper):
         raise TypeError(f"{declared.remedy} takes a function, not {declared.mapper!r}")
     if declared.kind in LOOKUPS:

@@ -11,18 +11,18 @@ from typing import Any
 from opentelemetry.context import attach, get_current
 
 from whichlayer import _attributes as names
-from whichlayer._tracing import NO_RESULT, Call, Muted, is_cancellation
+from whichlayer._tracing import NO_RESULT, Muted, StepCall, is_cancellation
 
 MAX_ITEMS = 1_000_000
 
-Opener = Callable[..., tuple[Call | Muted | None, Any]]
+Opener = Callable[..., tuple[StepCall | Muted | None, Any]]
 """Starts the span and gives the stream to follow."""
 
 
 class _Progress:
     """Inside `with`, the stream's own context is the current one."""
 
-    def __init__(self, call: Call | Muted | None) -> None:
+    def __init__(self, call: StepCall | Muted | None) -> None:
         self._call = call
         self._inner = None if call is None else call.context
         self._items: list[object] = []
@@ -38,9 +38,9 @@ class _Progress:
             attach(self._outer)
 
     def add(self, item: object) -> None:
-        if isinstance(self._call, Call):
-            if self._call.tape is not None:
-                self._call.tape.add(item)
+        if isinstance(self._call, StepCall):
+            if self._call.recorder is not None:
+                self._call.recorder.add(item)
             if len(self._items) < MAX_ITEMS:
                 self._items.append(item)
             else:
@@ -63,8 +63,8 @@ def generator_function(open_stream: Opener) -> Callable[..., Generator[Any, Any,
                     with progress:
                         item = resume(value)
                 except StopIteration as stop:
-                    if stop.value is not None and isinstance(call, Call) and call.tape:
-                        call.tape.spoil("its stream also returns a value")
+                    if stop.value is not None and isinstance(call, StepCall) and call.recorder:
+                        call.recorder.mark_inexact("its stream also returns a value")
                     progress.end()
                     return stop.value
                 progress.add(item)

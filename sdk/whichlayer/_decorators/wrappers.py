@@ -10,12 +10,12 @@ from typing import Any
 from opentelemetry.context import attach, get_current
 
 from whichlayer._decorators.streams import async_generator_function, generator_function
-from whichlayer._tracing import Call, Inputs, Muted, Step, begin, intercept
+from whichlayer._tracing import DeclaredStep, Inputs, Muted, StepCall, begin, intercept
 
 _LAZY = (GeneratorType, AsyncGeneratorType, CoroutineType)
 
 
-def wrap(function: Callable[..., Any], step: Step, inputs: Inputs) -> Callable[..., Any]:
+def wrap(function: Callable[..., Any], step: DeclaredStep, inputs: Inputs) -> Callable[..., Any]:
     if inspect.isasyncgenfunction(function):
         wrapper: Any = async_generator_function(_opener(function, step, inputs, _async_stub))
     elif inspect.isgeneratorfunction(function):
@@ -27,7 +27,7 @@ def wrap(function: Callable[..., Any], step: Step, inputs: Inputs) -> Callable[.
     return wraps(function)(wrapper)
 
 
-def _plain_function(function: Callable[..., Any], step: Step, inputs: Inputs) -> Any:
+def _plain_function(function: Callable[..., Any], step: DeclaredStep, inputs: Inputs) -> Any:
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         call = begin(step, inputs, args, kwargs)
         target = intercept(step, call, function, inputs, args, kwargs) or function
@@ -47,7 +47,7 @@ def _plain_function(function: Callable[..., Any], step: Step, inputs: Inputs) ->
     return wrapper
 
 
-def _coroutine_function(function: Callable[..., Any], step: Step, inputs: Inputs) -> Any:
+def _coroutine_function(function: Callable[..., Any], step: DeclaredStep, inputs: Inputs) -> Any:
     async def wrapper(*args: Any, **kwargs: Any) -> Any:
         call = begin(step, inputs, args, kwargs)
         substitute = intercept(step, call, function, inputs, args, kwargs)
@@ -61,7 +61,7 @@ def _coroutine_function(function: Callable[..., Any], step: Step, inputs: Inputs
     return wrapper
 
 
-async def _awaited(call: Call | Muted, run: Callable[[], Any]) -> Any:
+async def _awaited(call: StepCall | Muted, run: Callable[[], Any]) -> Any:
     outer = get_current()
     attach(call.context)
     try:
@@ -76,16 +76,16 @@ async def _awaited(call: Call | Muted, run: Callable[[], Any]) -> Any:
     return _returned(call, result)
 
 
-def _returned(call: Call | Muted, result: Any) -> Any:
+def _returned(call: StepCall | Muted, result: Any) -> Any:
     """End the span now, unless the work is still to come in a stream or a coroutine."""
     if type(result) not in _LAZY:
         call.end(result)
         return result
-    if isinstance(call, Call) and call.tape is not None:
-        call.tape.deferred(result)
+    if isinstance(call, StepCall) and call.recorder is not None:
+        call.recorder.deferred(result)
     unread = [result]
 
-    def take() -> tuple[Call | Muted, Any]:
+    def take() -> tuple[StepCall | Muted, Any]:
         return call, unread.pop()
 
     follower: Any
@@ -101,7 +101,7 @@ def _returned(call: Call | Muted, result: Any) -> Any:
     return follower
 
 
-def _end_if_unread(call: Call | Muted, unread: list[Any]) -> None:
+def _end_if_unread(call: StepCall | Muted, unread: list[Any]) -> None:
     if unread:
         if isinstance(unread[0], CoroutineType):
             # Python has already warned of the follower, if it was never awaited.
@@ -110,9 +110,12 @@ def _end_if_unread(call: Call | Muted, unread: list[Any]) -> None:
 
 
 def _opener(
-    function: Callable[..., Any], step: Step, inputs: Inputs, stub_stream: Callable[..., Any]
-) -> Callable[..., tuple[Call | Muted | None, Any]]:
-    def open_stream(*args: Any, **kwargs: Any) -> tuple[Call | Muted | None, Any]:
+    function: Callable[..., Any],
+    step: DeclaredStep,
+    inputs: Inputs,
+    stub_stream: Callable[..., Any],
+) -> Callable[..., tuple[StepCall | Muted | None, Any]]:
+    def open_stream(*args: Any, **kwargs: Any) -> tuple[StepCall | Muted | None, Any]:
         call = begin(step, inputs, args, kwargs)
         substitute = intercept(step, call, function, inputs, args, kwargs)
         if substitute is not None:

@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 from opentelemetry.sdk.trace import ReadableSpan
 
 from whichlayer._content import OPEN, Masker, Privacy
-from whichlayer._export.encoded import Losses, Parcel
+from whichlayer._export.encoded import EncodedSpans, Losses
 from whichlayer._export.encoding import encode, encode_plain, is_plain
 from whichlayer._export.foreign import copied
 from whichlayer._tracing import LightSpan
@@ -25,9 +25,9 @@ EXIT_DISK_SECONDS = 20.0
 
 
 class Destination(Protocol):
-    def put(self, parcel: Parcel, *, durable: bool) -> None: ...
+    def put(self, batch: EncodedSpans, *, durable: bool) -> None: ...
     def wait(self, deadline: float) -> bool: ...
-    def shelve(self) -> object: ...
+    def move_to_files(self) -> object: ...
     def close(self) -> None: ...
 
 
@@ -105,7 +105,7 @@ class Batches:
         self._drain(time.monotonic() + EXIT_DISK_SECONDS)
         self._last_chance = EXIT_NETWORK_SECONDS
         self._deliver()
-        self.destination.shelve()
+        self.destination.move_to_files()
 
     def _deliver(self) -> None:
         began = time.monotonic()
@@ -167,7 +167,7 @@ class Batches:
 
     def _pass_on(self, batch: list[Finished]) -> None:
         try:
-            self.destination.put(Parcel(_encoded(batch), len(batch)), durable=self._durable)
+            self.destination.put(EncodedSpans(_encoded(batch), len(batch)), durable=self._durable)
         except Exception as error:
             if len(batch) == 1:
                 self._losses.add(1, f"it could not be encoded ({type(error).__name__})")

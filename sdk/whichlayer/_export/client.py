@@ -13,9 +13,9 @@ import orjson
 from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
-from whichlayer._export.encoded import Parcel
+from whichlayer._export.encoded import EncodedSpans
 from whichlayer._export.encoding import halves
-from whichlayer._export.endpoint import Endpoint
+from whichlayer._export.endpoint import OtlpEndpoint
 
 MAX_REQUEST_BYTES = 4 * 2**20
 _MAX_REPLY_BYTES = 4 * 2**20
@@ -36,8 +36,8 @@ class UndeliveredError(Exception):
         self.retry_after = retry_after
 
 
-class Client:
-    def __init__(self, endpoint: Endpoint) -> None:
+class OtlpClient:
+    def __init__(self, endpoint: OtlpEndpoint) -> None:
         self._endpoint = endpoint
         self._headers = {
             "user-agent": "whichlayer",
@@ -50,16 +50,16 @@ class Client:
         self._transport: httpx.HTTPTransport | None = None
         self.max_bytes = MAX_REQUEST_BYTES
 
-    def send(self, parcel: Parcel) -> Refusals:
-        """Deliver a parcel, in pieces if the collector finds it too large."""
-        if len(parcel.request) <= self.max_bytes or parcel.spans == 1:
-            status, headers, body = self._post(parcel.request)
+    def send(self, batch: EncodedSpans) -> Refusals:
+        """Deliver a batch, in pieces if the collector finds it too large."""
+        if len(batch.request) <= self.max_bytes or batch.spans == 1:
+            status, headers, body = self._post(batch.request)
             if status != 413:
-                return _refusals(parcel, status, headers, body)
-            if parcel.spans == 1:
-                return [(1, f"{len(parcel.request):,} bytes are too large for the collector")]
-            self.max_bytes = len(parcel.request) * 3 // 4
-        return [refusal for half in halves(parcel) for refusal in self.send(half)]
+                return _refusals(batch, status, headers, body)
+            if batch.spans == 1:
+                return [(1, f"{len(batch.request):,} bytes are too large for the collector")]
+            self.max_bytes = len(batch.request) * 3 // 4
+        return [refusal for half in halves(batch) for refusal in self.send(half)]
 
     def close(self) -> None:
         if self._transport is not None:
@@ -93,7 +93,7 @@ class Client:
             raise UndeliveredError(f"{type(error).__name__}: {error}") from None
 
 
-def _transport(endpoint: Endpoint) -> httpx.HTTPTransport:
+def _transport(endpoint: OtlpEndpoint) -> httpx.HTTPTransport:
     url = httpx.URL(endpoint.url)
     if url.scheme == "http":
         # Loading the authorities takes longer than sending a batch.
@@ -108,7 +108,7 @@ def _transport(endpoint: Endpoint) -> httpx.HTTPTransport:
     return httpx.HTTPTransport(verify=tls, proxy=None if direct else getproxies().get(url.scheme))
 
 
-def _refusals(parcel: Parcel, status: int, headers: httpx.Headers, body: bytes) -> Refusals:
+def _refusals(batch: EncodedSpans, status: int, headers: httpx.Headers, body: bytes) -> Refusals:
     kind = headers.get("content-type", "")
     answered = f"it answered {status} {httpx.codes.get_reason_phrase(status)}".strip()
     if status in _BUSY:
@@ -118,13 +118,13 @@ def _refusals(parcel: Parcel, status: int, headers: httpx.Headers, body: bytes) 
     if status in _MISDIRECTED or 300 <= status < 400:
         raise UndeliveredError(f"{answered}; check the endpoint")
     if status >= 400:
-        return [(parcel.spans, f"the collector refused them: {answered}")]
+        return [(batch.spans, f"the collector refused them: {answered}")]
     if "html" in kind:
         raise UndeliveredError("it answered with a web page; check the endpoint")
     rejected, message = _partial_success(body, kind)
     if rejected <= 0:
         return []
-    return [(min(rejected, parcel.spans), f"the collector rejected them: {message[:300]!r}")]
+    return [(min(rejected, batch.spans), f"the collector rejected them: {message[:300]!r}")]
 
 
 def _partial_success(body: bytes, kind: str) -> tuple[int, str]:

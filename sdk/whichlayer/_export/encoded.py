@@ -7,7 +7,7 @@ from typing import NamedTuple
 log = logging.getLogger("whichlayer")
 
 
-class Parcel(NamedTuple):
+class EncodedSpans(NamedTuple):
     request: bytes
     """A serialised OTLP request. Several, joined end to end, are one too."""
     spans: int

@@ -9,7 +9,7 @@ from opentelemetry.sdk.trace import ReadableSpan
 from opentelemetry.trace import INVALID_SPAN_CONTEXT
 
 from whichlayer import _attributes as names
-from whichlayer._export.encoded import Parcel
+from whichlayer._export.encoded import EncodedSpans
 from whichlayer._tracing import LightSpan
 
 _SCALARS = (str, bool, int, float)
@@ -86,10 +86,10 @@ def count_spans(request: bytes) -> int | None:
         return None
 
 
-def halves(parcel: Parcel) -> Iterator[Parcel]:
-    middle = parcel.spans // 2
-    for start, stop in ((0, middle), (middle, parcel.spans)):
-        request, seen = _request(parcel.request), 0
+def halves(batch: EncodedSpans) -> Iterator[EncodedSpans]:
+    middle = batch.spans // 2
+    for start, stop in ((0, middle), (middle, batch.spans)):
+        request, seen = _request(batch.request), 0
         for scope in _scopes(request):
             size = len(scope.spans)
             del scope.spans[max(stop - seen, 0) :]
@@ -98,7 +98,7 @@ def halves(parcel: Parcel) -> Iterator[Parcel]:
         for place in reversed(range(len(request.resource_spans))):
             if not any(scope.spans for scope in request.resource_spans[place].scope_spans):
                 del request.resource_spans[place]
-        yield Parcel(request.SerializeToString(), stop - start)
+        yield EncodedSpans(request.SerializeToString(), stop - start)
 
 
 def _request(data: bytes) -> Any:

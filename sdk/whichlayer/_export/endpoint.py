@@ -18,7 +18,7 @@ _OUR_HEADERS = ("content-type", "content-encoding", "content-length", "transfer-
 
 
 @dataclass(frozen=True, slots=True)
-class Endpoint:
+class OtlpEndpoint:
     url: str = field(repr=False)
     headers: tuple[tuple[str, str], ...] = field(repr=False)
     timeout: float
@@ -34,7 +34,7 @@ class Endpoint:
         return self.url.partition("?")[0]
 
 
-def find_endpoint(given: str | None, others: Collection[str] = ()) -> Endpoint | None:
+def find_endpoint(given: str | None, others: Collection[str] = ()) -> OtlpEndpoint | None:
     """A wrong argument raises. A wrong variable is logged, as OpenTelemetry asks.
 
     `others` are the URLs that the application's own exporters send to.
@@ -67,7 +67,7 @@ def positive_number(name: str, default: float) -> float:
     return default
 
 
-def _endpoint(url: object, *, complete: bool, others: Collection[str] = ()) -> Endpoint | None:
+def _endpoint(url: object, *, complete: bool, others: Collection[str] = ()) -> OtlpEndpoint | None:
     if not isinstance(url, str) or not url.strip().isprintable() or " " in url.strip():
         return None
     try:
@@ -88,7 +88,7 @@ def _endpoint(url: object, *, complete: bool, others: Collection[str] = ()) -> E
             headers.setdefault("authorization", f"Bearer {token}")
         else:
             _ignore("WHICHLAYER_TOKEN", "a header can only carry printable ASCII")
-    return Endpoint(
+    return OtlpEndpoint(
         parts._replace(netloc=host, path=path, fragment="").geturl(),
         tuple(headers.items()),
         _timeout(),

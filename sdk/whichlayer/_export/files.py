@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from whichlayer._export.encoded import Losses, Parcel
+from whichlayer._export.encoded import EncodedSpans, Losses
 from whichlayer._export.permissions import close_to_others, write_private
 
 _HOME = ".whichlayer"
@@ -61,17 +61,17 @@ class SpanFiles:
         self._folder = home / _FOLDER
         self._losses = losses
 
-    def put(self, parcel: Parcel, *, durable: bool) -> None:
+    def put(self, batch: EncodedSpans, *, durable: bool) -> None:
         try:
             make_folder(self._folder, self._home)
-            write_whole(self._folder, parcel.request)
+            write_whole(self._folder, batch.request)
         except OSError as error:
-            self._losses.add(parcel.spans, str(error))
+            self._losses.add(batch.spans, str(error))
 
     def wait(self, deadline: float) -> bool:
         return True
 
-    def shelve(self) -> None:
+    def move_to_files(self) -> None:
         pass
 
     def close(self) -> None:

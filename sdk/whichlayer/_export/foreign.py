@@ -10,7 +10,7 @@ from opentelemetry.sdk.trace import Event, ReadableSpan
 from opentelemetry.trace import Link, SpanContext, Status
 
 from whichlayer import _attributes as names
-from whichlayer._content import MASKED, Masker, Privacy, Writer, is_secret
+from whichlayer._content import MASKED, Masker, Privacy, ValueWriter, is_secret
 
 # With content off, text is kept only under keys that are known to describe the call.
 _NOT_CONTENT = frozenset(
@@ -75,7 +75,7 @@ def copied(
 
     `ours` names the attributes that were redacted as they were written.
     """
-    writer = Writer(privacy, masker)
+    writer = ValueWriter(privacy, masker)
     attributes = _attributes(span.attributes, writer, ours)
     events = [
         Event(
@@ -113,13 +113,13 @@ def copied(
     return copy
 
 
-def _event_name(name: str, writer: Writer) -> str:
+def _event_name(name: str, writer: ValueWriter) -> str:
     # Logging bridges put the whole message in the name.
     return writer.whole(name) if writer.shows_content or _EVENT_NAME.fullmatch(name) else "event"
 
 
 def _attributes(
-    attributes: Mapping[str, Any] | None, writer: Writer, ours: Container[str] = ()
+    attributes: Mapping[str, Any] | None, writer: ValueWriter, ours: Container[str] = ()
 ) -> dict[str, Any]:
     copy = {}
     for key, value in dict(attributes or {}).items():
@@ -136,7 +136,7 @@ def _describes_the_call(key: str, value: object) -> bool:
     return isinstance(value, int | float) and not _CONTENT.search(key)
 
 
-def _text(text: str, writer: Writer) -> str:
+def _text(text: str, writer: ValueWriter) -> str:
     """JSON is redacted value by value as well, since its escapes hide text from a rule."""
     if writer.redacts and text.lstrip().startswith(("{", "[", '"')):
         with suppress(ValueError, RecursionError):
@@ -146,14 +146,14 @@ def _text(text: str, writer: Writer) -> str:
     return writer.whole(text)
 
 
-def _named(name: str, value: Any, writer: Writer) -> Any:
+def _named(name: str, value: Any, writer: ValueWriter) -> Any:
     if writer.masker is None or not is_secret(name, value):
         return _value(value, writer)
     writer.masker.note(value)
     return MASKED
 
 
-def _value(value: Any, writer: Writer) -> Any:
+def _value(value: Any, writer: ValueWriter) -> Any:
     if isinstance(value, str):
         return _text(value, writer)
     if type(value) is int and writer.redacts:

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
-from whichlayer._export.encoded import Losses, Parcel
+from whichlayer._export.encoded import EncodedSpans, Losses
 from whichlayer._export.encoding import count_spans
 from whichlayer._export.files import SUFFIX, make_folder, write_whole
 from whichlayer._export.permissions import owner_only
@@ -26,9 +26,9 @@ class Outbox:
         self._bytes = 0
         self._recount_at = 0.0
 
-    def put(self, parcel: Parcel) -> None:
+    def put(self, batch: EncodedSpans) -> None:
         """Raises OSError where there is no room, or no right to write."""
-        size = max(len(parcel.request), _BLOCK)
+        size = max(len(batch.request), _BLOCK)
         if (now := time.monotonic()) >= self._recount_at:
             self._bytes = sum(map(_size, self.files()))
             # However many files there are, counting them takes a small share of the time.
@@ -36,7 +36,7 @@ class Outbox:
         if self._bytes + size > self._max_bytes:
             raise OSError(f"{self.folder} is at its limit, WHICHLAYER_OUTBOX_MB")
         make_folder(self.folder, self._home)
-        write_whole(self.folder, parcel.request, f"-{parcel.spans}")
+        write_whole(self.folder, batch.request, f"-{batch.spans}")
         self._bytes += size
 
     def files(self) -> list[Path]:
@@ -50,7 +50,7 @@ class Outbox:
     def spans(self) -> int:
         return sum(map(_spans_in, self.files()))
 
-    def read(self, file: Path, losses: Losses) -> Parcel | None:
+    def read(self, file: Path, losses: Losses) -> EncodedSpans | None:
         """None if the file is gone or damaged."""
         try:
             request = file.read_bytes()
@@ -61,7 +61,7 @@ class Outbox:
             losses.add(missing, f"{file} is damaged")
         if not spans:
             self.remove(file)
-        return Parcel(request, spans) if spans else None
+        return EncodedSpans(request, spans) if spans else None
 
     def remove(self, file: Path) -> None:
         self._bytes -= _size(file)

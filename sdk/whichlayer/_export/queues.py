@@ -11,17 +11,17 @@ from threading import Thread
 from opentelemetry.trace import get_tracer_provider
 
 from whichlayer._export.batches import EXIT_NETWORK_SECONDS, Batches
-from whichlayer._export.endpoint import Endpoint, positive_number
+from whichlayer._export.endpoint import OtlpEndpoint, positive_number
 from whichlayer._export.files import SpanFiles, home
 from whichlayer._export.termination import leave_sigterm, save_on_sigterm
 from whichlayer._tracing import state
 
 OUTBOX_MB = 512
 
-queues: dict[tuple[Path, Endpoint | None], Batches] = {}
+queues: dict[tuple[Path, OtlpEndpoint | None], Batches] = {}
 
 
-def queue_for(endpoint: Endpoint | None) -> Batches:
+def queue_for(endpoint: OtlpEndpoint | None) -> Batches:
     _prepare()
     folder = home()
     if (folder, endpoint) not in queues:
@@ -55,15 +55,15 @@ def _save_queues() -> None:
         flushing.join(EXIT_NETWORK_SECONDS)
 
 
-def _sending(folder: Path, endpoint: Endpoint) -> Batches:
+def _sending(folder: Path, endpoint: OtlpEndpoint) -> Batches:
     from whichlayer._export.outbox import Outbox
-    from whichlayer._export.sender import Courier
+    from whichlayer._export.sender import Sender
 
     # httpx loads these on its first request; see `_prepare`.
     import_module("httpcore"), import_module("encodings.idna")
     limit = int(positive_number("WHICHLAYER_OUTBOX_MB", OUTBOX_MB) * 2**20)
-    batches = Batches(lambda losses: Courier(endpoint, Outbox(folder, endpoint.url, limit), losses))
-    assert isinstance(batches.destination, Courier)
+    batches = Batches(lambda losses: Sender(endpoint, Outbox(folder, endpoint.url, limit), losses))
+    assert isinstance(batches.destination, Sender)
     # At once, since an earlier process may have left files.
     batches.destination.start()
     return batches

@@ -1,4 +1,4 @@
-"""Takes parcels to a collector on a thread of its own, and keeps them while it is away."""
+"""Takes encoded spans to a collector on a thread of its own, and keeps them while it is away."""
 
 import time
 from collections import deque
@@ -10,9 +10,9 @@ from threading import RLock, Thread
 
 from opentelemetry.context import _SUPPRESS_INSTRUMENTATION_KEY, attach, set_value
 
-from whichlayer._export.client import Client, UndeliveredError
-from whichlayer._export.encoded import Losses, Parcel, log, spans_are
-from whichlayer._export.endpoint import Endpoint
+from whichlayer._export.client import OtlpClient, UndeliveredError
+from whichlayer._export.encoded import EncodedSpans, Losses, log, spans_are
+from whichlayer._export.endpoint import OtlpEndpoint
 from whichlayer._export.outbox import Outbox
 
 MAX_MEMORY_BYTES = 32 * 2**20
@@ -25,14 +25,14 @@ _TURN_SECONDS = 0.1
 Waiter = SimpleQueue[bool]
 
 
-class Courier:
-    def __init__(self, endpoint: Endpoint, outbox: Outbox, losses: Losses) -> None:
+class Sender:
+    def __init__(self, endpoint: OtlpEndpoint, outbox: Outbox, losses: Losses) -> None:
         self._endpoint = endpoint
-        self._client = Client(endpoint)
+        self._client = OtlpClient(endpoint)
         self._outbox = outbox
         self._losses = losses
         self._lock = RLock()
-        self._held: deque[Parcel] = deque()
+        self._held: deque[EncodedSpans] = deque()
         """In memory. The first stays here while it is being sent."""
         self._held_bytes = 0
         self._signals: SimpleQueue[Waiter | None] = SimpleQueue()
@@ -46,21 +46,21 @@ class Courier:
         with suppress(IndexError, RuntimeError):
             self._unstarted.pop().start()
 
-    def put(self, parcel: Parcel, *, durable: bool) -> None:
-        """Never waits for the network. A `durable` parcel goes by way of a file."""
+    def put(self, batch: EncodedSpans, *, durable: bool) -> None:
+        """Never waits for the network. A `durable` batch goes by way of a file."""
         self.start()
         with self._lock:
-            full = self._closed or self._held_bytes + len(parcel.request) > MAX_MEMORY_BYTES
+            full = self._closed or self._held_bytes + len(batch.request) > MAX_MEMORY_BYTES
             if durable or full or self._trouble:
                 try:
-                    self._outbox.put(parcel)
+                    self._outbox.put(batch)
                     return
                 except OSError as error:
                     if full:
-                        self._losses.add(parcel.spans, str(error))
+                        self._losses.add(batch.spans, str(error))
                         return
-            self._held.append(parcel)
-            self._held_bytes += len(parcel.request)
+            self._held.append(batch)
+            self._held_bytes += len(batch.request)
         self._signals.put(None)
 
     def wait(self, deadline: float) -> bool:
@@ -81,8 +81,8 @@ class Courier:
         self._signals.put(None)
         why = self._trouble or "it did not answer in time"
         with self._lock:
-            if error := self.shelve():
-                lost = sum(parcel.spans for parcel in self._held)
+            if error := self.move_to_files():
+                lost = sum(batch.spans for batch in self._held)
                 self._losses.add(lost, f"{self._endpoint} did not take them ({why}), and {error}")
                 self._held.clear()
         if not self._told and (waiting := self._outbox.spans()) and self._trouble:
@@ -130,10 +130,10 @@ class Courier:
             with self._lock:
                 if not self._held:
                     break
-                parcel = self._held[0]
-            self._send(parcel)
+                batch = self._held[0]
+            self._send(batch)
             with self._lock:
-                if self._held and self._held[0] is parcel:
+                if self._held and self._held[0] is batch:
                     self._held_bytes -= len(self._held.popleft().request)
         if not (files := self._outbox.files()):
             return True
@@ -145,26 +145,26 @@ class Courier:
     def _send_files(self, files: deque[Path]) -> None:
         """Small files travel together."""
         while files and not self._closed:
-            parcels: dict[Path, Parcel] = {}
+            batches: dict[Path, EncodedSpans] = {}
             size = 0
             while files and size < self._client.max_bytes // 8:
                 file = files.popleft()
-                if parcel := self._outbox.read(file, self._losses):
-                    parcels[file] = parcel
-                    size += len(parcel.request)
-            if parcels:
-                requests, counts = zip(*parcels.values(), strict=True)
-                self._send(Parcel(b"".join(requests), sum(counts)))
-            for file in parcels:
+                if batch := self._outbox.read(file, self._losses):
+                    batches[file] = batch
+                    size += len(batch.request)
+            if batches:
+                requests, counts = zip(*batches.values(), strict=True)
+                self._send(EncodedSpans(b"".join(requests), sum(counts)))
+            for file in batches:
                 self._outbox.remove(file)
 
-    def _send(self, parcel: Parcel) -> None:
-        for count, why in self._client.send(parcel):
+    def _send(self, batch: EncodedSpans) -> None:
+        for count, why in self._client.send(batch):
             self._losses.add(count, why)
 
     def _failed(self, why: str, *, quietly: bool) -> None:
         again, self._trouble = self._trouble is not None, why
-        self.shelve()
+        self.move_to_files()
         if again and not quietly and not self._told and (waiting := self._outbox.spans()):
             self._tell(waiting)
 
@@ -175,7 +175,7 @@ class Courier:
             *(self._endpoint, self._trouble, spans_are(waiting), self._outbox.folder),
         )
 
-    def shelve(self) -> OSError | None:
+    def move_to_files(self) -> OSError | None:
         """Move what is in memory to files, as far as they take it."""
         with self._lock:
             while self._held:

@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from whichlayer._guard.dispatch import Form
+from whichlayer._guard.dispatch import ResultWrapper
 from whichlayer._tracing import Wrapped
 
 
@@ -53,4 +53,4 @@ def _closed(wrapped: Wrapped) -> object:
     return [block] if isinstance(wrapped.original, list) else block
 
 
-BLOCKS = Form(_opened, _closed)
+BLOCKS = ResultWrapper(_opened, _closed)

@@ -10,8 +10,8 @@ from whichlayer import _attributes as names
 from whichlayer._decorators import step_of, wrap
 from whichlayer._tracing import (
     KNOWN_AS,
+    DeclaredStep,
     Dispatch,
-    Step,
     Wrapped,
     current_call,
     current_trial,
@@ -43,7 +43,7 @@ class Tool:
 
 
 @dataclass(frozen=True, slots=True)
-class Form:
+class ResultWrapper:
     """How a framework wraps a result. Checks and corrections see only what is inside."""
 
     opened: Callable[[Any], Any] = lambda result: result
@@ -52,7 +52,7 @@ class Form:
     """Back again. A stub comes as a value with no `original`."""
 
 
-BARE = Form()
+BARE = ResultWrapper()
 
 
 def note_guarded(tools: Iterable[str]) -> None:
@@ -65,7 +65,7 @@ def dispatch(
     tool: Tool,
     arguments: Arguments,
     proceed: Callable[[Arguments], Any],
-    form: Form = BARE,
+    wrapper: ResultWrapper = BARE,
     **details: Any,
 ) -> Any:
     """The result, stub or recording of the call. `details` are fields of `Dispatch`."""
@@ -76,16 +76,16 @@ def dispatch(
     ran: list[tuple[object, object]] = []
 
     def run(**_named: Any) -> Any:
-        return _opened(proceed(_named), form, ran)
+        return _opened(proceed(_named), wrapper, ran)
 
-    return _closed(_guarded(run, step)(**arguments), form, ran)
+    return _closed(_guarded(run, step)(**arguments), wrapper, ran)
 
 
 async def dispatch_async(
     tool: Tool,
     arguments: Arguments,
     proceed: Callable[[Arguments], Any],
-    form: Form = BARE,
+    wrapper: ResultWrapper = BARE,
     **details: Any,
 ) -> Any:
     step = _step(tool, details)
@@ -95,9 +95,9 @@ async def dispatch_async(
     ran: list[tuple[object, object]] = []
 
     async def run(**_named: Any) -> Any:
-        return _opened(await _awaited(proceed(_named)), form, ran)
+        return _opened(await _awaited(proceed(_named)), wrapper, ran)
 
-    return _closed(await _guarded(run, step)(**arguments), form, ran)
+    return _closed(await _guarded(run, step)(**arguments), wrapper, ran)
 
 
 @contextmanager
@@ -114,16 +114,16 @@ async def _awaited(result: Any) -> Any:
     return await result if inspect.isawaitable(result) else result
 
 
-def _opened(result: object, form: Form, ran: list[tuple[object, object]]) -> object:
-    ran.append((form.opened(result), result))
+def _opened(result: object, wrapper: ResultWrapper, ran: list[tuple[object, object]]) -> object:
+    ran.append((wrapper.opened(result), result))
     return ran[-1][0]
 
 
-def _closed(given: object, form: Form, ran: list[tuple[object, object]]) -> Any:
+def _closed(given: object, wrapper: ResultWrapper, ran: list[tuple[object, object]]) -> Any:
     """A call that ran and was not corrected gives the framework its very own object back."""
     if ran and given is ran[-1][0]:
         return ran[-1][1]
-    return form.closed(given if isinstance(given, Wrapped) else Wrapped(given))
+    return wrapper.closed(given if isinstance(given, Wrapped) else Wrapped(given))
 
 
 def _inputs(args: object, kwargs: Mapping[str, object]) -> tuple[object, Mapping[str, object]]:
@@ -134,18 +134,18 @@ def _query(args: object, kwargs: Mapping[str, object]) -> tuple[object, Mapping[
     return kwargs["query"], kwargs
 
 
-def _guarded(run: Callable[..., Any], step: Step) -> Callable[..., Any]:
+def _guarded(run: Callable[..., Any], step: DeclaredStep) -> Callable[..., Any]:
     return wrap(run, step, _query if step.kind == "retrieval" else _inputs)
 
 
-def _step(tool: Tool, details: Mapping[str, Any]) -> Step | None:
+def _step(tool: Tool, details: Mapping[str, Any]) -> DeclaredStep | None:
     """None where the call is not guarded, or another step of ours stands for it."""
     if not is_guarded():
         return None
     if tool.role == "retriever":
         if _is_in_own_lookup(tool):
             return None
-        return Step("retrieval", tool.name, tool.name, dispatch=Dispatch(**details))
+        return DeclaredStep("retrieval", tool.name, tool.name, dispatch=Dispatch(**details))
     note_guarded([tool.name])
     own = step_of(tool.function)
     writes = declared_for(tool.name, tool.read_only) is False
@@ -154,12 +154,14 @@ def _step(tool: Tool, details: Mapping[str, Any]) -> Step | None:
     if _is_the_open_call(tool, writes):
         return None
     if tool.role == "tool" or writes:
-        return Step("tool", tool.name, tool.name, tool.read_only, dispatch=Dispatch(**details))
+        return DeclaredStep(
+            "tool", tool.name, tool.name, tool.read_only, dispatch=Dispatch(**details)
+        )
     passing = Dispatch(passes_on=True)
     if tool.role == "hand-off":
-        return Step("step", tool.name, dispatch=passing)
+        return DeclaredStep("step", tool.name, dispatch=passing)
     evidence = _nothing if tool.role == "delegate" else None
-    return Step("tool", tool.name, tool.name, True, mapper=evidence, dispatch=passing)
+    return DeclaredStep("tool", tool.name, tool.name, True, mapper=evidence, dispatch=passing)
 
 
 def _nothing(_: object) -> list[object]:

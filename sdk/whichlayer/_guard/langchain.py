@@ -7,7 +7,14 @@ from functools import partial, wraps
 from typing import Any, get_type_hints
 
 from whichlayer._guard.blocks import BLOCKS
-from whichlayer._guard.dispatch import Arguments, Form, Tool, dispatch, dispatch_async, note_guarded
+from whichlayer._guard.dispatch import (
+    Arguments,
+    ResultWrapper,
+    Tool,
+    dispatch,
+    dispatch_async,
+    note_guarded,
+)
 from whichlayer._guard.patches import copy_with, patch
 from whichlayer._tracing import Wrapped, current_call, is_guarded
 
@@ -53,8 +60,10 @@ def _run(method: str, send: Any, run: Any, tool: Any, *args: Any, **kwargs: Any)
             rest = {name: value for name, value in named.items() if name not in labels}
             return own(*(named[name] for name in labels), **given | rest)
 
-        form = _WITH_ARTIFACT if tool.response_format == "content_and_artifact" else _CONTENT
-        return send(_described(tool), dict(zip(labels, bare, strict=True)) | asked, proceed, form)
+        wrapper = _WITH_ARTIFACT if tool.response_format == "content_and_artifact" else _CONTENT
+        return send(
+            _described(tool), dict(zip(labels, bare, strict=True)) | asked, proceed, wrapper
+        )
 
     return run(copy_with(tool, method, wraps(own)(guarded)), *args, **kwargs)
 
@@ -101,7 +110,9 @@ def _only_routes(function: Any) -> bool:
 def _opened(result: Any) -> Any:
     mixin = sys.modules["langchain_core.messages.tool"].ToolOutputMixin
     if isinstance(result, mixin) and (call := current_call()) is not None:
-        call.spoil_tapes("it returns a command or a message, which belongs to that one run")
+        call.mark_recordings_inexact(
+            "it returns a command or a message, which belongs to that one run"
+        )
     return BLOCKS.opened(result)
 
 
@@ -133,8 +144,8 @@ def _retrieve(
 
 
 _METHODS = ("_run", "_arun")
-_CONTENT = Form(_opened, BLOCKS.closed)
-_WITH_ARTIFACT = Form(_opened_pair, _closed_pair)
+_CONTENT = ResultWrapper(_opened, BLOCKS.closed)
+_WITH_ARTIFACT = ResultWrapper(_opened_pair, _closed_pair)
 
 HOOKS = {
     _TOOLS: _hook_tools,

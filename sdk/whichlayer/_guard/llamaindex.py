@@ -5,7 +5,14 @@ from functools import partial
 from typing import Any
 
 from whichlayer._guard.blocks import text_of
-from whichlayer._guard.dispatch import Arguments, Form, Tool, dispatch, dispatch_async, note_guarded
+from whichlayer._guard.dispatch import (
+    Arguments,
+    ResultWrapper,
+    Tool,
+    dispatch,
+    dispatch_async,
+    note_guarded,
+)
 from whichlayer._guard.patches import copy_with, patch, replace
 from whichlayer._tracing import Wrapped, is_guarded
 
@@ -75,7 +82,9 @@ def _call(send: Any, call: Any, tool: Any, /, *args: Any, **kwargs: Any) -> Any:
         return call(tool, *args, **kwargs)
     described = _described(tool)
     arguments, proceed = _named(tool, partial(call, tool), args, kwargs)
-    return send(described, arguments, proceed, Form(_opened, partial(_closed, described.name)))
+    return send(
+        described, arguments, proceed, ResultWrapper(_opened, partial(_closed, described.name))
+    )
 
 
 def _named(tool: Any, own: Any, bare: tuple[Any, ...], given: Arguments) -> tuple[Arguments, Any]:

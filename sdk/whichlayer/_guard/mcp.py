@@ -8,7 +8,7 @@ from typing import Any, TypeGuard
 from weakref import WeakKeyDictionary
 
 from whichlayer._guard.blocks import block_of, value_of
-from whichlayer._guard.dispatch import Arguments, Form, Tool, dispatch_async
+from whichlayer._guard.dispatch import Arguments, ResultWrapper, Tool, dispatch_async
 from whichlayer._guard.patches import patch, replace
 from whichlayer._tracing import Wrapped, is_guarded
 
@@ -139,7 +139,7 @@ def _listed(tool: Any) -> Tool:
     return Tool(tool.name, read_only_hint(tool.annotations))
 
 
-_RESULT = Form(_opened, _closed)
+_RESULT = ResultWrapper(_opened, _closed)
 
 HOOKS = {"mcp.client.session": _hook}
 TOOLS = {("mcp.types", "Tool"): _listed}

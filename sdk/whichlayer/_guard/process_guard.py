@@ -16,6 +16,7 @@ from whichlayer._tracing import (
     GUARDED_VARIABLE,
     WriteBlocked,
     become_child,
+    open_trials,
     publish,
     reports,
     state,
@@ -24,7 +25,7 @@ from whichlayer._tracing import (
 _VARIABLES = (FOLDER_VARIABLE, GUARDED_VARIABLE, "PYTHONPATH")
 
 
-class Guard:
+class ProcessGuard:
     _folder: Path | None
     _read_to: int
 
@@ -75,7 +76,7 @@ class Guard:
             if self._folder is None:
                 return
             new, self._read_to = reports(self._folder, self._read_to)
-            trials = list(state.trials.copy().values())
+            trials = list(open_trials.copy().values())
         for outcome, text in new:
             for run in state.runs:
                 run.strays += outcome == "called"
@@ -129,6 +130,6 @@ class Guard:
             os.environ[name] = value
 
 
-guard = Guard()
+guard = ProcessGuard()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=guard.forked)

@@ -17,8 +17,8 @@ from opentelemetry.util._once import Once
 
 from whichlayer import _attributes as names
 from whichlayer._providers.private import Ids
-from whichlayer._providers.processor import ForeignSpans, ledger_for
-from whichlayer._tracing import Trial, state, warn_once
+from whichlayer._providers.processor import ForeignSpans, trace_for
+from whichlayer._tracing import TrialTrace, state, warn_once
 
 _lock = RLock()
 
@@ -44,7 +44,9 @@ def record_trials_whatever_the_sampler() -> None:
 
         def should_sample(parent_context: Context | None, *args: Any, **kwargs: Any) -> Any:
             result = decide(parent_context, *args, **kwargs)
-            if result.decision.is_recording() or not isinstance(ledger_for(parent_context), Trial):
+            if result.decision.is_recording() or not isinstance(
+                trace_for(parent_context), TrialTrace
+            ):
                 return result
             attributes = args[3] if len(args) > 3 else kwargs.get("attributes")
             return SamplingResult(Decision.RECORD_ONLY, attributes, result.trace_state)
@@ -94,10 +96,10 @@ class _StandInTracer(trace.Tracer):
     def _tracer(self, context: Context | None) -> trace.Tracer:
         provider = trace.get_tracer_provider()
         if isinstance(provider, trace.ProxyTracerProvider):
-            ledger = ledger_for(context)
-            if ledger is None:
+            found = trace_for(context)
+            if found is None:
                 return trace.NoOpTracer()
-            provider = ledger.provider
+            provider = found.provider
         if provider not in self._tracers:
             self._tracers[provider] = self._make(provider)
         return self._tracers[provider]

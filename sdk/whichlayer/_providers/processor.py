@@ -7,24 +7,35 @@ from opentelemetry.sdk.trace import ReadableSpan, Span, SpanProcessor
 from opentelemetry.trace import get_current_span
 
 from whichlayer import _attributes as names
-from whichlayer._tracing import CALL, Call, Ledger, Trial, current_call, span_key, state
+from whichlayer._tracing import (
+    CALL,
+    OpenTrace,
+    StepCall,
+    TrialTrace,
+    current_call,
+    open_trials,
+    span_key,
+)
 
-_open: dict[tuple[int, int], Ledger] = {}
+_open: dict[tuple[int, int], OpenTrace] = {}
 
 
-def ledger_for(context: Context | None) -> Ledger | None:
+def trace_for(context: Context | None) -> OpenTrace | None:
     """Where a span started in this context belongs, if anywhere."""
     parent = get_current_span(context).get_span_context()
-    if trial := state.trials.get(parent.trace_id):
+    if trial := open_trials.get(parent.trace_id):
         return trial
-    if ledger := _open.get((parent.trace_id, parent.span_id)):
-        return ledger
+    if trace := _open.get((parent.trace_id, parent.span_id)):
+        return trace
     call = (context.get(CALL) if context else None) or current_call()
-    if not isinstance(call, Call):
+    if not isinstance(call, StepCall):
         return None
     # A trial also takes in the spans of a framework that starts a trace of its own.
-    if isinstance(call.ledger, Trial) or call.span.get_span_context().trace_id == parent.trace_id:
-        return call.ledger
+    if (
+        isinstance(call.trace, TrialTrace)
+        or call.span.get_span_context().trace_id == parent.trace_id
+    ):
+        return call.trace
     return None
 
 
@@ -39,13 +50,13 @@ class ForeignSpans(SpanProcessor):
         scope = span.instrumentation_scope
         if scope is not None and scope.name == names.SCOPE:
             return
-        ledger = ledger_for(parent_context)
-        if ledger is not None and ledger.admit_foreign(span):
-            _open[span_key(span)] = ledger
+        trace = trace_for(parent_context)
+        if trace is not None and trace.admit_foreign(span):
+            _open[span_key(span)] = trace
 
     def on_end(self, span: ReadableSpan) -> None:
-        if _open and (ledger := _open.pop(span_key(span), None)):
-            ledger.closed_foreign(span)
+        if _open and (trace := _open.pop(span_key(span), None)):
+            trace.closed_foreign(span)
 
     def force_flush(self, timeout_millis: int = 30_000) -> bool:
         return True

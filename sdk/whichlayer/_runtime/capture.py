@@ -4,7 +4,6 @@ import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from typing import Self
 
 from opentelemetry.context import attach, get_current
 
@@ -18,14 +17,15 @@ from whichlayer._providers import (
 from whichlayer._runtime.recording import Recording
 from whichlayer._tracing import (
     REPLAY_VARIABLE,
+    ActiveRun,
+    CallRecorder,
     Invocation,
     Muted,
     Player,
-    Run,
-    Tape,
     ToolRules,
-    Trial,
+    TrialTrace,
     fence_other_threads,
+    open_trials,
     state,
 )
 
@@ -59,7 +59,9 @@ class Capture:
         strict: bool = False,
         declared: ToolRules | None = None,
     ) -> None:
-        self._run = Run(allow_writes and not replays, replays, strict, declared or ToolRules())
+        self._run = ActiveRun(
+            allow_writes and not replays, replays, strict, declared or ToolRules()
+        )
         self._provider = trial_provider()
         self._tracer = self._provider.get_tracer(names.SCOPE)
 
@@ -83,7 +85,7 @@ class Capture:
         """The frameworks' modules whose tools are not guarded, since their version is unknown."""
         return unhooked.copy()
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "Capture":
         watch_global_provider()
         record_trials_whatever_the_sampler()
         self._threads_before = set(threading.enumerate())
@@ -101,7 +103,7 @@ class Capture:
     def __exit__(self, *error: object) -> None:
         run = self._run
         guard.collect()
-        unfinished = any(trial.run is run for trial in state.trials.copy().values())
+        unfinished = any(trial.run is run for trial in open_trials.copy().values())
         if (run.cut_off or unfinished or guard.ends_process) and not run.allow_writes:
             state.abandoned.update(set(threading.enumerate()) - self._threads_before)
         if run.replays:
@@ -118,11 +120,11 @@ class Capture:
         question: str,
         history: Sequence[Mapping[str, object]],
         tags: Mapping[str, str],
-        recorder: Callable[[Invocation], Tape] | None = None,
+        recorder: Callable[[Invocation], CallRecorder] | None = None,
         player: Player | None = None,
         after: Recording | None = None,
     ) -> Recording:
         guard.collect()
-        trial = Trial(self._run, self._provider, self._tracer)
-        trial.recorder, trial.player = recorder, player
+        trial = TrialTrace(self._run, self._provider, self._tracer)
+        trial.make_recorder, trial.player = recorder, player
         return Recording(trial, question, history, tags, after)

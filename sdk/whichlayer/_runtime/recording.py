@@ -18,11 +18,20 @@ from opentelemetry.trace import (
 )
 
 from whichlayer import _attributes as names
-from whichlayer._content import OPEN, Writer, fields_of, text_of
+from whichlayer._content import OPEN, ValueWriter, fields_of, text_of
 from whichlayer._export import copied
 from whichlayer._guard import guard
 from whichlayer._providers import forget
-from whichlayer._tracing import NO_RESULT, TRIAL, Call, Step, Trial, is_cancellation, state
+from whichlayer._tracing import (
+    NO_RESULT,
+    TRIAL,
+    DeclaredStep,
+    StepCall,
+    TrialTrace,
+    is_cancellation,
+    open_trials,
+    state,
+)
 
 
 class Recording:
@@ -33,7 +42,7 @@ class Recording:
 
     def __init__(
         self,
-        trial: Trial,
+        trial: TrialTrace,
         question: str,
         history: Sequence[Mapping[str, object]],
         tags: Mapping[str, str],
@@ -48,12 +57,12 @@ class Recording:
         trial.is_later_turn = after is not None
         above = INVALID_SPAN if after is None else _in_no_span(after.trace_id)
         context: Context = set_span_in_context(above, get_current())
-        root = trial.root = Call(Step("agent", "agent"), trial, None, context)
+        root = trial.root = StepCall(DeclaredStep("agent", "agent"), trial, None, context)
         trial.opened(root)
         root.step.write_inputs(root.attributes, question, {"history": list(history)}, root.writer)
         self._ids = root.span.get_span_context()
         self.trace_id: str = f"{self._ids.trace_id:032x}"
-        state.trials[self._ids.trace_id] = trial
+        open_trials[self._ids.trace_id] = trial
 
     def expect_lookups(self) -> None:
         """Note that the agent's tools are traced, if any were declared: no span means no call."""
@@ -85,8 +94,8 @@ class Recording:
             if trial.finished:
                 raise RuntimeError("this trial has already finished")
             trial.finished = True
-            del state.trials[self._ids.trace_id]
-            still_open = [call for call in trial.open_calls if call is not root]
+            del open_trials[self._ids.trace_id]
+            still_open = [call for call in trial.open_calls.values() if call is not root]
             for call in reversed(still_open):
                 call.end(error=CancelledError())
             foreign = [*trial.foreign_spans, *trial.open_foreign.values()]
@@ -108,7 +117,7 @@ class Recording:
         if trial.guarded:
             root.attributes[names.GUARDED] = sorted(trial.guarded)
         if self.keeps_fields and fields_of(result) is not None:
-            root.attributes[names.OUTPUT] = Writer(OPEN).json(result)
+            root.attributes[names.OUTPUT] = ValueWriter(OPEN).json(result)
         if self._stand_for_agent(result, streamed) or result is None:
             result = NO_RESULT
         root.end(result, error, streamed)
@@ -167,7 +176,7 @@ def _same(returned: object, result: object, streamed: bool) -> bool:
     return returned is result
 
 
-def _with_question_of(agent: Call, root: Call) -> str:
+def _with_question_of(agent: StepCall, root: StepCall) -> str:
     """The case's earlier turns, then the question as the agent's `question=` gave it."""
     earlier = orjson.loads(root.attributes[names.INPUT_MESSAGES])[:-1]
     *own, question = orjson.loads(agent.attributes[names.INPUT_MESSAGES])

@@ -1,13 +1,12 @@
 """Spans in flight: which trace a call belongs to, and whether it may run."""
 
 from whichlayer._tracing.call import (
+    CALL,
     NO_RESULT,
-    Call,
+    CallRecorder,
     Inputs,
     Muted,
-    begin,
-    current_call,
-    current_trial,
+    StepCall,
 )
 from whichlayer._tracing.endings import is_cancellation
 from whichlayer._tracing.fence import fence_other_threads
@@ -19,24 +18,31 @@ from whichlayer._tracing.interceptor import (
     is_guarded,
     refuse_unguardable,
 )
-from whichlayer._tracing.ledger import Ledger, Trial, span_key
 from whichlayer._tracing.light import LightSpan, LightTracer
+from whichlayer._tracing.open_trace import OpenTrace
 from whichlayer._tracing.process_state import (
-    CALL,
     FOLDER_VARIABLE,
     GUARDED_VARIABLE,
     KNOWN_AS,
     REPLAY_VARIABLE,
-    TRIAL,
-    Run,
+    ActiveRun,
     Setup,
     state,
     warn_once,
 )
 from whichlayer._tracing.processes import become_child, publish, reports
-from whichlayer._tracing.replaying import Invocation, Player, Tape
+from whichlayer._tracing.replaying import Invocation, Player
 from whichlayer._tracing.rules import ToolRules
-from whichlayer._tracing.step import NO_STUB, Dispatch, Step, Wrapped, unwrapped
+from whichlayer._tracing.starting import begin
+from whichlayer._tracing.step import NO_STUB, DeclaredStep, Dispatch, Wrapped, unwrapped
+from whichlayer._tracing.trial import (
+    TRIAL,
+    TrialTrace,
+    current_call,
+    current_trial,
+    open_trials,
+    span_key,
+)
 
 __all__ = [
     "CALL",
@@ -47,22 +53,22 @@ __all__ = [
     "NO_STUB",
     "REPLAY_VARIABLE",
     "TRIAL",
-    "Call",
+    "ActiveRun",
+    "CallRecorder",
+    "DeclaredStep",
     "Dispatch",
     "Inputs",
     "Invocation",
-    "Ledger",
     "LightSpan",
     "LightTracer",
     "Muted",
+    "OpenTrace",
     "Player",
     "ReplayRefused",
-    "Run",
     "Setup",
-    "Step",
-    "Tape",
+    "StepCall",
     "ToolRules",
-    "Trial",
+    "TrialTrace",
     "Wrapped",
     "WriteBlocked",
     "become_child",
@@ -74,6 +80,7 @@ __all__ = [
     "intercept",
     "is_cancellation",
     "is_guarded",
+    "open_trials",
     "publish",
     "refuse_unguardable",
     "reports",

@@ -7,7 +7,7 @@ from typing import Any
 from opentelemetry.trace import Span, StatusCode
 
 from whichlayer import _attributes as names
-from whichlayer._content import Writer
+from whichlayer._content import ValueWriter
 
 
 def is_cancellation(error: object) -> bool:
@@ -17,7 +17,7 @@ def is_cancellation(error: object) -> bool:
 
 
 def write_error(
-    span: Span, into: dict[str, Any], error: BaseException | str, writer: Writer
+    span: Span, into: dict[str, Any], error: BaseException | str, writer: ValueWriter
 ) -> None:
     if isinstance(error, str):
         span.set_status(StatusCode.ERROR, writer.text(error))

@@ -8,12 +8,12 @@ from threading import current_thread
 from typing import Any, NoReturn
 
 from whichlayer import _attributes as names
-from whichlayer._tracing.call import Call, Inputs, Muted, current_trial
-from whichlayer._tracing.ledger import Trial
-from whichlayer._tracing.process_state import KNOWN_AS, Run, state
+from whichlayer._tracing.call import Inputs, Muted, StepCall
+from whichlayer._tracing.process_state import KNOWN_AS, ActiveRun, state
 from whichlayer._tracing.processes import inherited_runs, report
 from whichlayer._tracing.replaying import Function, Invocation, Player
-from whichlayer._tracing.step import NO_STUB, Step
+from whichlayer._tracing.step import NO_STUB, DeclaredStep
+from whichlayer._tracing.trial import TrialTrace, current_trial, open_trials
 
 _HANDED_OFF = "The conversation was handed to a person."
 
@@ -38,8 +38,8 @@ class RefusedInChild(ReplayRefused, Exception):
 
 
 def intercept(
-    step: Step,
-    begun: Call | Muted | None,
+    step: DeclaredStep,
+    begun: StepCall | Muted | None,
     function: Function | None,
     inputs: Inputs,
     args: tuple[Any, ...],
@@ -53,9 +53,9 @@ def intercept(
         return None
     trial = _own_trial()
     runs = _runs(trial)
-    call = begun if isinstance(begun, Call) else None
+    call = begun if isinstance(begun, StepCall) else None
     if call is not None and step.kind != "step":
-        call.spoil_tapes(f"it calls {step.name}, which the checks must see")
+        call.mark_recordings_inexact(f"it calls {step.name}, which the checks must see")
     if step.dispatch is not None and step.dispatch.passes_on:
         return None
     step = _as_declared(step, call, runs, can_be_stubbed=function is not None)
@@ -68,7 +68,7 @@ def intercept(
         if trial is not None and trial.player is not None and invocation:
             return _played(trial, trial.player, invocation)
         if trial is not None and invocation:
-            _start_tape(trial, invocation)
+            _start_recorder(trial, invocation)
         if not _in_replay(trial, runs):
             return _in_run(step, call, trial, runs)
         if step.kind not in names.LOOKUPS:
@@ -107,7 +107,7 @@ def refuse_unguardable(tool: str) -> None:
     _block(_own_trial(), f"{tool} cannot be guarded, and is not declared to only read.")
 
 
-def _own_trial() -> Trial | None:
+def _own_trial() -> TrialTrace | None:
     """A forked worker keeps the context of the trial that started it, and serves later ones."""
     trial = current_trial()
     if trial is not None and state.parent_folder and trial.run not in state.runs:
@@ -115,14 +115,14 @@ def _own_trial() -> Trial | None:
     return trial
 
 
-def _runs(trial: Trial | None) -> tuple[Run, ...]:
+def _runs(trial: TrialTrace | None) -> tuple[ActiveRun, ...]:
     """A thread or process with no trial could be working for any run in progress."""
     return (state.runs or inherited_runs()) if trial is None else (trial.run,)
 
 
 def _as_declared(
-    step: Step, call: Call | None, runs: tuple[Run, ...], *, can_be_stubbed: bool
-) -> Step:
+    step: DeclaredStep, call: StepCall | None, runs: tuple[ActiveRun, ...], *, can_be_stubbed: bool
+) -> DeclaredStep:
     """The tool as it and the runs' settings declare it together, under each of its names."""
     if step.kind != "tool":
         return step
@@ -146,7 +146,7 @@ def _as_declared(
     return replace(step, read_only=reads, stub=stub if can_be_stubbed else NO_STUB)
 
 
-def _in_replay(trial: Trial | None, runs: tuple[Run, ...]) -> bool:
+def _in_replay(trial: TrialTrace | None, runs: tuple[ActiveRun, ...]) -> bool:
     if state.child_of_replay or any(run.replays for run in runs):
         return True
     # A worker thread may still carry the trial that started it, and serve later ones.
@@ -156,7 +156,7 @@ def _in_replay(trial: Trial | None, runs: tuple[Run, ...]) -> bool:
 
 
 def _in_run(
-    step: Step, call: Call | None, trial: Trial | None, runs: tuple[Run, ...]
+    step: DeclaredStep, call: StepCall | None, trial: TrialTrace | None, runs: tuple[ActiveRun, ...]
 ) -> Function | None:
     if step.kind != "tool" or step.read_only:
         return None
@@ -179,7 +179,7 @@ def _in_run(
     return _stub(step, call)
 
 
-def _block(trial: Trial | None, reason: str) -> NoReturn:
+def _block(trial: TrialTrace | None, reason: str) -> NoReturn:
     if state.parent_folder and not state.runs:
         report("blocked", reason)
         raise BlockedInChild(reason)
@@ -189,13 +189,13 @@ def _block(trial: Trial | None, reason: str) -> NoReturn:
     raise blocked
 
 
-def _played(trial: Trial, player: Player, invocation: Invocation) -> Function:
+def _played(trial: TrialTrace, player: Player, invocation: Invocation) -> Function:
     invocation = player.asked(invocation)
     call, step = invocation.call, invocation.call.step
     give: Callable[[], Any] = partial(invocation.function, *invocation.args, **invocation.kwargs)
     if step.kind in names.LOOKUPS:
-        _start_tape(trial, invocation)
-        recorded = player.recorded(invocation, call.tape.key if call.tape else None)
+        _start_recorder(trial, invocation)
+        recorded = player.recorded(invocation, call.recorder.key if call.recorder else None)
         if not isinstance(recorded, str):
             call.attributes[names.REPLAYED] = names.SERVED
             give = recorded
@@ -205,7 +205,9 @@ def _played(trial: Trial, player: Player, invocation: Invocation) -> Function:
     return lambda *_, **__: corrected()
 
 
-def _unrecorded(step: Step, call: Call | None, trial: Trial | None, why: str) -> Function | None:
+def _unrecorded(
+    step: DeclaredStep, call: StepCall | None, trial: TrialTrace | None, why: str
+) -> Function | None:
     """In a replay, only a retriever or a read-only tool gets None."""
     problem = f"{step.name} has no exact recording ({why})"
     if call is not None:
@@ -225,14 +227,14 @@ def _unrecorded(step: Step, call: Call | None, trial: Trial | None, why: str) ->
     return None
 
 
-def _concerned(trial: Trial | None) -> list[Trial]:
+def _concerned(trial: TrialTrace | None) -> list[TrialTrace]:
     """The replayed trials that a call may be for. A stray one could be for any that is open."""
     if trial is not None and trial.run.replays:
         return [trial]
-    return [each for each in state.trials.copy().values() if each.run.replays]
+    return [each for each in open_trials.copy().values() if each.run.replays]
 
 
-def _refuse(trial: Trial | None, reason: str) -> NoReturn:
+def _refuse(trial: TrialTrace | None, reason: str) -> NoReturn:
     if state.parent_folder and not state.runs:
         report("refused", reason)
         raise RefusedInChild(reason)
@@ -241,7 +243,7 @@ def _refuse(trial: Trial | None, reason: str) -> NoReturn:
     raise ReplayRefused(reason)
 
 
-def _stub(step: Step, call: Call | None) -> Function:
+def _stub(step: DeclaredStep, call: StepCall | None) -> Function:
     if call is not None:
         call.attributes[names.STUBBED] = True
     stub = step.stub
@@ -251,6 +253,6 @@ def _stub(step: Step, call: Call | None) -> Function:
     return lambda *_, **__: deepcopy(stub) if isinstance(stub, dict | list | set) else stub
 
 
-def _start_tape(trial: Trial, invocation: Invocation) -> None:
-    if trial.recorder is not None and invocation.call.step.kind in names.LOOKUPS:
-        invocation.call.tape = trial.recorder(invocation)
+def _start_recorder(trial: TrialTrace, invocation: Invocation) -> None:
+    if trial.make_recorder is not None and invocation.call.step.kind in names.LOOKUPS:
+        invocation.call.recorder = trial.make_recorder(invocation)

@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 
 from whichlayer import _attributes as names
-from whichlayer._content import MASKED, Writer, is_secret
+from whichlayer._content import MASKED, ValueWriter, is_secret
 
 
 @dataclass(slots=True)
@@ -17,7 +17,7 @@ class Notes:
     """Pairs of a document's id and the claim that it supports."""
     evidence: list[dict[str, Any]] = field(default_factory=list)
 
-    def write(self, into: dict[str, Any], writer: Writer) -> None:
+    def write(self, into: dict[str, Any], writer: ValueWriter) -> None:
         if self.escalated:
             into[names.ESCALATED] = True
             if self.reason is not None and writer.shows_content:
@@ -36,7 +36,7 @@ class Notes:
             into[names.EVIDENCE] = orjson.dumps(self.evidence).decode()
 
 
-def write_tags(into: dict[str, Any], tags: dict[str, object], writer: Writer) -> None:
+def write_tags(into: dict[str, Any], tags: dict[str, object], writer: ValueWriter) -> None:
     written = {
         writer.text(str(name)): MASKED if is_secret(str(name), value) else writer.output(value)
         for name, value in tags.copy().items()

@@ -11,22 +11,15 @@ from threading import Thread
 from typing import TYPE_CHECKING
 from weakref import WeakSet, WeakValueDictionary
 
-from opentelemetry.context import create_key
-
 from whichlayer._tracing.rules import ToolRules
 
 if TYPE_CHECKING:
     from opentelemetry.trace import Tracer, TracerProvider
 
     from whichlayer._content import Privacy
-    from whichlayer._export import Batches
-    from whichlayer._tracing.ledger import Trial
     from whichlayer._tracing.light import LightTracer
+    from whichlayer._tracing.open_trace import SpanQueue
 
-# The current call rides in OpenTelemetry's context, so whatever carries that carries it too.
-CALL = create_key("whichlayer-call")
-# The trial does not: a framework that starts an empty context must not unblock writes.
-TRIAL: ContextVar[Trial | None] = ContextVar("whichlayer_trial", default=None)
 # Set during a replay, for the processes that the agent starts.
 REPLAY_VARIABLE = "WHICHLAYER_IN_REPLAY"
 # For those processes too: where the rules are, and that a run which allows no writes started them.
@@ -42,7 +35,7 @@ class Setup:
 
     privacy: Privacy
     sample_rate: float
-    batches: Batches | None
+    batches: SpanQueue | None
     provider: TracerProvider
     """Ours, used until the application has one."""
     tracer: LightTracer | None
@@ -52,7 +45,7 @@ class Setup:
 
 
 @dataclass(eq=False)
-class Run:
+class ActiveRun:
     """An evaluation in progress."""
 
     allow_writes: bool
@@ -68,11 +61,9 @@ class Run:
 
 
 @dataclass
-class State:
+class ProcessState:
     setup: Setup | None = None
-    runs: tuple[Run, ...] = ()
-    trials: dict[int, Trial] = field(default_factory=dict)
-    """The open trials, by trace id."""
+    runs: tuple[ActiveRun, ...] = ()
     joined: Tracer | None = None
     """Our tracer on the application's provider."""
     abandoned: WeakSet[Thread] = field(default_factory=WeakSet)
@@ -96,7 +87,7 @@ class State:
     warned: set[str] = field(default_factory=set)
 
 
-state = State()
+state = ProcessState()
 
 
 def warn_once(message: str) -> None:

@@ -12,8 +12,9 @@ from typing import Literal
 
 import orjson
 
-from whichlayer._tracing.process_state import GUARDED_VARIABLE, Run, state
+from whichlayer._tracing.process_state import GUARDED_VARIABLE, ActiveRun, state
 from whichlayer._tracing.rules import ToolRules
+from whichlayer._tracing.trial import open_trials
 
 Outcome = Literal["called", "blocked", "undeclared", "refused"]
 
@@ -21,7 +22,7 @@ _RULES = "rules.json"
 _REPORTS = "reports.jsonl"
 
 
-def publish(folder: Path, runs: Iterable[Run]) -> None:
+def publish(folder: Path, runs: Iterable[ActiveRun]) -> None:
     rows = [
         {
             "allow_writes": run.allow_writes,
@@ -36,7 +37,7 @@ def publish(folder: Path, runs: Iterable[Run]) -> None:
     draft.replace(folder / _RULES)
 
 
-def inherited_runs() -> tuple[Run, ...]:
+def inherited_runs() -> tuple[ActiveRun, ...]:
     """The runs in progress in the process that started this one."""
     if state.parent_folder is None:
         return ()
@@ -44,9 +45,9 @@ def inherited_runs() -> tuple[Run, ...]:
         rows = orjson.loads(Path(state.parent_folder, _RULES).read_bytes())
     except (OSError, ValueError):
         rows = []
-    runs = tuple(Run(**row | {"declared": ToolRules(**row["declared"])}) for row in rows)
+    runs = tuple(ActiveRun(**row | {"declared": ToolRules(**row["declared"])}) for row in rows)
     # Work that a trial started may outlive the run, and must not then be free to write.
-    return runs or ((Run(allow_writes=False),) if state.born_guarded else ())
+    return runs or ((ActiveRun(allow_writes=False),) if state.born_guarded else ())
 
 
 def report(outcome: Outcome, text: str) -> None:
@@ -71,4 +72,5 @@ def reports(folder: Path, offset: int) -> tuple[list[tuple[Outcome, str]], int]:
 def become_child(folder: Path) -> None:
     """After a fork. The copies of the parent's runs and trials would never change again."""
     state.parent_folder, state.born_guarded = str(folder), GUARDED_VARIABLE in os.environ
-    state.runs, state.trials, state.evaluating = (), {}, True
+    state.runs, state.evaluating = (), True
+    open_trials.clear()

@@ -1,13 +1,10 @@
 """What an evaluation gives the interceptor, to record a trial's calls and to replay them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
-if TYPE_CHECKING:
-    from whichlayer._tracing.call import Call, Inputs
+from whichlayer._tracing.call import Inputs, StepCall
 
 Function = Callable[..., Any]
 
@@ -16,29 +13,11 @@ Function = Callable[..., Any]
 class Invocation:
     """A decorated function, about to be called in a trial."""
 
-    call: Call
+    call: StepCall
     function: Function
     inputs: Inputs
     args: tuple[Any, ...]
     kwargs: Mapping[str, Any]
-
-
-class Tape(Protocol):
-    """Takes down what one call gives, before the agent can change it. No method raises."""
-
-    @property
-    def key(self) -> str | None:
-        """Equal for calls that ask the same. None where that cannot be told."""
-
-    def deferred(self, result: object) -> None:
-        """The call returned this coroutine or stream, whose outcome follows."""
-
-    def add(self, item: object) -> None: ...
-
-    def spoil(self, why: str) -> None:
-        """Serving the result would not do all that the call did."""
-
-    def written(self, result: object, error: object, streamed: bool) -> str: ...
 
 
 class Player(Protocol):

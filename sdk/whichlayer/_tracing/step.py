@@ -12,7 +12,7 @@ from whichlayer._attributes import Kind
 from whichlayer._content import (
     Masker,
     UnreadableError,
-    Writer,
+    ValueWriter,
     answer_text,
     document_rows,
     input_messages,
@@ -60,7 +60,7 @@ def unwrapped(result: Any) -> Any:
 
 
 @dataclass(slots=True)
-class Step:
+class DeclaredStep:
     """A step as its decorator or `with` block declared it."""
 
     kind: Kind
@@ -103,7 +103,11 @@ class Step:
         return f"{_MAPPERS.get(self.kind, 'documents')}="
 
     def write_inputs(
-        self, into: Attributes, subject: object, arguments: Mapping[str, object], writer: Writer
+        self,
+        into: Attributes,
+        subject: object,
+        arguments: Mapping[str, object],
+        writer: ValueWriter,
     ) -> None:
         """`subject` is an agent's question or a retriever's query."""
         kind = self.kind
@@ -131,7 +135,9 @@ class Step:
         elif arguments:
             into[names.ARGUMENTS] = writer.json(arguments)
 
-    def write_result(self, into: Attributes, result: Any, streamed: bool, writer: Writer) -> None:
+    def write_result(
+        self, into: Attributes, result: Any, streamed: bool, writer: ValueWriter
+    ) -> None:
         kind, result = self.kind, unwrapped(result)
         if writer.shows_content and kind in ("tool", "step"):
             whole = result
@@ -163,14 +169,14 @@ def _flattened(items: list[Any]) -> list[Any]:
     return [part for item in items for part in (item if isinstance(item, list) else [item])]
 
 
-def _words(result: object, writer: Writer) -> str:
+def _words(result: object, writer: ValueWriter) -> str:
     items = () if result is None else items_of(result)
     return orjson.dumps(
         [_word(item, writer) for item in ([result] if items is None else items)]
     ).decode()
 
 
-def _word(value: object, writer: Writer) -> str:
+def _word(value: object, writer: ValueWriter) -> str:
     if isinstance(value, Enum):
         value = value.value if isinstance(value.value, str) else value.name
     if not isinstance(value, str):

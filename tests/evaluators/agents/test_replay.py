@@ -17,7 +17,7 @@ from pydantic import BaseModel
 import whichlayer as wl
 from replaying import CASES, corrected, recorded, replayed
 from whichlayer_evaluators import InputError
-from whichlayer_evaluators._agents.recordings import InexactError, read_tape
+from whichlayer_evaluators._agents.recordings import InexactError, read_recording
 from whichlayer_evaluators._agents.recordings.freezing import Freezer
 from whichlayer_evaluators._agents.recordings.thawing import thaw
 from whichlayer_evaluators._agents.replay import served_and_live
@@ -237,8 +237,8 @@ def test_a_recording_that_was_redacted_later_is_none():
     old = recorded(searching([FEE])[0])
     spans = old._store.spans(next(old.trials()).trace_id)
     [tape] = [s.attributes["whichlayer.tape"] for s in spans if "whichlayer.tape" in s.attributes]
-    assert read_tape({"whichlayer.tape": tape}).result() == [FEE]
-    assert read_tape({"whichlayer.tape": tape.replace("2%", "**")}) is None
+    assert read_recording({"whichlayer.tape": tape}).result() == [FEE]
+    assert read_recording({"whichlayer.tape": tape.replace("2%", "**")}) is None
 
 
 @pytest.mark.parametrize("name", ["this:Zen", "subprocess:Popen", "os:system"])

@@ -13,13 +13,15 @@ from whichlayer_evaluators._evaluation.confirming.decision import (
     _by_chance,
     decide,
 )
-from whichlayer_evaluators._evaluation.confirming.observations import Reading
+from whichlayer_evaluators._evaluation.confirming.observations import Observation
 
 REWRITE, RETRIEVAL, GENERATION = Layer.REWRITE, Layer.RETRIEVAL, Layer.GENERATION
 HAS = {"found": frozenset("d"), "given": frozenset("d"), "complete": True}
-CURED = Reading(bucket=Bucket.CORRECT, cause=None, cured=True, **HAS)
-WRONG = Reading(bucket=Bucket.WRONG, cause=GENERATION, guessed=True, **HAS)
-MISSED = Reading(bucket=Bucket.MISSED, cause=RETRIEVAL, guessed=True, suspects=(REWRITE, RETRIEVAL))
+CURED = Observation(bucket=Bucket.CORRECT, cause=None, cured=True, **HAS)
+WRONG = Observation(bucket=Bucket.WRONG, cause=GENERATION, guessed=True, **HAS)
+MISSED = Observation(
+    bucket=Bucket.MISSED, cause=RETRIEVAL, guessed=True, suspects=(REWRITE, RETRIEVAL)
+)
 
 
 def settle(trial, agent):

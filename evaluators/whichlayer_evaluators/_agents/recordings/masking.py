@@ -13,16 +13,16 @@ from whichlayer_evaluators._agents.recordings.freezing import MAPPINGS
 from whichlayer_evaluators._agents.recordings.keys import digest
 
 
-def masked_tape(tape: str, masker: Masker) -> str:
+def masked_recording(recording: str, masker: Masker) -> str:
     """The recording, or only its key if the masker would change any of its outcome."""
     try:
-        content = json.loads(tape.partition(" ")[2])
+        content = json.loads(recording.partition(" ")[2])
         outcome = _plain([content.get(part) for part in ("value", "items", "error")])
     except (ValueError, TypeError, AttributeError, RecursionError):
         return ""
     # As text, since NaN equals nothing.
     if json.dumps(masker.value(outcome)) == json.dumps(outcome):
-        return tape
+        return recording
     text = json.dumps({"key": content["key"], "why": "its result holds a secret or redacted text"})
     return f"{digest(text)} {text}"
 

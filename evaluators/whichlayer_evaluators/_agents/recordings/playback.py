@@ -53,7 +53,7 @@ class Recorded(BaseModel):
         return give
 
 
-def read_tape(attributes: Mapping[str, Any]) -> Recorded | None:
+def read_recording(attributes: Mapping[str, Any]) -> Recorded | None:
     """None where the span has no recording, or one that was changed after it was made."""
     checksum, _, text = str(attributes.get(names.TAPE, "")).partition(" ")
     if checksum != digest(text):

@@ -10,7 +10,7 @@ from whichlayer_evaluators._agents.recordings.freezing import Freezer, InexactEr
 from whichlayer_evaluators._agents.recordings.keys import digest, fingerprint, key_of
 
 
-class Tape:
+class Recorder:
     """It is whole, or else it holds only the reason why not. Nothing here disturbs the agent."""
 
     def __init__(self, invocation: Invocation, from_setup: Collection[object]) -> None:
@@ -41,16 +41,16 @@ class Tape:
         if self._why is None:
             self._items.append(self._frozen(item))
 
-    def spoil(self, why: str) -> None:
+    def mark_inexact(self, why: str) -> None:
         self._why = self._why or why
 
     def written(self, result: object, error: object, streamed: bool) -> str:
         """A checksum comes first, which shows whether the text was cut or redacted later."""
         content: dict[str, Any] = {"holders": self._holders, "deferred": self._deferred}
         if self._changed_an_argument():
-            self.spoil("it changes one of its arguments")
+            self.mark_inexact("it changes one of its arguments")
         if error is not None and not isinstance(error, Exception):
-            self.spoil("it was stopped before its end")
+            self.mark_inexact("it was stopped before its end")
         elif error is not None:
             content["error"] = self._frozen(error)
         if streamed:
@@ -80,4 +80,4 @@ class Tape:
     def _failed(self, fault: Exception) -> None:
         # Another exception's message may quote the content.
         known = isinstance(fault, InexactError)
-        self.spoil(str(fault) if known else f"recording it raised {type(fault).__name__}")
+        self.mark_inexact(str(fault) if known else f"recording it raised {type(fault).__name__}")

@@ -9,7 +9,7 @@ from whichlayer import Document
 from whichlayer._content import has_mark
 from whichlayer_collector import Step, StepKind, Trace
 from whichlayer_collector._dialects import assemble, conversation_of
-from whichlayer_evaluators._agents.recordings import Recorded, read_tape
+from whichlayer_evaluators._agents.recordings import Recorded, read_recording
 from whichlayer_evaluators._agents.runner import (
     about_unsafe,
     ancestors,
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from whichlayer_evaluators._model import Trial
     from whichlayer_evaluators._runs import Run
 
-Tapes = Mapping[str, Sequence[Recorded]]
+Recordings = Mapping[str, Sequence[Recorded]]
 """By key, in the order of the calls."""
 
 
@@ -32,7 +32,7 @@ class Original:
     """A stored trial."""
 
     trace: Trace = field(default_factory=Trace)
-    tapes: Tapes = field(default_factory=dict)
+    by_key: Recordings = field(default_factory=dict)
     trial: int = 0
     said: Sequence[Said] = ()
 
@@ -59,13 +59,13 @@ class Archive:
         if (read := self._read(trial)) is None:
             return "its spans are not in the store"
         turns, recordings = read
-        tapes = defaultdict(list)
+        by_key = defaultdict(list)
         for _, recorded in recordings:
             if recorded.key is not None:
-                tapes[recorded.key].append(recorded)
+                by_key[recorded.key].append(recorded)
         questions = [trial.question, *(turn.question or "" for turn in trial.later_turns)]
         said = [Said(question, t.answer) for question, t in zip(questions, turns, strict=True)]
-        exact = {key: _unambiguous(each) for key, each in tapes.items()}
+        exact = {key: _unambiguous(each) for key, each in by_key.items()}
         # A conversation that was cut short has no recorded end to serve, nor has a masked one.
         said = [] if has_mark(questions[1:]) else said
         return Original(conversation_of(turns), exact, trial.trial, () if trial.cut_short else said)
@@ -129,7 +129,7 @@ class Archive:
         }
         recordings = []
         for step in trace.lookups:
-            if (recorded := read_tape(attributes.get(step.span_id, {}))) is None:
+            if (recorded := read_recording(attributes.get(step.span_id, {}))) is None:
                 continue
             if inner := holding.get(step.span_id):
                 why = f"it calls {inner}, which the checks must see"

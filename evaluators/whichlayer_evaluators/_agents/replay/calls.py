@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from whichlayer._content import OPEN, Writer
+from whichlayer._content import OPEN, ValueWriter
 from whichlayer._tracing import Invocation, state
 from whichlayer_evaluators._model import ToolCall
 from whichlayer_evaluators._scoring.checks import differences, is_same_tool
@@ -23,7 +23,7 @@ def with_arguments(
     call = invocation.call
     with suppress(Exception):
         named = invocation.inputs(invocation.args, invocation.kwargs)[1]
-        given: Any = Writer(OPEN).plain(named)
+        given: Any = ValueWriter(OPEN).plain(named)
         right = next(
             right
             for wrong, right in pairs
@@ -41,7 +41,7 @@ def with_arguments(
             else:
                 bound.arguments.setdefault(rest or name, {})[name] = value
         inputs = invocation.inputs(bound.args, bound.kwargs)
-        if not any(differences(right.arguments, Writer(OPEN).plain(inputs[1]))):
+        if not any(differences(right.arguments, ValueWriter(OPEN).plain(inputs[1]))):
             call.step.write_inputs(call.attributes, *inputs, call.writer)
             return replace(invocation, args=bound.args, kwargs=bound.kwargs)
     return None
@@ -96,5 +96,5 @@ def made_read(
             "content": "",
             "tool_calls": [{"id": id, "type": "function", "function": asked}],
         },
-        {"role": "tool", "tool_call_id": id, "content": Writer(OPEN).output(result)},
+        {"role": "tool", "tool_call_id": id, "content": ValueWriter(OPEN).output(result)},
     ]

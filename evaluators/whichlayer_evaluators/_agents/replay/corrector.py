@@ -9,7 +9,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 from whichlayer import Document
 from whichlayer import _attributes as names
-from whichlayer._content import OPEN, Writer
+from whichlayer._content import OPEN, ValueWriter
 from whichlayer._tracing import Invocation, Wrapped, unwrapped
 from whichlayer_collector import Step, StepKind, Trace
 from whichlayer_collector._dialects import assemble
@@ -287,7 +287,7 @@ class Corrector:
     def _read(self, invocation: Invocation, result: object, streamed: bool, by: Any = None) -> Step:
         """What the checks would see, had the call given this."""
         attributes = dict(invocation.call.attributes)
-        (by or invocation.call.step).write_result(attributes, result, streamed, Writer(OPEN))
+        (by or invocation.call.step).write_result(attributes, result, streamed, ValueWriter(OPEN))
         span = Span(trace_id="0", span_id="0", attributes=attributes)
         return assemble([span], self._archive.hints, priced=False)[0].steps[0]
 

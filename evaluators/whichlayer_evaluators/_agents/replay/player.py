@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from whichlayer._tracing import Invocation
-from whichlayer_evaluators._agents.recordings import InexactError, Tape
+from whichlayer_evaluators._agents.recordings import InexactError, Recorder
 from whichlayer_evaluators._agents.replay.archive import Archive, Original
 from whichlayer_evaluators._agents.replay.correction import Correction, Part, Shortfall
 from whichlayer_evaluators._agents.replay.corrector import Corrector
@@ -24,9 +24,9 @@ class Player:
     ) -> None:
         """`others` are further trials of the case, for the calls that `original` did not make."""
         self.trial, self.said = original.trial, original.said
-        self._tapes = dict(original.tapes)
+        self._by_key = dict(original.by_key)
         for other in others:
-            self._tapes = {**other.tapes, **self._tapes}
+            self._by_key = {**other.by_key, **self._by_key}
         self._corrector = correction and Corrector(correction, original.trace, archive)
         self._live = live
         self._asked: Counter[str] = Counter()
@@ -65,12 +65,12 @@ class Player:
             return "searches are made afresh"
         if key is None:
             return "one of its arguments is of a type that cannot be compared"
-        if key not in self._tapes and isinstance(tape := invocation.call.tape, Tape):
-            key = tape.key_with_secrets(invocation)
+        if key not in self._by_key and isinstance(recorder := invocation.call.recorder, Recorder):
+            key = recorder.key_with_secrets(invocation)
         with self._lock:
             earlier = self._asked[key]
             self._asked[key] += 1
-        if not (calls := self._tapes.get(key)):
+        if not (calls := self._by_key.get(key)):
             return "the stored run recorded no call with these arguments"
         if earlier >= len(calls):
             step = invocation.call.step

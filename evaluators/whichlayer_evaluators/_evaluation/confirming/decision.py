@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import comb
 
-from whichlayer_evaluators._evaluation.confirming.observations import Reading
+from whichlayer_evaluators._evaluation.confirming.observations import Observation
 from whichlayer_evaluators._model import Bucket, Cause, Gap, Layer
 
 Stack = tuple[Layer, ...]
@@ -38,7 +38,7 @@ class Obstacle:
 _NO_LEAD = Obstacle("no correction", "no query is known that this hop should have made")
 _LATER_HOP = Obstacle("no correction", "with one query corrected, another hop goes astray")
 
-Replays = Mapping[Stack, Sequence[Reading] | Obstacle]
+Replays = Mapping[Stack, Sequence[Observation] | Obstacle]
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ class Wanted:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Conclusion:
     cause: Cause
     confirmed: bool | None
     reason: str
@@ -57,14 +57,14 @@ class Verdict:
     remains: Layer | None = None
 
 
-def decide(trial: Reading, replays: Replays) -> Verdict | Wanted:
+def decide(trial: Observation, replays: Replays) -> Conclusion | Wanted:
     try:
         return _Inquiry(trial, replays).verdict()
     except _Pause as pause:
         return pause.outcome
 
 
-def best(readings: Sequence[Reading]) -> Reading:
+def best(readings: Sequence[Observation]) -> Observation:
     """Chance spoils a replay far more easily than it mends one. Of equals, the commonest."""
     times = Counter(one.cause for one in readings)
     return max(
@@ -74,7 +74,7 @@ def best(readings: Sequence[Reading]) -> Reading:
 
 
 class _Pause(Exception):
-    def __init__(self, outcome: Verdict | Wanted) -> None:
+    def __init__(self, outcome: Conclusion | Wanted) -> None:
         self.outcome = outcome
 
 
@@ -82,7 +82,7 @@ class _Pause(Exception):
 class _Path:
     """The corrections that each brought the evidence further, and where they ended."""
 
-    end: Reading
+    end: Observation
     stack: Stack = ()
     proven: list[Layer] = field(default_factory=list)
     bypassed: list[Layer] = field(default_factory=list)
@@ -92,11 +92,11 @@ class _Path:
 
 
 class _Inquiry:
-    def __init__(self, trial: Reading, replays: Replays) -> None:
+    def __init__(self, trial: Observation, replays: Replays) -> None:
         self._trial, self._replays = trial, replays
         self._suspect: Cause = trial.cause or "unknown"
 
-    def verdict(self) -> Verdict:
+    def verdict(self) -> Conclusion:
         trial = self._trial
         if not trial.suspects:
             return self._open(Obstacle("no correction", _why_no_correction(trial)))
@@ -113,7 +113,7 @@ class _Inquiry:
             return self._when_it_persists(path)
         return self._conclude(path)
 
-    def _when_it_persists(self, path: _Path) -> Verdict:
+    def _when_it_persists(self, path: _Path) -> Conclusion:
         """With all the evidence in, a layer is named only if it is the one that keeps failing."""
         made = self._sample(path.stack, _FAILURES)
         while (times := sum(one.cause == path.end.cause for one in made)) < _FAILURES:
@@ -125,7 +125,7 @@ class _Inquiry:
             return self._open(Obstacle("varies", f"the agent varies: {others}"))
         return self._conclude(path)
 
-    def _when_varying(self) -> Verdict:
+    def _when_varying(self) -> Conclusion:
         """It passed with nothing corrected, so only a difference in rates can show a cure."""
         control = self._sample((), 1)
         while len(control) < _WHEN_VARYING and _cures(control) <= _MOST_LUCK:
@@ -142,7 +142,7 @@ class _Inquiry:
         corrected = self._sample(path.stack, _WHEN_VARYING)
         return self._conclude(path) if _by_chance(corrected, control) <= _SIGNIFICANT else chance
 
-    def _walk(self, start: Reading) -> _Path:
+    def _walk(self, start: Observation) -> _Path:
         path = _Path(start)
         while not path.end.cured and self._step(path):
             pass
@@ -178,7 +178,7 @@ class _Inquiry:
                 return True
         return False
 
-    def _try(self, stack: Stack) -> Reading | Obstacle:
+    def _try(self, stack: Stack) -> Observation | Obstacle:
         """Replay until one cures, or until enough have failed."""
         made = self._replays.get(stack, ())
         if isinstance(made, Obstacle):
@@ -187,7 +187,7 @@ class _Inquiry:
             raise _Pause(Wanted(stack))
         return best(made)
 
-    def _sample(self, stack: Stack, count: int) -> Sequence[Reading]:
+    def _sample(self, stack: Stack, count: int) -> Sequence[Observation]:
         made = self._replays.get(stack, ())
         if isinstance(made, Obstacle):
             raise _Pause(self._open(made))
@@ -195,18 +195,18 @@ class _Inquiry:
             raise _Pause(Wanted(stack))
         return made
 
-    def _conclude(self, path: _Path) -> Verdict:
+    def _conclude(self, path: _Path) -> Conclusion:
         suspect, end = self._suspect, path.end
         # Evidence that came further, and left the outcome as it was, proves nothing.
         changed = end.cured or (end.bucket, end.answer) != (self._trial.bucket, self._trial.answer)
         faults = [*path.bypassed, *path.proven] if changed else []
         remains = self._still_failing(end) if path.stack else None
 
-        def verdict(cause: Cause, confirmed: bool | None, reason: str) -> Verdict:
+        def verdict(cause: Cause, confirmed: bool | None, reason: str) -> Conclusion:
             others = tuple(layer for layer in Layer if layer in faults and layer != cause)
             cure = path.stack if end.cured and not path.bypassed else ()
             gap = None if confirmed is not None else untested.gap
-            return Verdict(cause, confirmed, reason, others, cure, gap, remains)
+            return Conclusion(cause, confirmed, reason, others, cure, gap, remains)
 
         untested = Obstacle("no correction", f"{suspect} has no correction")
         untested = path.obstacles.get(suspect, untested) if suspect != "unknown" else untested
@@ -241,22 +241,22 @@ class _Inquiry:
             return verdict(suspect, False, f"correcting {' or '.join(path.useless)} does not help")
         return verdict(suspect, None, untested.reason)
 
-    def _still_failing(self, end: Reading) -> Layer | None:
+    def _still_failing(self, end: Observation) -> Layer | None:
         """The fault that is left once all the evidence reaches the model."""
         # One query in place of several looks like a loop, so that must have been there before.
         own = end.cause is Layer.STOPPING and self._trial.overran
         left = own or end.cause in (*_OF_THE_ANSWER, Layer.CITATION)
         return end.cause if end.complete and left and isinstance(end.cause, Layer) else None
 
-    def _open(self, obstacle: Obstacle) -> Verdict:
-        return Verdict(self._suspect, None, obstacle.reason, gap=obstacle.gap)
+    def _open(self, obstacle: Obstacle) -> Conclusion:
+        return Conclusion(self._suspect, None, obstacle.reason, gap=obstacle.gap)
 
 
-def _still(end: Reading) -> str:
+def _still(end: Observation) -> str:
     return _FAILINGS.get(end.bucket, f"the answer is still {end.bucket}")
 
 
-def _helps(layer: Layer, before: Reading, after: Reading) -> bool:
+def _helps(layer: Layer, before: Observation, after: Observation) -> bool:
     if layer is Layer.ROUTING and before.skips_reads:
         # The read was made for the agent, so only what the agent then does can tell.
         return after.cured or after.wrong_calls < before.wrong_calls
@@ -271,7 +271,7 @@ def _is_above(layer: Layer, cause: Cause) -> bool:
     return layer in way and cause in way and way.index(layer) < way.index(cause)
 
 
-def _why_no_correction(trial: Reading) -> str:
+def _why_no_correction(trial: Observation) -> str:
     if trial.acted_wrongly:
         return "a replay can correct a call's arguments, but cannot make or withhold an action"
     if trial.complete and trial.cause in _OF_THE_ANSWER:
@@ -281,11 +281,11 @@ def _why_no_correction(trial: Reading) -> str:
     return f"no correction of the evidence bears on a fault of {trial.cause}"
 
 
-def _cures(readings: Sequence[Reading]) -> int:
+def _cures(readings: Sequence[Observation]) -> int:
     return sum(one.cured for one in readings)
 
 
-def _by_chance(corrected: Sequence[Reading], control: Sequence[Reading]) -> float:
+def _by_chance(corrected: Sequence[Observation], control: Sequence[Observation]) -> float:
     """Fisher's exact test, one-sided: how often chance gives the correction this many cures."""
     cures, size = _cures(corrected) + _cures(control), len(corrected)
     ways = (

@@ -7,14 +7,14 @@ from whichlayer import Document
 from whichlayer_evaluators._agents.replay import Correction, Part, Replay, Request
 from whichlayer_evaluators._evaluation.confirming.calls import skipped_reads, wrong_calls
 from whichlayer_evaluators._evaluation.confirming.decision import (
+    Conclusion,
     Obstacle,
     Stack,
-    Verdict,
     Wanted,
     best,
     decide,
 )
-from whichlayer_evaluators._evaluation.confirming.observations import Reading, as_asked, read
+from whichlayer_evaluators._evaluation.confirming.observations import Observation, as_asked, read
 from whichlayer_evaluators._evaluation.confirming.texts import Texts
 from whichlayer_evaluators._model import Bucket, Experiment, Layer, Proof, Trial, listed
 from whichlayer_evaluators._scoring import Scorer
@@ -47,7 +47,7 @@ _IN_A_LOOP: dict[Layer, tuple[Part, str]] = {
 }
 
 
-class Subject:
+class FailedTrial:
     def __init__(self, trial: Trial, found: Findings, texts: Texts) -> None:
         self._trial, self._found, self._texts = trial, found, texts
         self._turn = diagnose(found).turn if found.trace.turns else None
@@ -61,12 +61,12 @@ class Subject:
             for layer, part in _IN_A_LOOP.items()
             if (self._wrong_calls if layer is Layer.TOOL else self._reads)
         }
-        self._replays: dict[Stack, list[Reading] | Obstacle] = {}
+        self._replays: dict[Stack, list[Observation] | Obstacle] = {}
         self._stack: Stack = ()
         self._made = 0
         self._cost = 0.0
 
-    def next_step(self) -> Request | Verdict:
+    def next_step(self) -> Request | Conclusion:
         while isinstance(step := decide(self._reading, self._replays), Wanted):
             self._stack = step.stack
             if step.stack and (obstacle := self._obstacle(step.stack[-1])):
@@ -106,7 +106,7 @@ class Subject:
         elif isinstance(made := self._replays.setdefault(stack, []), list):
             made.append(replace(reading, doubt=self._doubt(replay, reading)))
 
-    def _doubt(self, replay: Replay, reading: Reading) -> str | None:
+    def _doubt(self, replay: Replay, reading: Observation) -> str | None:
         if "reads" in replay.applied and reading.bucket is Bucket.CRASHED:
             return f"the agent crashes on a tool's result in its history: {reading.reason}"
         if reading.cured or "documents" not in replay.applied:
@@ -125,10 +125,10 @@ class Subject:
             return f"{unproved}: their score had to be made up, and the agent may have dropped them"
         return None
 
-    def stopped(self, reason: str) -> Verdict:
-        return Verdict(self._reading.cause or "unknown", None, reason, gap="cap")
+    def stopped(self, reason: str) -> Conclusion:
+        return Conclusion(self._reading.cause or "unknown", None, reason, gap="cap")
 
-    def concluded(self, verdict: Verdict) -> Trial:
+    def concluded(self, verdict: Conclusion) -> Trial:
         """The trial with its proof. Its checks and bucket stay as they were."""
         suspected = diagnose(self._found)
         proof = Proof(
@@ -162,7 +162,7 @@ class Subject:
             proof=proof,
         )
 
-    def _why(self, verdict: Verdict) -> str:
+    def _why(self, verdict: Conclusion) -> str:
         """The reason for a cause that the trace did not give."""
         missed = self._found.failed("recall", "reference_coverage", "relevance")
         lost = missed.reason if missed else "the required facts never came back"
@@ -175,7 +175,7 @@ class Subject:
             return f"{lost}, even for the question as asked"
         return verdict.reason
 
-    def _experiment(self, stack: Stack, made: list[Reading]) -> Experiment:
+    def _experiment(self, stack: Stack, made: list[Observation]) -> Experiment:
         shown = best(made)
         gained = (shown.found - self._reading.found) | (shown.given - self._reading.given)
         labels = [need.label for need in self._needs] or self._case.must_include

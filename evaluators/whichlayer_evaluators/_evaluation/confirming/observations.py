@@ -29,7 +29,7 @@ _MENDED_BY_EVIDENCE = ("recall", "reference_coverage", "context", "faithfulness"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Reading:
+class Observation:
     bucket: Bucket
     cause: Cause | None
     reason: str = ""
@@ -59,7 +59,7 @@ class Reading:
     queries: tuple[str, ...] = ()
 
 
-def read(whole: Findings, turn: int | None = None, original: Findings | None = None) -> Reading:
+def read(whole: Findings, turn: int | None = None, original: Findings | None = None) -> Observation:
     """`turn` is where the trial failed. With `original`, these are findings of its replay."""
     found, diagnosis = at_turn(whole, turn), diagnose(whole)
     trace = found.trace
@@ -67,7 +67,7 @@ def read(whole: Findings, turn: int | None = None, original: Findings | None = N
     held = _evidence(found, trace.documents)
     given = _evidence(found, trace.context) - set(cut.evidence if cut else ())
     lead = _lead_of_a_hop(found, diagnosis.lead)
-    reading = Reading(
+    reading = Observation(
         bucket=diagnosis.bucket,
         cause=cause,
         reason=diagnosis.reason,
@@ -110,7 +110,7 @@ def _lead_of_a_hop(found: Findings, lead: Lead | None) -> Lead | None:
     return lead if len(search_queries(found.trace)) > 1 or _has_hops(found) else None
 
 
-def _cures(replay: Reading, found: Findings, original: Findings, was: Bucket) -> bool:
+def _cures(replay: Observation, found: Findings, original: Findings, was: Bucket) -> bool:
     # Evidence that never reached the model cannot be what mended the answer.
     if found.failed("context") and replay.given <= _evidence(original, original.trace.context):
         return False

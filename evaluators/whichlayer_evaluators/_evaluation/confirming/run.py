@@ -11,8 +11,8 @@ from whichlayer_evaluators._agents.replay import Replayer, Request
 from whichlayer_evaluators._agents.users import Users
 from whichlayer_evaluators._cases import read_corpus
 from whichlayer_evaluators._evaluation.agent import Agent, load_agent
-from whichlayer_evaluators._evaluation.confirming.decision import Verdict
-from whichlayer_evaluators._evaluation.confirming.failed_trial import Subject
+from whichlayer_evaluators._evaluation.confirming.decision import Conclusion
+from whichlayer_evaluators._evaluation.confirming.failed_trial import FailedTrial
 from whichlayer_evaluators._evaluation.confirming.texts import Texts
 from whichlayer_evaluators._evaluation.finishing import revise_totals
 from whichlayer_evaluators._evaluation.overrides import with_corpus, with_judges
@@ -110,14 +110,14 @@ def _confirm(
         if on_trial is not None:
             on_trial(trial)
 
-    def subjects() -> Iterator[Subject]:
+    def subjects() -> Iterator[FailedTrial]:
         for case, trial in failures:
             if trace := stored_trace(run._store, trial, case, settings.hints):
                 layers = dict(run._details.layers)
                 found = Findings(
                     as_graded(trace, case), case, trial.checks, layers, settings.id_key
                 )
-                yield Subject(trial, found, texts)
+                yield FailedTrial(trial, found, texts)
             elif trial.proof is None:
                 keep(_unreplayable(trial, "its trace is no longer in the store"))
 
@@ -144,18 +144,18 @@ def _unreplayable(trial: Trial, reason: str) -> Trial:
     return replace(trial, proof=proof)
 
 
-def _tested(subjects: Iterator[Subject], replayer: Replayer, scorer: Scorer) -> Iterator[Trial]:
+def _tested(subjects: Iterator[FailedTrial], replayer: Replayer, scorer: Scorer) -> Iterator[Trial]:
     """A few trials at a time, one replay each a round, so the cap leaves few half tested."""
     settings = scorer.settings
     left = settings.max_replays
     stop = f"max_replays = {left:,} was reached"
     width = max(_LEAST_AT_ONCE, 2 * settings.concurrency)
-    waiting: list[Subject] = []
+    waiting: list[FailedTrial] = []
     while waiting := [*waiting, *islice(subjects, width - len(waiting))]:
-        asked: dict[Request, Subject] = {}
+        asked: dict[Request, FailedTrial] = {}
         for subject in waiting:
             step = subject.next_step()
-            if isinstance(step, Verdict):
+            if isinstance(step, Conclusion):
                 yield subject.concluded(step)
             elif left:
                 left -= 1
