@@ -34,10 +34,11 @@ def test_one_answer_that_words_cannot_grade_does_not_stop_a_rule_that_is_met_any
 def test_a_report_leads_with_the_range_and_doubts_what_to_fix_first(format):
     part_graded(passed=1, failed=3, ungraded=6)
     report = printed("report", "--format", format).replace("\\", "").replace("| ", "")
+    report = report.replace("*", "")
     assert "Pass rate 10% to 70%" in report
     assert report.index("10% to 70%") < report.index("4 graded alone: 25%")
     assert "rate 10% to 70% (6 of 10 ungraded)" in report
-    assert {"text": "fees 1/4 6 10% to 70% -", "md": "fees 10% to 70% - 4 6"}[format] in report
+    assert "fees 1/4 6 10% to 70% -" in report
     assert FEW in report
 
 

@@ -4,9 +4,7 @@ from collections import Counter
 import pytest
 from scipy import stats
 
-from whichlayer_app._reports.json_file import json_report
-from whichlayer_app._reports.markdown import markdown_report
-from whichlayer_app._reports.text import render_text
+from whichlayer_app._reports import FORMATS, render_text
 from whichlayer_evaluators import Bucket, evaluate
 from whichlayer_evaluators._model import Trial
 from whichlayer_evaluators._runs import Run
@@ -54,12 +52,12 @@ def test_every_report_gives_reliability_and_the_summary_needs_no_trials(monkeypa
 
     cases = [{"id": f"*c{n}", "question": str(n), "must_include": "red"} for n in (0, 2, 4, 5)]
     run = evaluate(agent, cases, trials=4)
-    found = json.loads("".join(json_report(run)))["reliability"]
+    found = json.loads("".join(FORMATS["json"](run)))["reliability"]
     assert found["flaky"] == [{"case": "*c2", "passed": 2, "graded": 4}]
     assert (found["pass_all"]["4"], found["pass_any"]["4"]) == (0.5, 0.75)
     assert (found["within_variance"], found["icc"]) == pytest.approx((1 / 12, 5 / 7))
     monkeypatch.delattr(Run, "trials")
-    text, markdown = " ".join(str(render_text(run)).split()), "".join(markdown_report(run))
+    text, markdown = " ".join(str(render_text(run)).split()), "".join(FORMATS["md"](run))
     for words in "95% interval", "0.71 (", "moderate", "1 of 4 repeated cases", "so few cases":
         assert words in text and words in markdown
     assert "| \\*c2 | 2 | 4 |" in markdown

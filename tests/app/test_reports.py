@@ -83,7 +83,8 @@ def test_markup_stays_text_in_markdown():
     text = report(echoed("<b>a</b> | [b](c) *d*"), "md")
     assert r"| \<b\>a\</b\> \| \[b\](c) \*d\* |" in text
     # Only the command, in a code block, has it as typed.
-    assert [line[:4] for line in text.splitlines() if "<b>" in line] == ["    "]
+    assert [line[:18] for line in text.splitlines() if "<b>" in line] == ["whichlayer explain"]
+    assert "```sh\nwhichlayer explain" in text
 
 
 def test_markup_and_escape_codes_stay_text_in_the_terminal():

@@ -1,27 +1,41 @@
-"""Runs and trials, as text for people and as files for programs."""
+"""Reports of runs, comparisons and gates.
 
-from whichlayer_app._reports.calibration import calibration_json, render_calibration
-from whichlayer_app._reports.case_tests import CaseResult, case_results, held_to
-from whichlayer_app._reports.comparison import (
+`outline` builds each report once, as blocks, from the sentences in `wording`. `formats` renders an
+outline as text or Markdown and writes the files for programs, and `html` renders it as a page.
+`screens` holds what only the terminal shows.
+"""
+
+from whichlayer_app._reports.formats import (
+    FORMATS,
+    GATE_FORMATS,
     comparison_json,
     comparison_markdown,
     render_change,
     render_comparison,
+    render_gate,
     render_metrics,
+    render_text,
 )
-from whichlayer_app._reports.comparison_words import details, figures, headline
-from whichlayer_app._reports.explanation import render_explanation
-from whichlayer_app._reports.formats import FORMATS
-from whichlayer_app._reports.gate import GATE_FORMATS, render_gate
-from whichlayer_app._reports.judging import estimate_lines
-from whichlayer_app._reports.listing import render_runs
-from whichlayer_app._reports.monitoring import render_tally
-from whichlayer_app._reports.number_formats import money, percent, points, span
-from whichlayer_app._reports.sentences import command_line, rate_figure, resume_command, unfinished
-from whichlayer_app._reports.terminal import WIDEST, Page, command, harmless, labelled, plain
-from whichlayer_app._reports.text import render_text
-from whichlayer_app._reports.topics import render_topics
-from whichlayer_app._reports.traces import render_traces, traces_json
+from whichlayer_app._reports.formats.case_tests import CaseResult, case_results, held_to
+from whichlayer_app._reports.formats.terminal import (
+    WIDEST,
+    Page,
+    command,
+    harmless,
+    labelled,
+    plain,
+)
+from whichlayer_app._reports.screens.calibration import calibration_json, render_calibration
+from whichlayer_app._reports.screens.explanation import render_explanation
+from whichlayer_app._reports.screens.listing import render_runs
+from whichlayer_app._reports.screens.monitoring import render_tally
+from whichlayer_app._reports.screens.topics import render_topics
+from whichlayer_app._reports.screens.traces import render_traces, traces_json
+from whichlayer_app._reports.wording.commands import command_line, resume_command
+from whichlayer_app._reports.wording.comparison import details, figures, headline
+from whichlayer_app._reports.wording.judges import estimate_lines
+from whichlayer_app._reports.wording.numbers import money, percent, points, span
+from whichlayer_app._reports.wording.run import rate_figure, unfinished
 
 __all__ = [
     "FORMATS",

@@ -33,7 +33,7 @@ def test_the_two_newest_runs_are_compared_by_default(demo_home, client):
     parts = ["What differs", "demo-after is worse than demo-before", "Layer at fault", "Metrics"]
     places = [shown.index(part) for part in [*parts, "by scenario", "regressed cases"]]
     assert places == sorted(places)
-    assert re.search("Change in outcome cost rewrite -", shown)
+    assert re.search("Outcome cost rewrite -", shown)
 
 
 def test_regressed_cases_stand_side_by_side_a_page_at_a_time(client):
@@ -41,7 +41,7 @@ def test_regressed_cases_stand_side_by_side_a_page_at_a_time(client):
     response = client.get(f"/compare?base={base.id}&new={new.id}")
     assert "<img" not in response.text
     shown = words(response)
-    assert "Not like for like (golden set)" in shown
+    assert "Not like for like Golden set" in shown
     assert "100 points down" in shown
     assert len(re.findall("Base ✓ .*?We sell apples.*?New ✕ .*?We sell pears", shown)) == 20
     swapped = words(client.get(f"/compare?base={new.id}&new={base.id}&show=improved&page=99"))
@@ -91,6 +91,6 @@ def test_another_verifier_is_named_first_with_the_command_that_levels_it(client,
         base = run_of("We sell apples.", count=2)
     new = run_of("We sell apples.", count=3)
     shown = words(client.get(f"/compare?base={base.id}&new={new.id}"))
-    parts = ["verifier earlier", f"whichlayer score --run {base.id}", "(golden set)", "Metrics"]
-    places = [shown.index(part) for part in parts]
+    parts = ["verifier earlier", f"whichlayer score --run {base.id}", "Golden set", "Metrics"]
+    places = [shown.index(part, shown.index("Not like")) for part in parts]
     assert places == sorted(places)

@@ -21,9 +21,9 @@ def runs():
 @pytest.mark.parametrize("ending", ["", "/report?format=html"])
 def test_a_runs_page_and_file_lead_with_the_range(runs, client, ending):
     old, new = (words(client.get(f"/runs/{run.id}{ending}").text) for run in runs)
-    assert "Pass rate 10% to 70% 1 of 4 graded trials passed; 6 ungraded" in new
-    assert "Answered right 10% to 70%" in new
-    assert "fees 1 /4 6 ungraded 10% to 70% -" in new
+    assert "Pass rate 10% to 70% 1 passed, 3 failed, 6 ungraded" in new
+    assert "Factuality 10% to 70%" in new
+    assert "fees 1 /4 6 10% to 70% -" in new
     assert "rests on few of the trials" in new
     assert "Pass rate 80% 8 of 10" in old
     assert "rests on few" not in old

@@ -53,7 +53,7 @@ def test_runs_of_different_golden_sets_are_not_joined_by_a_line(client):
     for question in "One?", "Two?":
         evaluate(lambda question: "yes", [{"question": question, "must_include": "yes"}])
     page = client.get("/").text
-    assert (page.count('class="reach"'), page.count('class="join"')) == (4, 0)
+    assert (page.count('class="band"'), page.count('class="join"')) == (4, 0)
 
 
 def test_runs_come_twenty_to_a_page_and_an_unfinished_one_has_no_pass_rate(client, store):
@@ -69,7 +69,7 @@ def test_runs_come_twenty_to_a_page_and_an_unfinished_one_has_no_pass_rate(clien
 
 def test_every_count_on_a_run_links_to_that_many_trials(demo_home, client):
     page = client.get("/runs/demo-after").text
-    counts = dict(re.findall(r'href="([^"]*)#cases">(?:<strong>\u2212)?(\d+)<', page))
+    counts = dict(re.findall(r'href="([^"]*)#cases">\u2212?(\d+)<', page))
     kinds = {name for address in counts for name in re.findall(r"[?;](\w+)=", address)}
     assert kinds == {"cause", "pattern", "lacks", "bucket", "outcome", "scenario", "check"}
     for address, count in counts.items():

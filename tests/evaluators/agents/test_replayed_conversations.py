@@ -9,7 +9,7 @@ import pytest
 import whichlayer as wl
 from chats import PROFILE, action
 from judge_server import JudgeServer
-from whichlayer_app._reports.proofs import worths
+from whichlayer_app._reports.wording.run import worth_of_fixes
 from whichlayer_evaluators import evaluate
 from whichlayer_evaluators._cases import read_cases
 from whichlayer_evaluators._decisions.gates import gate
@@ -212,7 +212,7 @@ def test_a_worth_below_fix_first_says_that_it_is_of_another_layer_and_a_gate_bre
     unmade = [REFUND | {"id": "unmade", "follow_ups": []}]
     run = evaluate(refunder(ran), [REFUND, *unmade], confirm=True)
     assert [total.cause for total in run.summary.causes] == ["routing", "tool"]
-    first, second = worths(run.summary)
+    first, second = worth_of_fixes(run.summary)
     assert first.startswith("not measured for routing")
     assert second.startswith("correcting the tool alone cures 1 of 2")
     assert gate(run, GateSettings(rules=["pass_rate >= 1"])).findings[0].layer == "routing"

@@ -1,5 +1,7 @@
 """Templates, and what every page may use in them."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, Protocol
 from urllib.parse import quote, urlencode
@@ -14,9 +16,18 @@ from whichlayer_app._reports.html.labels import (
 )
 from whichlayer_app._reports.html.timeline import timeline_of
 from whichlayer_app._reports.html.turns import shown_turns
-from whichlayer_app._reports.number_formats import duration, money, percent, points, score, span
-from whichlayer_app._reports.sentences import rate_figure, rate_interval
+from whichlayer_app._reports.outline.blocks import at_length, phrases, words_of
+from whichlayer_app._reports.outline.cells import bucket_tone
+from whichlayer_app._reports.outline.comparison import (
+    change_section,
+    difference_blocks,
+    figure_blocks,
+)
+from whichlayer_app._reports.outline.gate import ANSWERS
+from whichlayer_app._reports.wording.numbers import duration, money, percent, points, score, span
+from whichlayer_app._reports.wording.run import rate_figure, rate_interval
 from whichlayer_evaluators._model import counted, shortened
+from whichlayer_evaluators._runs import verdict_of
 
 
 class _HasId(Protocol):
@@ -63,25 +74,19 @@ templates = Environment(
     lstrip_blocks=True,
 )
 templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
-for _filter in (
-    counted,
-    duration,
-    moment,
-    money,
-    percent,
-    points,
-    rate_figure,
-    rate_interval,
-    score,
-    thousands,
-):
-    templates.filters[_filter.__name__] = _filter
-for _function in counted, percent, points, run_url, score, span, timeline_of, trace_url, trial_url:
-    templates.globals[_function.__name__] = _function
-for _wording in actions_of, expectations, label_cells, spelled_arguments:
-    templates.globals[_wording.__name__] = _wording
-templates.globals["shown_turns"] = shown_turns
-templates.globals.update(url=url, shortened=shortened, section=None, logged_in=False)
+_FILTERS: tuple[Callable[..., object], ...] = (
+    *(counted, duration, moment, money, percent, points, score, thousands),
+    *(rate_figure, rate_interval, words_of),
+)
+_FUNCTIONS: tuple[Callable[..., object], ...] = (
+    *(counted, percent, points, score, shortened, span, url, run_url, trace_url, trial_url),
+    *(actions_of, expectations, label_cells, spelled_arguments, shown_turns, timeline_of),
+    *(at_length, bucket_tone, phrases, replace, verdict_of),
+    *(change_section, difference_blocks, figure_blocks),
+)
+templates.filters.update({each.__name__: each for each in _FILTERS})
+templates.globals.update({each.__name__: each for each in _FUNCTIONS})
+templates.globals.update(verdict_answers=ANSWERS, section=None, logged_in=False)
 
 
 def rendered(template: Template, /, **values: Any) -> str:

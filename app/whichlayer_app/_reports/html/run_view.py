@@ -4,28 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from whichlayer_app._reports.html.meanings import BUCKET_MEANINGS, CAUSE_MEANINGS, RATE_MEANINGS
-from whichlayer_app._reports.notes import notes
-from whichlayer_app._reports.proofs import worths
-from whichlayer_app._reports.reliability import brief_reliability
-from whichlayer_app._reports.sentences import (
+from whichlayer_app._reports.outline.run import run_outline
+from whichlayer_app._reports.wording.run import (
     best_first,
-    few_trials,
-    is_ranking,
-    no_cause,
-    origin,
-    resume_command,
-    unfinished,
-    was_measured,
 )
 from whichlayer_evaluators._model import shortened
 from whichlayer_evaluators._runs import Run
-from whichlayer_evaluators._runs.totals import Summary, stages_of
+from whichlayer_evaluators._runs.totals import Summary
 
 LONGEST_SEARCH = 200
-_MOST_SCENARIOS = 30
 _MOST_SCENARIO_CHOICES = 200
-_MOST_FLAKY = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,35 +26,13 @@ class Choice:
 
 
 def run_values(run: Run, filters: Mapping[str, str]) -> dict[str, Any]:
-    summary = run.summary
-    measured = [item for item in summary.checks.items() if was_measured(item[1], summary)]
-    rankings = [
-        (name, check)
-        for name, check in measured
-        if is_ranking(name) and not check.failed and not check.errors
-    ]
     return {
         "run": run,
-        "summary": summary,
-        "origin": origin(run),
-        "unfinished": unfinished(run),
-        "resume": resume_command(run),
-        "no_cause": no_cause(summary),
-        "few_trials": few_trials(summary),
-        "worths": list(worths(summary)),
-        "stages": stages_of(summary),
-        "buckets": best_first(summary),
-        "scenarios": summary.scenarios[:_MOST_SCENARIOS],
-        "checks": [item for item in measured if item not in rankings],
-        "rankings": rankings,
-        "notes": [*notes(run), *brief_reliability(summary)],
-        "flaky": summary.reliability.flaky[:_MOST_FLAKY],
+        "summary": run.summary,
+        "outline": run_outline(run),
         "filters": filters,
-        "choices": _choices(summary, filters),
+        "choices": _choices(run.summary, filters),
         "longest_search": LONGEST_SEARCH,
-        "cause_meanings": CAUSE_MEANINGS,
-        "bucket_meanings": BUCKET_MEANINGS,
-        "rate_meanings": RATE_MEANINGS,
     }
 
 

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from whichlayer_app._reports.html.paging import Paging
 from whichlayer_app._reports.html.render import rendered, templates, url
 from whichlayer_app._reports.html.run_view import run_values
-from whichlayer_app._reports.html.trial_view import STORY_VALUES, Told, tell
+from whichlayer_app._reports.html.trial_view import STORY_VALUES, TrialView, tell
 from whichlayer_evaluators._model import Trial
 from whichlayer_evaluators._runs import Run, find_trials, marks_of, story_of, text_of
 
@@ -35,7 +35,7 @@ def report_file(run: Run) -> str:
         anchor = first_of_case.get(case) if trial is None else anchors.get((case, trial))
         return anchor and f"#{anchor}"
 
-    def found_by(trial: Trial) -> dict[str, str]:
+    def search_attributes(trial: Trial) -> dict[str, str]:
         numbers = (str(marks.setdefault(mark, len(marks))) for mark in marks_of(trial))
         return {"data-marks": " ".join(numbers), "data-text": text_of(trial)}
 
@@ -48,9 +48,9 @@ def report_file(run: Run) -> str:
         script=Markup(script),
         trials=run.trials(),
         paging=Paging(run.summary.trials),
-        stories={anchor: _told(run, *which) for which, anchor in anchors.items()},
+        stories={anchor: _trial_view(run, *which) for which, anchor in anchors.items()},
         marks=marks,
-        found_by=found_by,
+        search_attributes=search_attributes,
         overview_url="#cases",
         cases_url=lambda **filters: url("#cases", **filters),
         story_url=story_url,
@@ -60,14 +60,14 @@ def report_file(run: Run) -> str:
 def _anchors(run: Run) -> dict[tuple[str, int], str]:
     """The trials whose story is told. Anchors are numbered, since a case's id may be any text."""
     anchors: dict[tuple[str, int], str] = {}
-    for which in _worth_telling(run):
+    for which in _by_interest(run):
         anchors.setdefault(which, f"trial-{len(anchors) + 1}")
         if len(anchors) == MOST_STORIES:
             break
     return anchors
 
 
-def _worth_telling(run: Run) -> Iterator[tuple[str, int]]:
+def _by_interest(run: Run) -> Iterator[tuple[str, int]]:
     for first in run.summary.causes[:1]:
         for example in first.example, *(pattern.example for pattern in first.patterns):
             yield example.case, example.trial
@@ -76,7 +76,7 @@ def _worth_telling(run: Run) -> Iterator[tuple[str, int]]:
         yield from ((trial.case, trial.trial) for trial in trials)
 
 
-def _told(run: Run, case: str, trial: int) -> Told:
+def _trial_view(run: Run, case: str, trial: int) -> TrialView:
     story = story_of(run, case, trial)
     # Given an id, a long timeline would link to a server's page.
     return tell(replace(story, trace=story.trace and replace(story.trace, id="")))

@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from whichlayer import Document
-from whichlayer_app._reports.exchange import exchange_rows
-from whichlayer_app._reports.html.meanings import BUCKET_MEANINGS, CAUSE_MEANINGS
 from whichlayer_app._reports.html.turns import ShownTurn, shown_turns
-from whichlayer_app._reports.proofs import proof_rows
+from whichlayer_app._reports.outline.trial import exchange_facts, replay_facts
+from whichlayer_app._reports.wording.meanings import BUCKET_MEANINGS, CAUSE_MEANINGS
 from whichlayer_collector import Step, Trace
 from whichlayer_evaluators import Result, Status
 from whichlayer_evaluators._model import Support, Verdict
@@ -23,8 +22,8 @@ Pieces = list[tuple[str, bool]]
 STORY_VALUES: dict[str, Any] = {
     "cause_meanings": CAUSE_MEANINGS,
     "bucket_meanings": BUCKET_MEANINGS,
-    "exchange_rows": exchange_rows,
-    "proof_rows": proof_rows,
+    "exchange_facts": exchange_facts,
+    "replay_facts": replay_facts,
 }
 
 _MOST_HITS = 10
@@ -49,7 +48,7 @@ class Ranking:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Told:
+class TrialView:
     story: Story
     dropped: tuple[str, ...]
     question: Pieces
@@ -70,7 +69,7 @@ class Told:
     """In a conversation these two, by turn, take the place of `sentences` and `citations`."""
 
 
-def tell(story: Story) -> Told:
+def tell(story: Story) -> TrialView:
     trial, trace = story.trial, story.trace or Trace()
     rewrite, cited = trial.checks.get("rewrite"), trial.checks.get("citations")
     dropped = rewrite.evidence if rewrite and rewrite.status is Status.FAIL else ()
@@ -78,7 +77,7 @@ def tell(story: Story) -> Told:
     turns = shown_turns(trace, _MOST_TURNS, trial.turn, trial.step)
     faithful = trial.checks.get("faithfulness")
     cited = cited if cited and cited.status is Status.FAIL else None
-    return Told(
+    return TrialView(
         story=story,
         dropped=dropped,
         question=marked(story.case.question, dropped),

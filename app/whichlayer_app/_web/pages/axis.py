@@ -1,10 +1,10 @@
-"""The upright axis that all charts share."""
+"""The vertical axis that all charts share."""
 
 import math
 from collections.abc import Callable
 
 _TOP, _BOTTOM = 20, 146
-"""In pixels. Across, places are in percent, so that a chart stretches and its text does not."""
+"""In pixels. Horizontal positions are in percent, so that a chart stretches but not its text."""
 
 
 def rounded_up(value: float) -> float:

@@ -11,7 +11,7 @@ from whichlayer_collector._store import StoreError
 from whichlayer_evaluators import InputError
 
 _TITLES = {404: "Not found", 500: "Something went wrong", 503: "The store cannot be read"}
-_WAYS_BACK = {"/traces": ("/traces", "the traces"), "/review": ("/review", "the queues")}
+_BACK_LINKS = {"/traces": ("/traces", "the traces"), "/review": ("/review", "the queues")}
 _LONGEST_MESSAGE = 4000
 _COMMAND = re.compile(r"`(whichlayer [^`]*)`")
 _PLAIN_WORD = re.compile(r"(?!whichlayer )[a-z]+ ")
@@ -19,10 +19,10 @@ _PLAIN_WORD = re.compile(r"(?!whichlayer )[a-z]+ ")
 
 def add_error_pages(app: FastAPI) -> None:
     for kind in HTTPException, RequestValidationError, InputError, StoreError, Exception:
-        app.add_exception_handler(kind, _explain)
+        app.add_exception_handler(kind, _error_page)
 
 
-def _explain(request: Request, error: Exception) -> Response:
+def _error_page(request: Request, error: Exception) -> Response:
     match error:
         case HTTPException(status_code=404, detail="Not Found"):
             status, message = 404, "There is no page at this address."
@@ -45,7 +45,7 @@ def _explain(request: Request, error: Exception) -> Response:
     if _PLAIN_WORD.match(message):
         message = message[0].upper() + message[1:]
     pieces = _COMMAND.split(message[:_LONGEST_MESSAGE])
-    back = _WAYS_BACK.get(request.url.path.rpartition("/")[0], ("/", "the runs"))
+    back = _BACK_LINKS.get(request.url.path.rpartition("/")[0], ("/", "the runs"))
     reply = page(request, "error.html", status, title=title, pieces=pieces, back=back)
     if isinstance(error, HTTPException):
         reply.headers.update(error.headers or {})

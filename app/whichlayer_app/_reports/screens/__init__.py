@@ -1,0 +1,1 @@
+"""Output that only the terminal has: an explanation, lists, topics and a calibration."""

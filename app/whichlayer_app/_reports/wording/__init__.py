@@ -1,0 +1,1 @@
+"""Sentences and figures as plain strings, for outlines and screens alike."""
