@@ -50,7 +50,8 @@ def check_blocks(summary: Summary) -> Iterator[Section]:
     checks = {name: check for name, check in measured.items() if name not in rankings}
     perfect = _without_a_row(checks)
     on_screen = {name: check for name, check in checks.items() if name not in perfect}
-    short = [*_table("Checks", on_screen), Facts([*_summaries(perfect, rankings)])]
+    short: list[Block] = [*_table("Checks", on_screen)]
+    short.append(Facts([*_summaries(perfect, rankings)]))
     full: list[Block] = [*_table("Checks", checks)]
     if rankings:
         tables = [*_table("Ranking scores", rankings)]
