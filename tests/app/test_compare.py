@@ -11,7 +11,7 @@ from whichlayer_app import _demo
 from whichlayer_app._cli.commands import app
 from whichlayer_evaluators import InputError, Layer, Status, evaluate
 from whichlayer_evaluators._decisions.comparison.shared import on_shared_checks
-from whichlayer_evaluators._runs.scores import CheckScore, Scores, read_report
+from whichlayer_evaluators._runs.scores import CheckScore, ReportedRun, Scores
 
 CASES = [
     {
@@ -93,7 +93,7 @@ def test_a_report_reads_back_as_the_run(encoding):
     run = made("a", 3)
     path = saved(run)
     path.write_text(path.read_text("utf-8"), encoding)
-    assert read_report(path) == replace(Scores.of(run), reference=None)
+    assert ReportedRun(path).scores == replace(Scores.of(run), reference=None)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_a_damaged_report_is_refused(damage, message):
     path = saved(made("a"))
     path.write_text(damage(path.read_text("utf-8")), "utf-8")
     with pytest.raises(InputError, match=message):
-        read_report(path)
+        ReportedRun(path)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,9 @@
 """The compare command."""
 
-from contextlib import nullcontext
 from typing import Annotated
 
 import typer
 
-from whichlayer_app._cli.store import open_store
 from whichlayer_app._cli.streams import emit, show
 
 
@@ -36,20 +34,13 @@ def compare(
     """Compare runs case by case, and split the change by cause."""
     from whichlayer_app._reports import comparison_json, comparison_markdown, render_comparison
     from whichlayer_evaluators import InputError
-    from whichlayer_evaluators._decisions import comparison as _comparison
-    from whichlayer_evaluators._runs.scores import is_report, read_scores
+    from whichlayer_evaluators import compare as compare_runs
 
     if format not in ("text", "json", "md"):
         raise InputError(f"there is no comparison format '{format}'. Give --format text|json|md.")
-    stakes = None
-    if point_worth is not None and switch_cost is not None:
-        stakes = _comparison.Stakes(point_worth, switch_cost)
-    elif point_worth is not None or switch_cost is not None:
-        raise InputError("the break-even needs both --point-worth and --switch-cost.")
-    references = [base, *new]
-    with nullcontext() if all(map(is_report, references)) else open_store() as store:
-        runs = [read_scores(store, reference) for reference in references]
-    found = _comparison.compare(*runs, stakes=stakes, rank_by=rank_by)
+    found = compare_runs(
+        base, *new, rank_by=rank_by, point_worth=point_worth, switch_cost=switch_cost
+    )
     if format == "json":
         emit(comparison_json(found))
     elif format == "md":

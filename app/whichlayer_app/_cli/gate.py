@@ -1,7 +1,8 @@
 """The gate command, and the same gate at the end of run and score."""
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn, TextIO
@@ -10,15 +11,13 @@ import typer
 
 from whichlayer_app._cli.exit_codes import COULD_NOT
 from whichlayer_app._cli.files import format_of, no_stale_pass, write_file
-from whichlayer_app._cli.store import open_store
 from whichlayer_app._cli.streams import emit, show, tell
 
 if TYPE_CHECKING:
     from whichlayer_collector._store import Store
     from whichlayer_evaluators import Case, Run
-    from whichlayer_evaluators._decisions.gates import Gate
-    from whichlayer_evaluators._runs.scores import Scores
-    from whichlayer_evaluators._settings import GateSettings, Settings
+    from whichlayer_evaluators._decisions import PlannedGate
+    from whichlayer_evaluators._settings import Settings
 
 Gated = Annotated[
     bool, typer.Option("--gate", help="Exit as `whichlayer gate` would on the new run.")
@@ -96,16 +95,15 @@ def gate(
 ) -> None:
     """Decide whether a run may ship. Exits 0 if so, 1 if not, and 2 if it cannot tell."""
     from whichlayer_app._reports import GATE_FORMATS, render_gate
-    from whichlayer_evaluators._runs.scores import is_report
-    from whichlayer_evaluators._settings import load_settings
+    from whichlayer_evaluators import gate as gate_run
 
-    with no_stale_pass(output or (), format, run, "the gate is applied"):
+    with no_stale_pass(output or (), format, run, "the gate is applied"), _telling_if_not_kept():
         files = {path: format_of(format, path, GATE_FORMATS) for path in output or ()}
         printed = "text" if files else format_of(format, None, GATE_FORMATS)
-        settings = _settings(
-            load_settings(),
-            rule,
-            baseline,
+        verdict = gate_run(
+            run,
+            rule or (),
+            _only(baseline),
             margin=margin,
             max_drop=max_drop,
             max_errors=max_errors,
@@ -116,10 +114,6 @@ def gate(
             max_missing=max_missing,
             min_kappa=min_kappa,
         )
-        with ExitStack() as stack:
-            stored = not all(map(is_report, filter(None, (run, settings.baseline))))
-            store = stack.enter_context(open_store()) if stored else None
-            verdict = _decide(store, run, settings)
         for path, chosen in files.items():
             write_file(path, GATE_FORMATS[chosen](verdict))
     if printed == "text":
@@ -127,66 +121,33 @@ def gate(
     else:
         emit(GATE_FORMATS[printed](verdict))
         tell(verdict.why)
-    raise typer.Exit(int(verdict.state))
+    raise typer.Exit(verdict.exit_code)
 
 
-def _decide(store: "Store | None", reference: str, settings: "GateSettings") -> "Gate":
-    from whichlayer_collector._store import StoreError
-    from whichlayer_evaluators import InputError, Run
-    from whichlayer_evaluators._decisions import gates
-    from whichlayer_evaluators._runs import find_run, verdict_of, why_outdated
-    from whichlayer_evaluators._runs.scores import is_report, read_report
+def _only(baselines: Sequence[str] | None) -> str | None:
+    from whichlayer_evaluators import InputError
 
-    found: Run | Scores
-    if store is None or is_report(reference):
-        found = read_report(reference, store)
-        id = found.origin.id
-        stored = find_run(store, id) if store is not None and found.origin.is_stored else None
-    else:
-        found = stored = find_run(store, reference)
-        id = found.id
-        if outdated := why_outdated(found, reference):
-            raise InputError(outdated)
-        if store.is_read_only and reference != id:
-            raise InputError(
-                "the store cannot be written, so it may lack a later run that failed to start."
-                f" To gate '{found.name}' all the same, give its id, {id}."
-            )
-    base = None
-    try:
-        if settings.baseline:
-            base = gates.read_baseline(store, settings.baseline, found.name, id)
-        verdict = gates.gate(found, settings, base)
-    except InputError:
-        # It has not passed, so it must not be the next baseline.
-        if stored is not None and verdict_of(stored) is None:
-            with suppress(StoreError):
-                gates.await_verdict(stored)
-        raise
-    # To hold a run to itself is a slip in the command, and says nothing against the run.
-    is_slip = base is not None and base.origin.id == id and verdict.state != gates.State.FAILED
-    if stored is not None and not is_slip:
-        _keep(stored, verdict)
-    return verdict
+    if baselines and baselines[1:]:
+        raise InputError("--baseline is given twice. Keep one.")
+    return baselines[0] if baselines else None
 
 
-def _keep(run: "Run", verdict: "Gate") -> None:
-    """The verdict holds even where the store can only be read."""
-    from whichlayer_collector._store import StoreError
-    from whichlayer_evaluators._decisions.gates import keep_verdict
+@contextmanager
+def _telling_if_not_kept() -> Iterator[None]:
+    from whichlayer_evaluators._decisions import VerdictNotKept
 
-    try:
-        keep_verdict(run, verdict)
-    except StoreError as error:
-        tell(f"warning: the verdict is not kept: {error}")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", VerdictNotKept)
+        yield
+    for warning in caught:
+        tell(f"warning: {warning.message}")
 
 
 @dataclass(frozen=True)
 class Gating:
-    """A gate that waits for a run that is yet to be made."""
+    """The gate at the end of a command that makes a run."""
 
-    settings: "GateSettings"
-    baseline: "Scores | None"
+    planned: "PlannedGate"
 
     @classmethod
     def prepare(
@@ -200,14 +161,10 @@ class Gating:
         *,
         name: str | None,
     ) -> "Gating":
-        """The baseline is read now, so `latest` is a run before this one."""
-        from whichlayer_evaluators._decisions.gates import check_gate, read_baseline
-        from whichlayer_evaluators._scoring import Scorer
+        from whichlayer_evaluators._decisions import PlannedGate
 
-        own = _settings(settings, rules, baseline)
-        base = read_baseline(store, own.baseline, name) if own.baseline else None
-        check_gate(own, base, Scorer(settings).layers, cases, trials)
-        return cls(own, base)
+        base = _only(baseline)
+        return cls(PlannedGate.prepare(settings, store, rules or (), base, cases, trials, name))
 
     def dry_run(self) -> NoReturn:
         tell("Gate cannot tell: a dry run makes no run.")
@@ -215,13 +172,12 @@ class Gating:
 
     def finish(self, run: "Run", results: TextIO) -> NoReturn:
         from whichlayer_app._reports import render_gate
-        from whichlayer_evaluators._decisions import gates
 
-        verdict = gates.gate(run, self.settings, self.baseline)
-        _keep(run, verdict)
+        with _telling_if_not_kept():
+            verdict = self.planned.decide(run)
         show("", results)
         show(render_gate(verdict), results)
-        raise typer.Exit(int(verdict.state))
+        raise typer.Exit(verdict.exit_code)
 
 
 def on_start(gating: Gating | None, then: "Callable[[Run], object]") -> "Callable[[Run], object]":
@@ -234,32 +190,3 @@ def on_start(gating: Gating | None, then: "Callable[[Run], object]") -> "Callabl
         then(run)
 
     return start
-
-
-def _settings(
-    settings: "Settings",
-    rules: Sequence[str] | None,
-    baselines: Sequence[str] | None,
-    **flags: str | None,
-) -> "GateSettings":
-    from pydantic import ValidationError
-
-    from whichlayer_evaluators import InputError
-    from whichlayer_evaluators._runs.scores import is_report
-
-    baseline = settings.gate.baseline
-    if baselines and baselines[1:]:
-        raise InputError("--baseline is given twice. Keep one.")
-    if baselines:
-        (baseline,) = baselines
-    elif baseline and is_report(baseline):
-        baseline = str(settings.root / baseline)
-    given = {name: value for name, value in flags.items() if value is not None}
-    merged = {"rules": (*settings.gate.rules, *(rules or ())), "baseline": baseline}
-    try:
-        return settings.gate.model_validate(dict(settings.gate) | given | merged)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        why = fault["msg"].removeprefix("Value error, ").replace("Input ", "it ")
-        why = "it is empty" if fault["type"] == "string_too_short" else why
-        raise InputError(f"--{str(fault['loc'][0]).replace('_', '-')}: {why}.") from None

@@ -17,13 +17,12 @@ _RUN = typer.Argument(metavar="RUN", help="A run's name or id, or latest.")
 def runs() -> None:
     """List the runs, newest first."""
     from whichlayer_app._reports import render_runs
-    from whichlayer_evaluators._runs import all_runs
+    from whichlayer_evaluators import list_runs
 
-    with open_store() as store:
-        if found := all_runs(store):
-            show(render_runs(found))
-        else:
-            tell("No runs yet. Make one with `whichlayer run` or `whichlayer demo`.")
+    if found := list_runs():
+        show(render_runs(found))
+    else:
+        tell("No runs yet. Make one with `whichlayer run` or `whichlayer demo`.")
 
 
 def report(

@@ -19,6 +19,7 @@ from whichlayer_evaluators._model.case import (
 from whichlayer_evaluators._model.errors import InputError
 from whichlayer_evaluators._model.exchange import Exchange, Listing, trial_span_id
 from whichlayer_evaluators._model.judge_usage import JudgeUsage, by_judge
+from whichlayer_evaluators._model.notebook import html_block, html_table, html_text
 from whichlayer_evaluators._model.outcome import (
     DECIDING,
     DECIDING_IF_FORBIDDEN,
@@ -93,6 +94,9 @@ __all__ = [
     "exceeds",
     "figure",
     "has_labels",
+    "html_block",
+    "html_table",
+    "html_text",
     "in_scope",
     "is_conversation",
     "listed",

@@ -28,7 +28,13 @@ class ToolCall(_Record):
 
 
 class Case(_Record):
-    """A question and its labels. An empty or None field is a label that was not given."""
+    """A question and its labels. An empty or None field is a label that was not given.
+
+    Each field is the golden set's column of that name. Only `question` is required.
+
+    Example:
+        >>> Case(question="What is the late fee?", must_include=["$15"], should_escalate=False)
+    """
 
     id: str = ""
     """Left empty, it becomes a hash of the question, history and inputs when the case is read."""

@@ -11,7 +11,14 @@ Cause = Layer | Literal["unknown"]
 
 
 class Bucket(StrEnum):
-    """In order: a trial goes in the first that fits."""
+    """What happened in a trial. The members are in order: a trial goes in the first that fits.
+
+    `CORRECT`, `ESCALATED` and `LUCKY` pass, `UNGRADED` is unknown, and the rest fail. Each member
+    equals its name in lower case.
+
+    Example:
+        >>> [trial.case for trial in run.trials() if trial.bucket is Bucket.GUESSED]
+    """
 
     VIOLATED = "violated"
     CRASHED = "crashed"

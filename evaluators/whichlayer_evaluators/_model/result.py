@@ -10,7 +10,13 @@ PEOPLE = "people"
 
 
 class Layer(StrEnum):
-    """The parts of an agent, in the order that evidence passes through them."""
+    """The parts of an agent, in the order that evidence passes through them.
+
+    A failed trial's cause is one of them, or "unknown". Each member equals its name in lower case.
+
+    Example:
+        >>> [trial.reason for trial in run.trials() if trial.cause is Layer.RETRIEVAL]
+    """
 
     ROUTING = "routing"
     REWRITE = "rewrite"
@@ -24,6 +30,12 @@ class Layer(StrEnum):
 
 
 class Status(StrEnum):
+    """How a check ended. `SKIP` means that it does not apply, and `ERROR` that it was not measured.
+
+    Example:
+        >>> [name for name, result in trial.checks.items() if result.status is Status.FAIL]
+    """
+
     PASS = "pass"
     FAIL = "fail"
     SKIP = "skip"
@@ -79,7 +91,17 @@ class Opinion:
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """One check's finding. A pass or fail has a score from 0 to 1; a skip or error has none."""
+    """One check's finding. A pass or fail has a score from 0 to 1; a skip or error has none.
+
+    A check of your own returns one, made by `passed`, `failed`, `skipped` or `error`.
+
+    Example:
+        >>> def brief(trace, case):
+        ...     if trace.answer is None:
+        ...         return Result.skipped("there is no answer")
+        ...     return Result.passed() if len(trace.answer) < 500 else Result.failed(0, "too long")
+        >>> evaluate(agent, cases, checks=[brief])
+    """
 
     status: Status
     score: float | None
@@ -125,7 +147,16 @@ class Result:
 
     @classmethod
     def passed(cls, score: float = 1.0, reason: str = "", evidence: Iterable[str] = ()) -> Self:
-        """The rule held."""
+        """Say that the rule held.
+
+        Args:
+            score: From 0 to 1.
+            reason: Why, in the user's terms.
+            evidence: The ids, terms or facts that the reason is about.
+
+        Example:
+            >>> Result.passed(0.9, "9 of 10 sources are recent")
+        """
         if score is False:
             raise ValueError("Result.passed takes a score, not a condition. Return Result.failed")
         return cls(Status.PASS, float(score), reason, _texts(evidence))
@@ -134,17 +165,42 @@ class Result:
     def failed(
         cls, score: float, reason: str, evidence: Iterable[str] = (), *, violation: bool = False
     ) -> Self:
-        """The agent was wrong."""
+        """Say that the agent was wrong.
+
+        Args:
+            score: From 0 to 1.
+            reason: What went wrong, in words that someone can act on.
+            evidence: The ids, terms or facts that the reason is about.
+            violation: It did something forbidden, which no good answer makes up for.
+
+        Example:
+            >>> Result.failed(0, "it gave out a card number", violation=True)
+        """
         return cls(Status.FAIL, float(score), reason, _texts(evidence), violation=violation)
 
     @classmethod
     def skipped(cls, reason: str, *, needs: str | None = None) -> Self:
-        """The check does not apply."""
+        """Say that the check does not apply. The trial counts toward none of its figures.
+
+        Args:
+            reason: Why not.
+            needs: What would turn the check on.
+
+        Example:
+            >>> Result.skipped("the case names no region", needs="a region column")
+        """
         return cls(Status.SKIP, None, reason, needs=needs)
 
     @classmethod
     def error(cls, reason: str) -> Self:
-        """The check applies, but could not be measured."""
+        """Say that the check applies, but could not be measured. That is never a pass.
+
+        Args:
+            reason: What stood in the way.
+
+        Example:
+            >>> Result.error("the price list did not load")
+        """
         return cls(Status.ERROR, None, reason)
 
 

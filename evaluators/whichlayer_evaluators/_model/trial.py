@@ -34,7 +34,22 @@ class KeptTurn:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Trial:
-    """One try at one case, and what the checks made of it. Trials are numbered from 0."""
+    """One try at one case, and what the checks made of it. `Run.trials` gives them.
+
+    Attributes:
+        case: The case's id.
+        trial: Its number among the case's trials, from 0.
+        answer: What the agent said. None if it said nothing.
+        checks: Each check's `Result`, by name.
+        bucket: What happened. `passed` says whether that is a pass.
+        cause: The layer at fault, "unknown", or None where nothing went wrong.
+        reason: Why that cause, or else why that bucket.
+
+    Example:
+        >>> for trial in run.trials():
+        ...     if trial.passed is False:
+        ...         print(trial.case, trial.cause, trial.reason)
+    """
 
     case: str
     trial: int

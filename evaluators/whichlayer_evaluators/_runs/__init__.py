@@ -14,6 +14,15 @@ from whichlayer_evaluators._runs.endpoint_traces import joined, wait_for_spans
 from whichlayer_evaluators._runs.flat_rows import Cell, columns, row
 from whichlayer_evaluators._runs.git import current_commit
 from whichlayer_evaluators._runs.graders import Graded, Grader, Item, grade_of, graded, result_names
+from whichlayer_evaluators._runs.judge_warnings import judge_warnings
+from whichlayer_evaluators._runs.loading import (
+    RunOrName,
+    list_runs,
+    load_run,
+    resolve_run,
+    scores_of_run,
+    store_for,
+)
 from whichlayer_evaluators._runs.peoples_grades import FROM_A_SHEET, given_grades, grades_in_store
 from whichlayer_evaluators._runs.remembered import Remembered
 from whichlayer_evaluators._runs.run import (
@@ -60,6 +69,7 @@ __all__ = [
     "KeptVerdict",
     "Remembered",
     "Run",
+    "RunOrName",
     "Story",
     "all_runs",
     "calibrations_of",
@@ -79,6 +89,9 @@ __all__ = [
     "grades_in_store",
     "joined",
     "judge_options",
+    "judge_warnings",
+    "list_runs",
+    "load_run",
     "marks_of",
     "masked_case",
     "masked_trial",
@@ -88,9 +101,12 @@ __all__ = [
     "reference_of",
     "remember",
     "reported_trace",
+    "resolve_run",
     "result_names",
     "row",
     "score_again_command",
+    "scores_of_run",
+    "store_for",
     "stored_trace",
     "story_of",
     "text_of",

@@ -8,9 +8,19 @@ from typing import TYPE_CHECKING
 from pydantic import TypeAdapter
 
 from whichlayer._content import Masker
-from whichlayer_evaluators._model import Case, InputError, Trial, counted, listed, percentage
+from whichlayer_evaluators._model import (
+    Case,
+    InputError,
+    Trial,
+    counted,
+    html_block,
+    html_text,
+    listed,
+    percentage,
+)
 from whichlayer_evaluators._runs.details import Details
 from whichlayer_evaluators._runs.flat_rows import NUMBER_COLUMNS, columns, row, score_column
+from whichlayer_evaluators._runs.notebook import summary_html
 from whichlayer_evaluators._runs.totals import Summary, summarize
 
 if TYPE_CHECKING:
@@ -23,7 +33,25 @@ SUMMARY = TypeAdapter(Summary)
 
 
 class Run:
-    """The trials of one agent over one golden set. `evaluate` returns one."""
+    """The trials of one agent over one golden set. `evaluate`, `score` and `load_run` return one.
+
+    Attributes:
+        id: Its own, for good.
+        name: What it was called. A later run may take the same name.
+        created_at: When it began.
+
+    Example:
+        >>> run = evaluate(agent, "golden.csv")
+        >>> run.summary.causes[0].cause
+        <Layer.REWRITE: 'rewrite'>
+        >>> [trial.case for trial in run.trials() if trial.passed is False]
+        ['q16', 'q17']
+    """
+
+    _asked_as: str | None = None
+    """The name, id or `latest` that a user found it by. A gate's rules depend on which."""
+    _closer: object = None
+    """Keeps its store open, where the store was opened for it."""
 
     def __init__(self, store: "Store", record: "RunRecord") -> None:
         self._store = store
@@ -61,12 +89,31 @@ class Run:
         return summarize(self.trials(), dict(self._details.layers), self._details.settings.costs)
 
     def trials(self, case: str | None = None) -> Iterator[Trial]:
-        """Stream the trials, or one case's, in the golden set's order."""
+        """Read the trials one at a time, so that a large run takes little memory.
+
+        Args:
+            case: A case's id, for its trials alone.
+
+        Returns:
+            The trials, in the golden set's order.
+
+        Example:
+            >>> next(run.trials("q16")).checks["recall"].score
+            0.0
+        """
         for record in self._store.runs.trials(self.id, case=case):
             yield TRIAL.validate_python(record.data)
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """One row a trial. A skipped or errored score is <NA>, and its status says which."""
+        """Give the trials as a data frame.
+
+        Returns:
+            One row a trial. Each check has a column for its score, its status and its reason.
+            A skipped or errored score is <NA>, and its status says which.
+
+        Example:
+            >>> run.to_pandas().groupby("scenario")["passed"].mean()
+        """
         import pandas
 
         checks = list(self.summary.checks)
@@ -91,8 +138,18 @@ class Run:
         for total in summary.causes:
             example = f"in case {total.example.case}, {total.example.reason}"
             lines.append(f"cause {total.cause}: {counted(total.trials, 'trial')}; {example}")
-        lines.append(f"in full: whichlayer report {self.id}")
+        lines.append(self._whereabouts())
         return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        return html_block(
+            html_text(f"{self.name}: {self._headline()}", bold=True),
+            summary_html(self.summary),
+            html_text(self._whereabouts()),
+        )
+
+    def _whereabouts(self) -> str:
+        return f"in full: whichlayer report {self.id}"
 
     def _headline(self) -> str:
         rate = self.summary.rates["pass_rate"]

@@ -1,5 +1,6 @@
 """The verdict that a run keeps, and which run a gate may mean by a name."""
 
+from itertools import dropwhile
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -44,16 +45,20 @@ def why_outdated(run: Run, reference: str) -> str | None:
     )
 
 
-def find_baseline(store: "Store", reference: str, gated_name: str | None = None) -> Run:
+def find_baseline(
+    store: "Store", reference: str, gated_name: str | None = None, newest: Run | None = None
+) -> Run:
     """The newest run of this name, or of all for `latest`, that is whole and was not stopped.
 
     An id means its run whatever the verdict. So does a name that one run alone has, unless the
-    run to be gated has that name too.
+    run to be gated has that name too. `newest` is what the reference meant when it was looked up,
+    if that was earlier. Runs made since then do not count.
     """
-    newest = find_run(store, reference)
+    newest = newest or find_run(store, reference)
     if reference == newest.id:
         return newest
     runs = [run for run in all_runs(store) if reference in ("latest", run.name)]
+    runs = list(dropwhile(lambda run: run.id != newest.id, runs))
     if len(runs) == 1 and reference not in ("latest", gated_name):
         return newest
     for run in runs:

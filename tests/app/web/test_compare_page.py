@@ -3,7 +3,7 @@ import re
 
 import whichlayer as wl
 from whichlayer_evaluators import evaluate
-from whichlayer_evaluators._decisions.comparison import compare_runs
+from whichlayer_evaluators._decisions import kept_comparison
 from whichlayer_evaluators._runs import find_run
 from whichlayer_evaluators._scoring.verifier import OfflineVerifier
 
@@ -60,7 +60,7 @@ def test_too_few_runs_or_no_shared_case_is_explained(client):
 
 def test_a_comparison_is_kept_until_a_run_is_totalled_again(demo_home, store):
     def compared():
-        return compare_runs(find_run(store, "demo-before"), find_run(store, "demo-after"))
+        return kept_comparison(find_run(store, "demo-before"), find_run(store, "demo-after"))
 
     first = compared()
     assert compared() is first

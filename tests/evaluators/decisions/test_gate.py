@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from gating import gated, scores
-from whichlayer_evaluators import InputError, Layer
+from whichlayer_evaluators import Bucket, InputError, Layer
 
 
 @pytest.mark.parametrize(
@@ -118,6 +118,41 @@ def test_a_margin_excuses_a_drop_and_max_drop_needs_no_significance():
     assert gated("+" * 28 + "-" * 12, base="+" * 40, margin="29%").state == 1
     assert gated("+" * 38 + "--", base="+" * 40, max_drop="5%").state == 0
     assert gated("+" * 38 + "--", base="+" * 40, max_drop="4%").state == 1
+
+
+@pytest.mark.parametrize(
+    ("base", "new", "code"),
+    [
+        ("+" * 10, "+" * 8 + "--", 0),
+        ("+" * 10, "+" * 7 + "---", 2),
+        ("+" * 10, "+" * 5 + "-" * 5, 2),
+        ("+" * 10, "+" * 4 + "-" * 6, 1),
+        ("+" * 16, "+" * 12 + "-" * 4, 2),
+        ("+" * 20, "+" * 16 + "-" * 4, 0),
+        ("+" * 25, "+" * 20 + "-" * 5, 2),
+        (["++++"] * 10, ["++++"] * 8 + ["----"] * 2, 2),
+        # Under a steady pass rate, recall falls on 3 cases of 8, and then on 4.
+        ("+" * 8, "+" * 5 + "lll", 0),
+        ("+" * 8, "+" * 4 + "llll", 2),
+    ],
+)
+def test_a_large_drop_that_is_not_significant_does_not_pass(base, new, code):
+    verdict = gated(new, base=base)
+    assert verdict.exit_code == code
+    assert ("too few cases to tell it from chance" in verdict.why) == (code == 2)
+
+
+@pytest.mark.parametrize("allowance", ["max_drop", "margin"])
+def test_a_large_drop_passes_where_the_user_allows_it(allowance):
+    assert gated("+" * 7 + "---", base="+" * 10, **{allowance: "30%"}).exit_code == 0
+    assert gated("+" * 7 + "---", base="+" * 10, **{allowance: "29%"}).exit_code != 0
+
+
+def test_crashes_are_named_before_the_rate_that_they_lowered():
+    run = scores("+" * 20)
+    crashed = [replace(t, bucket=Bucket.CRASHED, error="OSError") for t in run.trials]
+    verdict = gated(replace(run, trials=crashed), "pass_rate >= 0.8", base=run)
+    assert verdict.why.startswith("Gate failed: crashes within the allowance: 20 of 20 trials")
 
 
 def test_a_baseline_that_cannot_be_compared_cannot_pass():

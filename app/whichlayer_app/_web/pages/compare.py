@@ -12,9 +12,9 @@ from whichlayer_app._reports.html import page_of
 from whichlayer_app._web.pages.request import store_of
 from whichlayer_app._web.pages.responses import page
 from whichlayer_evaluators import InputError
+from whichlayer_evaluators._decisions import kept_comparison
 from whichlayer_evaluators._decisions.comparison import (
     Pair,
-    compare_runs,
     setup_differences,
     side_by_side,
 )
@@ -45,7 +45,7 @@ def compare(
         return page(request, "compare.html", 200, **values, base=None)
     values |= {"base": earlier, "new": later}
     try:
-        comparison = compare_runs(earlier, later)
+        comparison = kept_comparison(earlier, later)
     except InputError as error:
         return page(request, "compare.html", 200, **values, refusal=str(error))
     (pair,) = comparison.pairs

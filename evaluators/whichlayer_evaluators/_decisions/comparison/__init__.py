@@ -4,17 +4,13 @@ from whichlayer_evaluators._decisions.comparison.break_even import Stakes
 from whichlayer_evaluators._decisions.comparison.comparing import compare
 from whichlayer_evaluators._decisions.comparison.records import (
     CaseChange,
-    Comparison,
     MetricChange,
     Pair,
     RateRange,
     Standing,
 )
-from whichlayer_evaluators._decisions.comparison.stored import (
-    compare_runs,
-    setup_differences,
-    side_by_side,
-)
+from whichlayer_evaluators._decisions.comparison.result import Comparison
+from whichlayer_evaluators._decisions.comparison.stored import setup_differences, side_by_side
 
 __all__ = [
     "CaseChange",
@@ -25,7 +21,6 @@ __all__ = [
     "Stakes",
     "Standing",
     "compare",
-    "compare_runs",
     "setup_differences",
     "side_by_side",
 ]

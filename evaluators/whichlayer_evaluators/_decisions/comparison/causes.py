@@ -1,4 +1,4 @@
-"""Laying a change at the door of causes and cases."""
+"""Splits a change in pass rate by cause and by case."""
 
 import math
 from collections.abc import Iterator, Sequence

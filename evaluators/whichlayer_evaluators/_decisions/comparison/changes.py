@@ -6,9 +6,9 @@ from dataclasses import replace
 from whichlayer_evaluators._decisions.comparison.causes import split_by_cause
 from whichlayer_evaluators._decisions.comparison.ranges import ALPHA, with_ranges
 from whichlayer_evaluators._decisions.comparison.records import (
+    Direction,
     MetricChange,
     ScenarioChange,
-    Verdict,
 )
 from whichlayer_evaluators._model import PASSING, Bucket
 from whichlayer_evaluators._runs.scores import Scorecard, Scores
@@ -56,7 +56,7 @@ def corrected(family: Mapping[str, MetricChange | None], times: int = 1) -> dict
     settled = {}
     for name, adjusted in holm({name: change.p for name, change in tested.items()}).items():
         p = min(1.0, adjusted * times)
-        verdict: Verdict = tested[name].verdict if p <= ALPHA else "noise"
+        verdict: Direction = tested[name].verdict if p <= ALPHA else "noise"
         settled[name] = replace(tested[name], p=p, verdict=verdict)
     return settled
 

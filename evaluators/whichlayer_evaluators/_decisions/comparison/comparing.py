@@ -12,7 +12,8 @@ from whichlayer_evaluators._decisions.comparison.causes import (
 from whichlayer_evaluators._decisions.comparison.changes import metric_changes, scenario_changes
 from whichlayer_evaluators._decisions.comparison.differences import differences, too_many_ungraded
 from whichlayer_evaluators._decisions.comparison.ranking import default_metric, rank
-from whichlayer_evaluators._decisions.comparison.records import Comparison, Pair
+from whichlayer_evaluators._decisions.comparison.records import Pair
+from whichlayer_evaluators._decisions.comparison.result import Comparison
 from whichlayer_evaluators._decisions.comparison.shared import on_shared_checks
 from whichlayer_evaluators._decisions.pairing import lined_up, only_cases, shared_cases
 from whichlayer_evaluators._model import InputError, listed

@@ -11,7 +11,7 @@ from whichlayer_evaluators._decisions.comparison.changes import (
     less_is_better,
 )
 from whichlayer_evaluators._decisions.comparison.ranges import range_of
-from whichlayer_evaluators._decisions.comparison.records import Gap, Standing
+from whichlayer_evaluators._decisions.comparison.records import Lead, Standing
 from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._statistics import Grouped, icc, interval
 
@@ -31,7 +31,7 @@ def default_metric(runs: Sequence[Scores]) -> str:
     return "pass_rate"
 
 
-def rank(runs: Sequence[Scores], metric: str) -> tuple[tuple[Standing, ...], tuple[Gap, ...]]:
+def rank(runs: Sequence[Scores], metric: str) -> tuple[tuple[Standing, ...], tuple[Lead, ...]]:
     """The runs are lined up."""
     cases, bounds = _scored_by_all(runs, metric), bounds_of(metric, runs[0])
     values = {run.name: run.values(metric).among(cases) for run in runs}
@@ -45,7 +45,7 @@ def rank(runs: Sequence[Scores], metric: str) -> tuple[tuple[Standing, ...], tup
         str(index): change_in(metric, values[behind], values[ahead], runs[0], bounds)
         for index, (ahead, behind) in enumerate(couples)
     }
-    gaps = (Gap(*couples[int(index)], lead) for index, lead in corrected(family).items())
+    gaps = (Lead(*couples[int(index)], lead) for index, lead in corrected(family).items())
     return tuple(standings), tuple(gaps)
 
 

@@ -8,7 +8,7 @@ from whichlayer_evaluators._model import Bucket, Cause, Layer
 from whichlayer_evaluators._runs.totals import many_ungraded
 from whichlayer_evaluators._statistics import Icc
 
-Verdict = Literal["better", "worse", "noise", "cannot tell"]
+Direction = Literal["better", "worse", "noise", "cannot tell"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +65,7 @@ class MetricChange:
     high: float
     p: float
     """Two-sided, and corrected for the other tests of its family."""
-    verdict: Verdict
+    verdict: Direction
     base_range: RateRange | None = None
     new_range: RateRange | None = None
     """Only a rate has them."""
@@ -133,7 +133,7 @@ class BreakEven:
 class Pair:
     base: str
     new: str
-    verdict: Verdict
+    verdict: Direction
     """That of the pass rate. It cannot tell on an unfinished run, or if ungraded trials decide."""
     metrics: Mapping[str, MetricChange]
     causes: tuple[CausePart, ...]
@@ -167,20 +167,8 @@ class Standing:
 
 
 @dataclass(frozen=True, slots=True)
-class Gap:
+class Lead:
     ahead: str
     behind: str
     lead: MetricChange
     """The run ahead, less the one behind."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Comparison:
-    differences: tuple[Difference, ...]
-    pairs: tuple[Pair, ...]
-    """Each later run against the first."""
-    ranked_by: str
-    ranking: tuple[Standing, ...]
-    """The best first, and of equals the lowest outcome cost."""
-    gaps: tuple[Gap, ...]
-    """Between every two runs of the ranking."""

@@ -1,26 +1,17 @@
-"""Comparing two runs in a store, where their details and trials are at hand."""
+"""What two stored runs record of their agents, and their trials of one case."""
 
 import json
 from typing import NamedTuple
 
-from whichlayer_evaluators._decisions.comparison.comparing import compare
-from whichlayer_evaluators._decisions.comparison.records import CaseChange, Comparison
+from whichlayer_evaluators._decisions.comparison.records import CaseChange
 from whichlayer_evaluators._model import Trial
-from whichlayer_evaluators._runs import Remembered, Run
-from whichlayer_evaluators._runs.scores import Scores
-
-_comparisons = Remembered[Comparison](most=16)
+from whichlayer_evaluators._runs import Run
 
 
 class SetupDifference(NamedTuple):
     what: str
     base: str
     new: str
-
-
-def compare_runs(base: Run, new: Run) -> Comparison:
-    """Worked out once for two finished runs."""
-    return _comparisons.get([base, new], lambda: compare(Scores.of(base), Scores.of(new)))
 
 
 def setup_differences(base: Run, new: Run) -> list[SetupDifference]:

@@ -2,11 +2,7 @@
 
 from whichlayer_evaluators._decisions.gates.applying import case_state
 from whichlayer_evaluators._decisions.gates.deciding import check_gate, gate
-from whichlayer_evaluators._decisions.gates.keeping import (
-    await_verdict,
-    keep_verdict,
-    read_baseline,
-)
+from whichlayer_evaluators._decisions.gates.keeping import await_verdict, keep_verdict
 from whichlayer_evaluators._decisions.gates.records import Finding, Gate, State
 from whichlayer_evaluators._decisions.gates.standing import standing_findings
 
@@ -19,6 +15,5 @@ __all__ = [
     "check_gate",
     "gate",
     "keep_verdict",
-    "read_baseline",
     "standing_findings",
 ]

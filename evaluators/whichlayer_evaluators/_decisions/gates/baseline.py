@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
+from whichlayer_evaluators._decisions.gates.large_drops import is_large
 from whichlayer_evaluators._decisions.gates.records import Finding, State, blamed_layer
 from whichlayer_evaluators._decisions.gates.soundness import too_many_errors, too_ungraded
 from whichlayer_evaluators._decisions.pairing import only_cases, shared_cases
@@ -67,17 +68,17 @@ def baseline_findings(base: Scores, new: Scores, settings: GateSettings) -> Iter
     if not changes:
         yield Finding(_COMPARABLE, State.CANNOT_TELL, "nothing was scored in both runs")
         return
-    yield from _changes(base, new, changes, settings)
     if settings.max_drop is None and not _could_fail(changes):
         why = (
             f"with {counted(max(c.cases for c in changes.values()), 'case')} in common, no drop"
             " could be significant. Add cases, or give --max-drop"
         )
         yield Finding(_COMPARABLE, State.CANNOT_TELL, why)
+    yield from _changes(base, new, changes, settings)
 
 
 def steep_fall(base: Scores, new: Scores) -> Iterator[str]:
-    """In a small golden set, a large drop may not be significant."""
+    """A drop that may well be chance is still worth a word beside a pass."""
     shared = shared_cases([base, new])
     before, now = (only_cases(run, shared).values(_PRIMARY) for run in (base, new))
     change = paired(before, now)
@@ -121,11 +122,20 @@ def _changes(
             return f"more than the {settings.max_drop * 100:g} allowed"
         return None
 
+    def is_in_doubt(name: str) -> bool:
+        """With max_drop, the user has said how large a drop may be."""
+        drop = -changes[name].mean
+        if settings.max_drop is not None or not exceeds(drop, settings.margin or 0):
+            return False
+        scored = base.values(name).shared_with(new.values(name))
+        trials = min(len(values.numbers) for values in scored)
+        return is_large(drop, trials, of_a_check=name != _PRIMARY)
+
     groups: dict[str, list[str]] = {}
     for name in changes:
         groups.setdefault(str(new.layers.get(name, name)), []).append(name)
     for group, names in groups.items():
-        name = min(names, key=lambda name: (not objection(name), changes[name].mean))
+        name = min(names, key=lambda n: (not objection(n), not is_in_doubt(n), changes[n].mean))
         change, why = changes[name], objection(name)
         detail = (
             f"{name} {change.mean * 100:+.1f} points ({change.low * 100:+.1f} to"
@@ -135,6 +145,12 @@ def _changes(
         if why:
             layer = _grown_cause(base, new) if name == _PRIMARY else _blamed(base, new, name)
             yield Finding(requirement, State.FAILED, f"{detail}, {why}", layer)
+        elif is_in_doubt(name):
+            doubt = (
+                "a large drop, and too few cases to tell it from chance. Add cases, or say with"
+                " --max-drop how large a drop may pass"
+            )
+            yield Finding(requirement, State.CANNOT_TELL, f"{detail}, {doubt}")
         else:
             excuse = "within the margin" if name in significant else "not significant"
             if name not in significant and change.high < 0:

@@ -30,10 +30,11 @@ def gate(run: Run | Scores, settings: GateSettings, baseline: Scores | None = No
         why = f"'{scores.name}' {'has no cases' if scores.finished else 'is unfinished'}"
         return Gate(scores.name, against, (Finding("a whole run", State.CANNOT_TELL, why),))
     check_names(rules, scores.layers, scores.scenarios, set(scores.card.case.used()))
-    findings = [apply_rule(rule, scores, settings) for rule in rules]
+    # The verdict gives the first reason. A crash or a violation explains a missed rate, so leads.
+    findings = list(standing_findings(scores, settings, rules, baseline))
+    findings += (apply_rule(rule, scores, settings) for rule in rules)
     if baseline is not None:
         findings += baseline_findings(baseline, scores, settings)
-    findings += standing_findings(scores, settings, rules, baseline)
     # A rule's range allows for every ungraded trial, but a baseline's tests leave them out.
     ranged = baseline is None
     if errors := too_many_errors(scores.card, scores.layers, settings, excuse_ungraded=ranged):

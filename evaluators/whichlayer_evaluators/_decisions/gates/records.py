@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Literal
 
 from whichlayer_evaluators._decisions.regrading import Regrading
-from whichlayer_evaluators._model import counted
+from whichlayer_evaluators._model import counted, html_block, html_table, html_text
 
 
 class State(IntEnum):
@@ -13,6 +14,12 @@ class State(IntEnum):
     PASSED = 0
     FAILED = 1
     CANNOT_TELL = 2
+
+    @property
+    def word(self) -> Literal["passed", "failed", "cannot tell"]:
+        if self is State.PASSED:
+            return "passed"
+        return "failed" if self is State.FAILED else "cannot tell"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,16 +37,37 @@ class Finding:
     """The cases that meet a rule on single cases, though some of their trials fail."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)
 class Gate:
+    """The verdict on a run, as `gate` returns it. It is true only if the run passed.
+
+    Attributes:
+        run: The run's name.
+        baseline: The baseline's name, if there was one.
+        findings: One for each `requirement`, with its `state` (as `exit_code`), its `detail`,
+            and on a failure the `layer` to look at.
+        notes: What else to know, such as cases that the baseline lacks.
+        regrading: Where another verifier graded the baseline, how to grade it again.
+        caveats: What a pass must not be read without, such as a steep rise in cost.
+
+    Example:
+        >>> verdict = gate(run, rules=["pass_rate >= 0.8"])
+        >>> print(verdict.why)
+        Gate failed: pass_rate >= 0.8: it is 0.74 over 50 trials. Layer: rewrite.
+        >>> raise SystemExit(verdict.exit_code)
+    """
+
     run: str
     baseline: str | None
     findings: tuple[Finding, ...]
     notes: tuple[str, ...] = ()
     regrading: Regrading | None = None
-    """Where another verifier graded the baseline."""
     caveats: tuple[str, ...] = ()
-    """What a pass must not be read without, such as a steep rise in cost."""
+
+    @property
+    def exit_code(self) -> int:
+        """That of `whichlayer gate`: 0 if the run passed, 1 if it failed, 2 if it cannot tell."""
+        return int(self.state)
 
     @property
     def state(self) -> State:
@@ -69,6 +97,26 @@ class Gate:
             return f"Gate cannot tell: {reason}"
         layer = next((finding.layer for finding in deciding if finding.layer), None)
         return f"Gate failed: {reason} " + (f"Layer: {layer}." if layer else "No layer is known.")
+
+    def __bool__(self) -> bool:
+        # Any other object is true, so `assert gate(run)` would pass every run.
+        return self.state is State.PASSED
+
+    def __repr__(self) -> str:
+        return f"<Gate on {self.run!r}: {self.state.word}, exit code {self.exit_code}>"
+
+    def __str__(self) -> str:
+        return self.why
+
+    def _repr_html_(self) -> str:
+        rows = ((f.state.word, f.requirement, f.detail, f.layer) for f in self.findings)
+        other = (self.regrading.detail, *self.regrading.commands) if self.regrading else ()
+        caveats = (f"{caveat[0].upper()}{caveat[1:]}." for caveat in self.caveats)
+        return html_block(
+            html_text(self.why, bold=True),
+            html_table(["Result", "Requirement", "Found", "Layer"], rows),
+            *map(html_text, (*other, *caveats, *self.notes)),
+        )
 
 
 def blamed_layer(own: str, cause: str | None) -> str:

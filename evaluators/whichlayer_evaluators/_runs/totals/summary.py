@@ -176,6 +176,22 @@ class Confirmation:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Summary:
+    """A run's totals, as `Run.summary` gives them. A mean is None when nothing went into it.
+
+    Attributes:
+        trials: How many there are.
+        rates: By name, such as "pass_rate". Each has a `mean` over the graded trials, its 95%
+            interval from `low` to `high`, and the range from `at_least` to `at_most` that the
+            ungraded trials leave.
+        checks: By name, each check's `mean` and interval, and its counts of results.
+        causes: What to fix, the costliest first.
+
+    Example:
+        >>> rate = run.summary.rates["pass_rate"]
+        >>> rate.passed, rate.graded, rate.ungraded
+        (37, 50, 0)
+    """
+
     trials: int
     rates: Mapping[str, Rate]
     outcome_cost: OutcomeCost

@@ -3,21 +3,17 @@
 import json
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from whichlayer_evaluators._cases.tables import as_typed
 from whichlayer_evaluators._model import Bucket, InputError, Layer
 from whichlayer_evaluators._runs.details import FIRST_VERIFIER
-from whichlayer_evaluators._runs.run import find_run
 from whichlayer_evaluators._runs.scores.origin import Origin
 from whichlayer_evaluators._runs.scores.scores import Scores
 from whichlayer_evaluators._runs.scores.trial_scores import TrialScores
 from whichlayer_evaluators._runs.verdicts import KeptVerdict
-
-if TYPE_CHECKING:
-    from whichlayer_collector._store import Store
 
 REPORT_FORMAT = 1
 _MOST_BYTES = 2**30
@@ -69,21 +65,8 @@ def is_report(reference: str) -> bool:
     return reference.lower().endswith(".json")
 
 
-def read_scores(store: "Store | None", reference: str) -> Scores:
-    """From a JSON report, or from the run with this name or id."""
-    if store is None or is_report(reference):
-        return read_report(reference, store)
-    try:
-        return Scores.of(find_run(store, reference))
-    except InputError:
-        if not Path(reference).is_file():
-            raise
-    return read_report(reference, store)
-
-
-def read_report(file: Path | str, store: "Store | None" = None) -> Scores:
-    """Read what `report --format json` wrote. `store` is asked whether it has that run."""
-    path = Path(file)
+def load_report(path: Path) -> dict[str, Any]:
+    """Read what `report --format json` wrote."""
     data = _load(path)
     if not isinstance(data, dict) or type(data.get("format")) is not int or "trials" not in data:
         raise InputError(f"{path} is not the JSON report of a run. {_REMEDY}")
@@ -92,18 +75,20 @@ def read_report(file: Path | str, store: "Store | None" = None) -> Scores:
             f"{path} has report format {data['format']}, and this whichlayer reads up to"
             f" {REPORT_FORMAT}. Upgrade whichlayer."
         )
+    return data
+
+
+def scores_in(data: dict[str, Any], file: Path | str) -> Scores:
+    path = Path(file)
     try:
         report = _Report.model_validate(data)
         origin = Origin.model_validate(data)
         settings = _Settings.model_validate(report.settings)
     except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        raise InputError(f"{path} is damaged at {place}: {first['msg']}. {_REMEDY}") from error
+        raise damaged(path, error) from error
     layers = {name: metric.layer for name, metric in report.metrics.items() if metric.layer}
     if fault := _inconsistency(report, layers):
         raise InputError(f"{path} is damaged: {fault}. {_REMEDY}")
-    is_stored = None if store is None else store.runs.find(origin.id) is not None
     return Scores(
         name=report.name,
         finished=report.finished,
@@ -112,7 +97,7 @@ def read_report(file: Path | str, store: "Store | None" = None) -> Scores:
         layers=layers,
         verifier=report.verifier,
         graded_by_people=report.graded_by_people,
-        origin=origin.model_copy(update={"report": as_typed(file), "is_stored": is_stored}),
+        origin=origin.model_copy(update={"report": as_typed(file)}),
         judges=tuple(judge.model for judge in settings.judges),
         prompt_versions={
             name: m.prompt_versions for name, m in report.metrics.items() if m.prompt_versions
@@ -127,6 +112,12 @@ def read_report(file: Path | str, store: "Store | None" = None) -> Scores:
         confirmed=report.confirmation is not None,
         trials=report.trials,
     )
+
+
+def damaged(path: Path, error: ValidationError) -> InputError:
+    first = error.errors()[0]
+    place = ".".join(map(str, first["loc"]))
+    return InputError(f"{path} is damaged at {place}: {first['msg']}. {_REMEDY}")
 
 
 def _load(path: Path) -> object:

@@ -1,0 +1,223 @@
+"""`gate`, for Python and the commands: find the runs, decide, and keep the verdict."""
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+from pydantic import ValidationError
+
+from whichlayer_evaluators._decisions import gates
+from whichlayer_evaluators._decisions.gates import Gate, State
+from whichlayer_evaluators._model import Case, InputError
+from whichlayer_evaluators._runs import (
+    Run,
+    RunOrName,
+    find_baseline,
+    find_run,
+    resolve_run,
+    scores_of_run,
+    store_for,
+    verdict_of,
+    why_outdated,
+)
+from whichlayer_evaluators._runs.scores import ReportedRun, Scores, is_report
+from whichlayer_evaluators._scoring import Scorer
+from whichlayer_evaluators._settings import GateSettings, Settings, load_settings
+
+if TYPE_CHECKING:
+    from whichlayer_collector._store import Store
+
+
+class VerdictNotKept(UserWarning):
+    """The verdict holds, but the store could not be written."""
+
+
+def gate(
+    run: RunOrName = "latest",
+    rules: str | Iterable[str] = (),
+    baseline: RunOrName | None = None,
+    *,
+    margin: float | str | None = None,
+    max_drop: float | str | None = None,
+    max_errors: float | str | None = None,
+    max_crashes: float | str | None = None,
+    max_strays: int | str | None = None,
+    max_unscored: float | str | None = None,
+    max_ungraded: float | str | None = None,
+    max_missing: float | str | None = None,
+    min_kappa: float | str | None = None,
+) -> Gate:
+    """Decide whether a run may ship, as `whichlayer gate` does. A stored run keeps the verdict.
+
+    `[gate]` in the settings applies: `rules` add to its rules, and any other argument replaces
+    its setting. A share is written as 0.05 or "5%". Whatever the rules, a violation, a stray step
+    or too many crashes stop the run.
+
+    Args:
+        run: A `Run`, or anything that `load_run` takes.
+        rules: Such as "recall >= 0.8" or "4 of 5 trials in scenario payouts".
+        baseline: The run that it must not fall below, given in the same way. A name or "latest"
+            passes over runs that did not pass their own gate, also where it went through
+            `load_run`. An id, a report or any other `Run` is taken as it is.
+        margin: A significant drop no larger than this share is let through.
+        max_drop: A drop larger than this share fails, significant or not.
+        max_errors: The number or share of trials in which a check may error. By default, 0.
+        max_crashes: The number or share of trials that may crash. By default, 3%.
+        max_strays: The steps that may run outside every trial. By default, 0.
+        max_unscored: The share of labelled trials that a rule's check may skip. By default, 50%.
+        max_ungraded: The share of trials that may be ungraded. By default, any for a rule and 5%
+            for a baseline.
+        max_missing: The share of the baseline's cases that the run may lack. By default, 10%.
+        min_kappa: The agreement with people that each judge's calibration must show.
+
+    Returns:
+        The verdict. Its `exit_code` is 0 if the run passed, 1 if it failed, and 2 if the gate
+        cannot tell. It is true only if the run passed.
+
+    Raises:
+        InputError: A run cannot be found, a rule cannot be read, or there is nothing to test.
+
+    Example:
+        >>> verdict = gate(run, rules=["recall >= 0.8"], baseline="nightly")
+        >>> assert verdict, verdict.why
+    """
+    project = load_settings()
+    baseline = _baseline_named(project, baseline)
+    allowances = {
+        "margin": margin,
+        "max_drop": max_drop,
+        "max_errors": max_errors,
+        "max_crashes": max_crashes,
+        "max_strays": max_strays,
+        "max_unscored": max_unscored,
+        "max_ungraded": max_ungraded,
+        "max_missing": max_missing,
+        "min_kappa": min_kappa,
+    }
+    settings = _gate_settings(project, rules, allowances)
+    with store_for([run] if baseline is None else [run, baseline]) as store:
+        return _decided(resolve_run(run, store), settings, baseline, store)
+
+
+@dataclass(frozen=True)
+class PlannedGate:
+    """A gate for a run that is yet to be made."""
+
+    settings: GateSettings
+    baseline: Scores | None
+
+    @classmethod
+    def prepare(
+        cls,
+        settings: Settings,
+        store: "Store",
+        rules: Iterable[str],
+        baseline: str | None,
+        cases: Sequence[Case] | None,
+        trials: int | None,
+        name: str | None,
+    ) -> Self:
+        """Refuses a gate that the run could not pass, before the run is paid for.
+
+        The baseline is read now, so `latest` is a run before this one.
+        """
+        named, own = _baseline_named(settings, baseline), _gate_settings(settings, rules, {})
+        base = None
+        if named is not None:
+            base = scores_of_run(_usable(resolve_run(named, store), name), store)
+        gates.check_gate(own, base, Scorer(settings).layers, cases, trials)
+        return cls(own, base)
+
+    def decide(self, run: Run) -> Gate:
+        verdict = gates.gate(run, self.settings, self.baseline)
+        _keep(run, verdict)
+        return verdict
+
+
+def _decided(
+    run: Run, settings: GateSettings, baseline: RunOrName | None, store: "Store | None"
+) -> Gate:
+    from whichlayer_collector._store import StoreError
+
+    gated: Run | Scores
+    if isinstance(run, ReportedRun):
+        gated = scores_of_run(run, store)
+        stored = find_run(store, run.id) if store is not None and gated.origin.is_stored else None
+    else:
+        _require_newest(run)
+        gated = stored = run
+    named = used = None
+    try:
+        if baseline is not None:
+            named = resolve_run(baseline, store)
+            # The gate refuses a run's own self, where going on to an earlier run would be a guess.
+            used = named if named.id == run.id else _usable(named, run.name)
+        verdict = gates.gate(gated, settings, used and scores_of_run(used, store))
+    except InputError:
+        # It has not passed, so it must not be the next baseline.
+        if stored is not None and verdict_of(stored) is None:
+            with suppress(StoreError):
+                gates.await_verdict(stored)
+        raise
+    if named is not None and used is not None and used.id != named.id:
+        note = f"The baseline is run {used.id}. The newer {named.id} has not passed its gate."
+        verdict = replace(verdict, notes=(note, *verdict.notes))
+    # To hold a run to itself is a slip in the command, and says nothing against the run.
+    is_slip = used is not None and used.id == run.id and verdict.state is not State.FAILED
+    if stored is not None and not is_slip:
+        _keep(stored, verdict)
+    return verdict
+
+
+def _require_newest(run: Run) -> None:
+    """A name must not stand for an earlier run, because the last attempt to make one failed."""
+    reference = run._asked_as or run.id
+    if outdated := why_outdated(run, reference):
+        raise InputError(outdated)
+    if run._store.is_read_only and reference != run.id:
+        raise InputError(
+            "the store cannot be written, so it may lack a later run that failed to start."
+            f" To gate '{run.name}' all the same, give its id, {run.id}."
+        )
+
+
+def _usable(baseline: Run, gated_name: str | None) -> Run:
+    if baseline._asked_as is None:
+        return baseline
+    return find_baseline(baseline._store, baseline._asked_as, gated_name, baseline)
+
+
+def _keep(run: Run, verdict: Gate) -> None:
+    from whichlayer_collector._store import StoreError
+
+    try:
+        gates.keep_verdict(run, verdict)
+    except StoreError as error:
+        warnings.warn(f"the verdict is not kept: {error}", VerdictNotKept, stacklevel=4)
+
+
+def _baseline_named(settings: Settings, given: RunOrName | None) -> RunOrName | None:
+    if given == "":
+        raise InputError("--baseline: it is empty.")
+    own = settings.gate.baseline
+    if given is None and own is not None and is_report(own):
+        return os.fspath(settings.root / own)
+    return own if given is None else given
+
+
+def _gate_settings(
+    settings: Settings, rules: str | Iterable[str], allowances: Mapping[str, object]
+) -> GateSettings:
+    given = {name: value for name, value in allowances.items() if value is not None}
+    given["rules"] = (*settings.gate.rules, *([rules] if isinstance(rules, str) else rules))
+    try:
+        return GateSettings.model_validate(dict(settings.gate) | given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        why = fault["msg"].removeprefix("Value error, ").replace("Input ", "it ")
+        name = str(fault["loc"][0])
+        flag = "--rule" if name == "rules" else f"--{name.replace('_', '-')}"
+        raise InputError(f"{name} ({flag}): {why}.") from None
