@@ -155,7 +155,8 @@ def _decided(
             named = resolve_run(baseline, store)
             # The gate refuses a run's own self, where going on to an earlier run would be a guess.
             used = named if named.id == run.id else _usable(named, run.name)
-        verdict = gates.gate(gated, settings, used and scores_of_run(used, store))
+        base = None if used is None else scores_of_run(used, store)
+        verdict = gates.gate(gated, settings, base)
     except InputError:
         # It has not passed, so it must not be the next baseline.
         if stored is not None and verdict_of(stored) is None:
