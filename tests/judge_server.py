@@ -23,13 +23,13 @@ class JudgeServer(ScriptedServer):
     """Plays its script in order, and then repeats the last item. Use it as a context manager.
 
     An item is a Response, the content of a completion, or a function from the request's body to
-    either. `requests` holds the bodies, and `headers` their headers.
+    either. `requests` holds the bodies, and `headers` and `paths` the rest.
     """
 
     def __init__(self, *script):
         super().__init__(*script)
         self.url += "/v1"
-        self.requests, self.headers = [], []
+        self.requests, self.headers, self.paths = [], [], []
         self.most_at_once = self._at_once = 0
         self._lock = threading.Lock()
 
@@ -37,6 +37,7 @@ class JudgeServer(ScriptedServer):
         with self._lock:
             self.requests.append(request.body)
             self.headers.append(request.headers)
+            self.paths.append(request.path)
             item = self.next_item()
             self._at_once += 1
             self.most_at_once = max(self.most_at_once, self._at_once)

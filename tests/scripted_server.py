@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 @dataclass
 class Response:
     body: object
+    """Text, JSON, or an iterator of bytes that are sent as they come."""
     status: int = 200
     headers: dict = field(default_factory=dict)
 
@@ -34,15 +36,17 @@ class ScriptedServer:
                 headers = {name.lower(): value for name, value in self.headers.items()}
                 request = Received(self.path, headers, json.loads(sent) if sent else None)
                 response = owner.respond(request)
-                body = response.body
-                data = (body if isinstance(body, str) else json.dumps(body)).encode()
-                usual = {"Content-Type": "application/json", "Content-Length": len(data)}
+                body, usual = response.body, {"Content-Type": "application/json"}
+                if not isinstance(body, Iterator):
+                    data = (body if isinstance(body, str) else json.dumps(body)).encode()
+                    body, usual["Content-Length"] = [data], len(data)
                 with suppress(ConnectionError):
                     self.send_response(response.status)
                     for name, value in (usual | response.headers).items():
                         self.send_header(name, str(value))
                     self.end_headers()
-                    self.wfile.write(data)
+                    for chunk in body:
+                        self.wfile.write(chunk)
 
             do_GET = do_POST
 

@@ -40,6 +40,14 @@ def _address(url: str) -> str:
     return url
 
 
+def _answer(given: object) -> object:
+    if isinstance(given, str):
+        return _path(given)
+    if given is not True and given is not None:
+        raise ValueError("it should be a path, or true to look in the usual places")
+    return given
+
+
 ReplyPath = Annotated[str, AfterValidator(_path)]
 
 
@@ -50,7 +58,8 @@ class EndpointSettings(Section):
     headers: dict[str, str] = {}
     params: dict[str, JsonValue] = {}
     body: dict[str, JsonValue] | None = None
-    answer: ReplyPath | None = None
+    answer: Annotated[str | Literal[True] | None, BeforeValidator(_answer)] = None
+    """True looks in the usual places. None makes the target search-only."""
     documents: ReplyPath | None = None
     fields: dict[str, ReplyPath] = {}
     """Paths within one result, where the usual keys do not fit."""
@@ -62,6 +71,8 @@ class EndpointSettings(Section):
     retries: int = Field(3, ge=0, le=20)
     resend_turns: bool = False
     """Retry even a request that may have changed something, for an endpoint that allows it."""
+    require_last_event: bool = True
+    """A stream has crashed if it lacks the last event of its format."""
     wait_for_spans: float = Field(0, ge=0, le=600)
 
     @property
@@ -74,10 +85,15 @@ class EndpointSettings(Section):
         yield from self.headers.items()
         yield from _texts_in("", [self.params, self.body])
 
+    @model_validator(mode="before")
+    @classmethod
+    def _answers_unless_it_searches(cls, given: object) -> object:
+        if isinstance(given, dict) and given.get("answer") is given.get("documents") is None:
+            return given | {"answer": True}
+        return given
+
     @model_validator(mode="after")
     def _can_be_asked(self) -> Self:
-        if self.answer is None and self.documents is None:
-            raise ValueError("give answer or documents: the path to it in the reply")
         if self.fields.keys() - {"id", "text", "title", "url", "date", "score"}:
             raise ValueError("fields may name id, text, title, url, date and score")
         if not self.placeholders & {"question", "messages"}:

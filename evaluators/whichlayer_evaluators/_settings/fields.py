@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
+_AZURE_VERSION = re.compile(r"(api-version=[\w.-]{1,30})?")
+
 
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -14,10 +16,10 @@ class Section(BaseModel):
 def checked_url(url: str) -> str:
     """No message here repeats the address, which may hold a secret."""
     parts = urlsplit(url := url.strip())
-    if "@" in parts.netloc or parts.query or parts.fragment:
+    if "@" in parts.netloc or parts.fragment or not _AZURE_VERSION.fullmatch(parts.query):
         raise ValueError(
-            "the address is recorded with each run, so it cannot hold a login or a query."
-            " Keep the key in an environment variable"
+            "the address is recorded with each run, so it cannot hold a login, or a query other"
+            " than api-version. Keep the key in an environment variable"
         )
     try:
         has_host = bool(parts.hostname) and parts.port != 0
@@ -25,7 +27,8 @@ def checked_url(url: str) -> str:
         has_host = False
     if parts.scheme not in ("http", "https") or not has_host or not url.isprintable():
         raise ValueError("it should be an address such as http://127.0.0.1:8080/v1")
-    return url.rstrip("/").removesuffix("/chat/completions")
+    base = url.partition("?")[0].rstrip("/").removesuffix("/chat/completions")
+    return f"{base}?{parts.query}" if parts.query else base
 
 
 def _variable_name(name: str) -> str:

@@ -1,7 +1,13 @@
-"""Paths into a JSON reply. One that matches nothing is told apart from an empty or null match."""
+"""Paths into a JSON reply. One that matches nothing is told apart from an empty or null match.
+
+That is why no library does this. jmespath, python-jsonpath and jsonpath-ng all give [] both for
+`hits[*].ulr` and for an empty `hits`, so a misspelt path would score as a search that found
+nothing. None of them can say what the reply had instead.
+"""
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from pydantic import JsonValue
 
@@ -17,7 +23,8 @@ class NoMatch(Exception):
     """Says what was there in place of the path."""
 
 
-def path_parts(path: str) -> list[Part]:
+@lru_cache(256)
+def path_parts(path: str) -> tuple[Part, ...]:
     rest = path[1:] if path == "$" or path.startswith(("$.", "$[")) else path
     if rest == path and not path.startswith((".", "[")):
         rest = f".{path}"
@@ -28,7 +35,7 @@ def path_parts(path: str) -> list[Part]:
         position, every = found[2], found[3]
         parts.append(int(position) if position else None if every else found[found.lastindex or 1])
         rest = rest[found.end() :]
-    return parts
+    return tuple(parts)
 
 
 def at_path(value: JsonValue, path: str) -> JsonValue:

@@ -114,6 +114,7 @@ def test_a_reply_that_cannot_be_read_is_an_error_not_an_empty_result(lines, repl
         ('answer = "a"\nparams = { u = "{{user}}" }', "needs 'user'"),
         (f'answer = "a"\nheaders = {{ Authorization = "{KEY}" }}', "cannot hold a secret"),
         ('answer = "a"\nbody = { q = "{question}" }', "put {{question}}"),
+        ("answer = false", "targets.v.answer: it should be a path, or true"),
         ('anwser = "a"', "Did you mean 'answer'"),
         ('answer = "a[x"', "targets.v.answer: it should be a path"),
         ('answer = "a"\n[synthesis]\nmodel = "m"\ntemperature = 1', "not a setting"),
@@ -161,9 +162,38 @@ def test_a_401_stops_the_run_and_it_resumes_with_a_new_key(monkeypatch):
 )
 def test_lasting_throttling_is_our_error_and_an_outage_is_theirs(status, bucket, recall):
     with Vendor(fails(status, headers=NOW)) as vendor:
-        (trial,) = trials_of(target(vendor.url, BOTH + "\nretries = 2"), [LABELLED])
+        (trial,) = trials_of(
+            target(vendor.url, BOTH + "\nretries = 2\nresend_turns = true"), [LABELLED]
+        )
     assert (trial.bucket, trial.checks["recall"].status) == (bucket, recall)
     assert (trial.exchange.status, len(vendor.received)) == (status, 3)
+
+
+BROKEN = Response('{"ans', headers={"Content-Length": 99})
+
+
+@pytest.mark.parametrize(
+    ("failure", "lines", "bucket"),
+    [
+        (fails(500, headers=NOW), "", "crashed"),
+        (fails(503, headers=NOW), "", "crashed"),
+        (BROKEN, "", "crashed"),
+        (fails(429, headers=NOW), "", "correct"),
+        (fails(408, headers=NOW), "", "correct"),
+        (fails(503, headers=NOW), "resend_turns = true", "correct"),
+    ],
+)
+def test_a_single_question_is_sent_again_only_if_it_was_turned_away(failure, lines, bucket):
+    with Vendor(failure, RIGHT) as vendor:
+        (trial,) = trials_of(target(vendor.url, f"{BOTH}\n{lines}"))
+    assert (trial.bucket, len(vendor.received)) == (bucket, 1 if bucket == "crashed" else 2)
+    assert bucket == "correct" or "resend_turns = true" in trial.error
+
+
+def test_a_wait_of_over_two_minutes_ends_the_retries():
+    with Vendor(fails(429, headers={"Retry-After": "121"})) as vendor:
+        (trial,) = trials_of(target(vendor.url))
+    assert len(vendor.received) == 1 and "a wait of 121 s" in trial.reason
 
 
 class Clock(threading.Condition):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from whichlayer_collector import Trace, Turn
 from whichlayer_evaluators._agents.endpoints import replies as reading
 from whichlayer_evaluators._agents.endpoints.client import Client, Reply
+from whichlayer_evaluators._agents.endpoints.errors import StreamFailed, Unreadable
 from whichlayer_evaluators._agents.endpoints.synthesis import synthesize
 from whichlayer_evaluators._agents.endpoints.template import Template
 from whichlayer_evaluators._agents.users import User, Users
@@ -98,13 +99,11 @@ class Endpoint:
     def _converse(self, client: Client, case: Case, number: int) -> Conversed:
         user, jar, turns = self._users.of(case, number), CookieJar(), list[Asked]()
         asked = case
-        is_a_task = is_conversation(case) or case.expected_actions is not None
-        may_act = is_a_task and not self._target.resend_turns
         while user.cut_short is None:
             request = self._template.request(
                 case, user.said[-1], user.history, user.conversation_id
             )
-            reply = client.send(request, jar, may_act=may_act)
+            reply = client.send(request, jar)
             turns.append(self._take(client, reply, asked, number))
             if not (is_conversation(case) and self._goes_on(user, turns[-1])):
                 break
@@ -142,25 +141,33 @@ class Endpoint:
         if exchange.fault is None:
             try:
                 asked = self._synthesized(self._read(asked, reply))
-            except reading.Unreadable as error:
-                asked = replace(asked, exchange=replace(exchange, problem=str(error), fault="ours"))
+            except Unreadable as error:
+                failed = replace(exchange, problem=self._said(error), fault="ours")
+                asked = replace(asked, exchange=failed)
+            except StreamFailed as error:
+                failed = replace(exchange, problem=self._said(error), fault="endpoint")
+                asked = replace(asked, exchange=failed)
         if asked.exchange.fault != "ours":
             wait_for_spans(self._store, exchange, self._settings.hints, client.pause)
         return asked
 
+    def _said(self, error: Exception) -> str:
+        return self._template.without_secrets(str(error)).encode(errors="replace").decode()
+
     def _read(self, asked: Asked, reply: Reply) -> Asked:
         target, exchange = self._target, asked.exchange
-        body = reading.parsed(reply.text, self._template.without_secrets)
+        content_type = reply.headers.get("content-type", "")
+        body = reading.Body(reply.text, content_type, target, self._template.without_secrets)
         found: dict[str, object] = {}
         if target.answer is not None:
             is_structured = bool(asked.case.expected_fields)
-            found["answer"] = reading.answer_in(body, target.answer, is_structured=is_structured)
-            if is_structured and isinstance(body, dict):
-                found["fields"] = body
+            found["answer"] = body.answer(target.answer, is_structured=is_structured)
+            if is_structured and isinstance(body.whole, dict):
+                found["fields"] = body.whole
         if target.citations is not None:
             found["citations"] = reading.citations_in(body, target.citations)
         if target.version is not None:
-            exchange = replace(exchange, api_version=reading.version_in(body, target.version))
+            exchange = replace(exchange, api_version=body.version(target.version))
         if target.documents is not None:
             documents = reading.documents_in(body, target.documents, target.fields)
             top = target.top or (_TOP_OF_A_SEARCH if exchange.search_only else None)

@@ -1,32 +1,31 @@
 """Sending one request: paced, retried, and with each failure put down to whoever caused it."""
 
-import random
 import secrets
 import threading
 import time
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from http.cookiejar import CookieJar, DefaultCookiePolicy
-from typing import TYPE_CHECKING, NoReturn
+from itertools import count
+from typing import NoReturn
 
 from opentelemetry import context
 
+from whichlayer_evaluators._agents.endpoints.errors import EndpointStopped
+from whichlayer_evaluators._agents.endpoints.receiving import LARGEST_REPLY, TooLarge, receive
 from whichlayer_evaluators._agents.endpoints.template import Request, Template
-from whichlayer_evaluators._model import Exchange, InputError, counted, shortened, trial_span_id
-from whichlayer_evaluators._scoring.judges.client import complaint_in, retry_after
+from whichlayer_evaluators._model import Exchange, counted, shortened, trial_span_id
+from whichlayer_evaluators._scoring.judges.client import (
+    LONGEST_WAIT,
+    complaint_in,
+    retry_after,
+    with_retries,
+)
 from whichlayer_evaluators._settings import SECRET, EndpointSettings
 
-if TYPE_CHECKING:
-    import httpx
-
-_FIRST_WAIT = 0.5
-_LONGEST_BACKOFF = 30
-_LONGEST_WAIT = 120
-_LARGEST_REPLY = 32 * 2**20
-
-
-class EndpointStopped(InputError):
-    """No further request can succeed, so the run stops with what it has saved."""
+_TURNED_AWAY = (408, 429)
+# Servers close idle connections after 2 s or more. A request sent just then would count as a crash.
+_SECONDS_IDLE = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +35,8 @@ class Reply:
     text: str = ""
     unreachable: bool = False
     transient: bool = False
+    wait: float | None = None
+    """The seconds for which the endpoint asks to be left alone."""
 
 
 class Client:
@@ -52,7 +53,7 @@ class Client:
         self._http = httpx.Client(
             timeout=timeout,
             follow_redirects=False,
-            limits=httpx.Limits(max_connections=None),
+            limits=httpx.Limits(max_connections=None, keepalive_expiry=_SECONDS_IDLE),
             # Its own jar takes no cookie, or one trial would carry on another's session.
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
         )
@@ -75,43 +76,51 @@ class Client:
             if self._changed.wait_for(lambda: self._stopped is not None, seconds):
                 raise EndpointStopped(self._stopped)
 
-    def send(self, request: Request, jar: CookieJar, *, may_act: bool) -> Reply:
-        """`jar` has the trial's cookies, and takes those of the reply.
+    def send(self, request: Request, jar: CookieJar) -> Reply:
+        """`jar` has the trial's cookies, and takes those of the reply."""
+        numbers = count(1)
 
-        A request that `may_act` is sent again only if the endpoint cannot have worked on it.
-        """
-        number = 0
-        while True:
-            number += 1
+        def attempt() -> Reply:
             self._wait_for_turn()
-            reply = self._attempt(request, jar, number)
-            if not reply.transient:
-                return reply
-            was_turned_away = reply.unreachable or reply.exchange.status in (408, 429)
-            if may_act and not was_turned_away and self._settings.retries:
-                problem = f"{reply.exchange.problem}. It may have acted, so it was not asked again"
-                return replace(reply, exchange=replace(reply.exchange, problem=problem))
-            wait = retry_after(reply.headers)
-            if number > self._settings.retries or (wait or 0) > _LONGEST_WAIT:
-                return self._given_up(reply, wait)
-            if wait is None:
-                backoff = min(_FIRST_WAIT * 2 ** (number - 1), _LONGEST_BACKOFF)
-                wait = backoff * random.SystemRandom().uniform(0.75, 1)
-            if reply.exchange.status == 429:
-                # The limit is the account's, so the other trials hold back too.
-                with self._changed:
-                    self._next_start = max(self._next_start, time.monotonic() + wait)
-            else:
-                self.pause(wait)
+            return self._attempt(request, jar, next(numbers))
 
-    def _given_up(self, reply: Reply, wait: float | None) -> Reply:
-        problem = f"{reply.exchange.problem}, after {counted(reply.exchange.requests, 'request')}"
-        if reply.unreachable and not self._has_answered:
-            self._stop(f"cannot be reached ({problem}). Is it running?")
-        if (wait or 0) > _LONGEST_WAIT:
-            problem += f". It asks for a wait of {wait:,.0f} s"
+        reply = with_retries(
+            attempt,
+            self._settings.retries,
+            may_pass=self._may_be_sent_again,
+            wait_asked=lambda reply: reply.wait,
+            pause=self._back_off,
+        )
+        return self._given_up(reply) if reply.transient else reply
+
+    def _may_be_sent_again(self, reply: Reply) -> bool:
+        """The agent behind any request may have written something before it failed."""
+        was_turned_away = reply.unreachable or reply.exchange.status in _TURNED_AWAY
+        return was_turned_away or (reply.transient and self._settings.resend_turns)
+
+    def _back_off(self, reply: Reply, seconds: float) -> None:
         if reply.exchange.status == 429:
-            problem += ". Lower requests_per_second, or raise retries"
+            # The limit is the account's, so the other trials hold back too.
+            with self._changed:
+                self._next_start = max(self._next_start, time.monotonic() + seconds)
+        else:
+            self.pause(seconds)
+
+    def _given_up(self, reply: Reply) -> Reply:
+        problem = reply.exchange.problem or ""
+        if self._may_be_sent_again(reply):
+            problem += f", after {counted(reply.exchange.requests, 'request')}"
+            if reply.unreachable and not self._has_answered:
+                self._stop(f"cannot be reached ({problem}). Is it running?")
+            if (reply.wait or 0) > LONGEST_WAIT:
+                problem += f". It asks for a wait of {reply.wait:,.0f} s"
+            if reply.exchange.status == 429:
+                problem += ". Lower requests_per_second, or raise retries"
+        elif self._settings.retries:
+            problem = (
+                f"{problem.rstrip('.')}. It may have acted, so it was not asked again."
+                " If that is safe, set resend_turns = true"
+            )
         return replace(reply, exchange=replace(reply.exchange, problem=problem))
 
     def _wait_for_turn(self) -> None:
@@ -146,7 +155,12 @@ class Client:
             cookies.set_cookie_header(built)
             with closing(self._http.send(built, stream=True)) as response:
                 cookies.extract_cookies(response)
-                text = _read(response, start + self._timeout)
+                text, held_open = receive(response, start + self._timeout - time.monotonic())
+        except TooLarge:
+            large = f"the reply is over {LARGEST_REPLY >> 20} MiB. Ask for fewer results"
+            return Reply(
+                replace(so_far(), status=response.status_code, problem=large, fault="ours")
+            )
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             failed = replace(so_far(), problem=f"no connection: {self._said(error)}")
             return Reply(replace(failed, fault="endpoint"), unreachable=True, transient=True)
@@ -161,17 +175,20 @@ class Client:
             return Reply(replace(so_far(), problem=broken, fault="endpoint"), transient=True)
         finally:
             context.detach(quiet)
-        exchange = replace(so_far(), status=response.status_code)
-        if text is None:
-            large = f"the reply is over {_LARGEST_REPLY >> 20} MiB. Ask for fewer results"
-            return Reply(replace(exchange, problem=large, fault="ours"))
+        exchange = so_far()
+        exchange = replace(
+            exchange, status=response.status_code, seconds=exchange.seconds - held_open
+        )
         return self._by_status(Reply(exchange, dict(response.headers), text), response.status_code)
 
     def _by_status(self, reply: Reply, status: int) -> Reply:
         if 200 <= status < 300:
             self._has_answered = True
             return reply
-        said = f"HTTP {status}: {self._said(complaint_in(reply.text)) or 'no message'}"
+        hidden = self._template.without_secrets(reply.text)
+        said = f"HTTP {status}: {self._said(complaint_in(hidden)) or 'no message'}"
+        if status == 406:
+            said += '. If it streams, add Accept = "text/event-stream" to its headers'
         if 300 <= status < 400:
             where = self._said(reply.headers.get("location", "").partition("?")[0])
             said = f"HTTP {status}: a redirect to '{where}', which is not followed"
@@ -185,7 +202,8 @@ class Client:
             self._stop(f"is not at that address ({said}). Correct it, and start a new run.")
         theirs = status >= 500
         failed = replace(reply.exchange, problem=said, fault="endpoint" if theirs else "ours")
-        return replace(reply, exchange=failed, transient=theirs or status in (408, 429))
+        transient, wait = theirs or status in _TURNED_AWAY, retry_after(reply.headers, reply.text)
+        return replace(reply, exchange=failed, transient=transient, wait=wait)
 
     @property
     def _has_one_path(self) -> bool:
@@ -198,15 +216,3 @@ class Client:
     def _stop(self, problem: str) -> NoReturn:
         self.halt(f"target '{self._name}' {problem}")
         raise EndpointStopped(self._stopped)
-
-
-def _read(response: "httpx.Response", deadline: float) -> str | None:
-    """None for a reply that is too large. httpx's own time limit is for each read alone."""
-    body = bytearray()
-    for chunk in response.iter_bytes():
-        body += chunk
-        if time.monotonic() > deadline:
-            raise TimeoutError
-        if len(body) > _LARGEST_REPLY:
-            return None
-    return body.decode(response.encoding or "utf-8", errors="replace").removeprefix("\ufeff")

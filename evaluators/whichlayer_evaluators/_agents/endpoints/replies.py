@@ -4,12 +4,17 @@ import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from typing import Literal
 
 from pydantic import JsonValue
 
 from whichlayer import Document
 from whichlayer_collector import Citation
+from whichlayer_evaluators._agents.endpoints.answers import joined, only_answer, usual_places
+from whichlayer_evaluators._agents.endpoints.errors import Unreadable
+from whichlayer_evaluators._agents.endpoints.streams import Stream, events_in
 from whichlayer_evaluators._model import shortened
+from whichlayer_evaluators._scoring.judges.client import complaint_in
 from whichlayer_evaluators._settings import EndpointSettings, NoMatch, at_path, described
 
 _USUAL_KEYS = {
@@ -21,38 +26,98 @@ _USUAL_KEYS = {
     "score": ("score", "_score"),
 }
 _VERSION_HEADERS = ("api-version", "x-api-version")
+_TYPES_OF_TEXT = ("", "text/plain", "text/markdown", "text/event-stream")
 
 
-class Unreadable(Exception):
-    """The reply does not have the shape that the settings describe."""
+class Body:
+    """A reply as JSON, a stream or plain text. All that is taken from it has its secrets hidden."""
 
+    def __init__(
+        self, text: str, content_type: str, target: EndpointSettings, hide: Callable[[str], str]
+    ) -> None:
+        """Raises Unreadable or StreamFailed."""
+        self._hide = hide
+        self._stream: Stream | None = None
+        self.whole: JsonValue = None
+        """None for a stream."""
+        content_type = content_type.partition(";")[0].strip().lower()
+        if (events := events_in(text, content_type)) is not None:
+            self._stream = Stream(events)
+            self._stream.require_whole(needs_end=target.require_last_event)
+            return
+        may_be_text = content_type in _TYPES_OF_TEXT and target.answer in (True, "$")
+        try:
+            self.whole = self._cleaned(json.loads(text))
+        except (ValueError, RecursionError):
+            if not may_be_text:
+                raise Unreadable(f"the reply is not JSON: '{shortened(hide(text))}'") from None
+        if may_be_text and not isinstance(self.whole, dict | list | str):
+            self.whole = self._cleaned(text)
 
-def parsed(text: str, hide: Callable[[str], str]) -> JsonValue:
-    def cleaned(value: JsonValue) -> JsonValue:
+    def answer(self, path: str | Literal[True], *, is_structured: bool) -> str:
+        if path is True:
+            return self._usual_answer(is_structured)
+        found = self._at("answer", path, Stream.answer_at)
+        if is_structured and isinstance(found, dict):
+            return json.dumps(found, ensure_ascii=False)
+        parts = [_text(part) for part in (found if isinstance(found, list) else [found])]
+        if not parts or None in parts:
+            raise Unreadable(f"answer = '{path}' leads to {described(found)}, not to text")
+        return joined(filter(None, parts))
+
+    def rows(self, setting: str, path: str) -> list[JsonValue]:
+        found = self._at(setting, path, Stream.list_at)
+        if not isinstance(found, list):
+            raise Unreadable(f"{setting} = '{path}' leads to {described(found)}, not to a list")
+        return found
+
+    def version(self, path: str) -> str | None:
+        return _text(self._at("version", path, Stream.last_at))
+
+    def _usual_answer(self, is_structured: bool) -> str:
+        if self._stream is not None:
+            return str(self._cleaned(self._stream.usual_answer()))
+        if isinstance(self.whole, str):
+            return self.whole
+        if isinstance(self.whole, dict) and (error := self.whole.get("error")):
+            said = complaint_in(json.dumps(self.whole if error is True else error))
+            raise Unreadable(f"the reply holds an error: {shortened(said, 300)}")
+        if (found := only_answer(usual_places(self.whole))) is not None:
+            return found
+        if is_structured and isinstance(self.whole, dict):
+            return json.dumps(self.whole, ensure_ascii=False)
+        raise Unreadable(
+            f"the reply has no text in a usual place. It is {described(self.whole)}."
+            " Give the path as answer"
+        )
+
+    def _at(
+        self, setting: str, path: str, in_stream: Callable[[Stream, str], JsonValue]
+    ) -> JsonValue:
+        if self._stream is None:
+            return _at(self.whole, setting, path)
+        try:
+            # Only now, since a secret may be split between events.
+            return self._cleaned(in_stream(self._stream, path))
+        except NoMatch as miss:
+            raise _unmatched(setting, path, miss) from None
+        except RecursionError:
+            raise Unreadable(
+                f"{setting} = '{path}' leads to JSON that is nested too deeply"
+            ) from None
+
+    def _cleaned(self, value: JsonValue) -> JsonValue:
         if isinstance(value, str):
-            return hide(value).encode(errors="replace").decode()
+            # JavaScript may split a character between two events, as two halves of a pair.
+            paired = value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            return self._hide(paired)
         if isinstance(value, dict):
-            return {str(cleaned(key)): cleaned(item) for key, item in value.items()}
-        return list(map(cleaned, value)) if isinstance(value, list) else value
-
-    try:
-        return cleaned(json.loads(text))
-    except (ValueError, RecursionError):
-        raise Unreadable(f"the reply is not JSON: '{shortened(hide(text))}'") from None
+            return {str(self._cleaned(key)): self._cleaned(item) for key, item in value.items()}
+        return list(map(self._cleaned, value)) if isinstance(value, list) else value
 
 
-def answer_in(reply: JsonValue, path: str, *, is_structured: bool = False) -> str:
-    found = _at(reply, "answer", path)
-    if is_structured and isinstance(found, dict):
-        return json.dumps(found, ensure_ascii=False)
-    parts = [_text(part) for part in (found if isinstance(found, list) else [found])]
-    if not parts or None in parts:
-        raise Unreadable(f"answer = '{path}' leads to {described(found)}, not to text")
-    return "\n".join(filter(None, parts))
-
-
-def documents_in(reply: JsonValue, path: str, fields: Mapping[str, str]) -> tuple[Document, ...]:
-    rows = _list_at(reply, "documents", path)
+def documents_in(body: Body, path: str, fields: Mapping[str, str]) -> tuple[Document, ...]:
+    rows = body.rows("documents", path)
     columns = {name: _column(rows, name, fields.get(name)) for name in _USUAL_KEYS}
     documents = []
     for rank, row in enumerate(rows):
@@ -74,9 +139,9 @@ def documents_in(reply: JsonValue, path: str, fields: Mapping[str, str]) -> tupl
     return tuple(documents)
 
 
-def citations_in(reply: JsonValue, path: str) -> tuple[Citation, ...]:
+def citations_in(body: Body, path: str) -> tuple[Citation, ...]:
     citations = []
-    for row in _list_at(reply, "citations", path):
+    for row in body.rows("citations", path):
         name = _text(row) or _usual(row, "id") or _usual(row, "url")
         if not name:
             raise Unreadable(
@@ -85,10 +150,6 @@ def citations_in(reply: JsonValue, path: str) -> tuple[Citation, ...]:
             )
         citations.append(Citation(name, _text(row.get("claim")) if isinstance(row, dict) else None))
     return tuple(citations)
-
-
-def version_in(reply: JsonValue, path: str) -> str | None:
-    return _text(_at(reply, "version", path))
 
 
 def version_among(headers: Mapping[str, str], settings: EndpointSettings) -> str | None:
@@ -100,14 +161,11 @@ def _at(reply: JsonValue, setting: str, path: str) -> JsonValue:
     try:
         return at_path(reply, path)
     except NoMatch as miss:
-        raise Unreadable(f"{setting} = '{path}' matches nothing in the reply: {miss}") from None
+        raise _unmatched(setting, path, miss) from None
 
 
-def _list_at(reply: JsonValue, setting: str, path: str) -> list[JsonValue]:
-    found = _at(reply, setting, path)
-    if not isinstance(found, list):
-        raise Unreadable(f"{setting} = '{path}' leads to {described(found)}, not to a list")
-    return found
+def _unmatched(setting: str, path: str, miss: NoMatch) -> Unreadable:
+    return Unreadable(f"{setting} = '{path}' matches nothing in the reply: {miss}")
 
 
 def _column(rows: Sequence[JsonValue], name: str, path: str | None) -> list[str | None]:

@@ -98,7 +98,9 @@ class Template:
         ]
         if pairs:
             url += ("&" if "?" in url else "?") + urlencode(pairs, errors="replace")
-        headers = {"accept": "application/json", "user-agent": "whichlayer"}
+        # Some servers stream only if asked to, and a path is most often one into their JSON.
+        accept = "*/*" if settings.answer is True else "application/json"
+        headers = {"accept": accept, "user-agent": "whichlayer"}
         body = None
         if settings.body is not None:
             body = json.dumps(in_json(settings.body)).encode()

@@ -1,4 +1,7 @@
-"""Delivering notices: in order, and again after a failure."""
+"""Delivering notices: in order, and again after a failure.
+
+Retries are due times in the store, and not a library's loop, so that they outlive the process.
+"""
 
 import hashlib
 import html

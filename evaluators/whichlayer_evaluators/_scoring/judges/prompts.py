@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 
+from whichlayer_evaluators._cases.tables import read_text
 from whichlayer_evaluators._model import InputError
 from whichlayer_evaluators._scoring.judges.delimiters import DATA_RULE
 from whichlayer_evaluators._settings import PromptName, Rubric, Settings
@@ -107,15 +108,11 @@ def _read(name: str, file: str, settings: Settings) -> str:
     path = settings.root / file
     where = f"The file of prompts.{name}, {path},"
     try:
-        with path.open("rb") as stream:
-            data = stream.read(_LARGEST_FILE + 1)
-        if len(data) > _LARGEST_FILE:
-            raise InputError(f"{where} is over {_LARGEST_FILE:,} bytes.")
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        size = path.stat().st_size
     except OSError as error:
         raise InputError(f"{where} cannot be read: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{where} is not UTF-8. Save it as UTF-8.") from error
-    if not text.strip():
+    if size > _LARGEST_FILE:
+        raise InputError(f"{where} is over {_LARGEST_FILE:,} bytes.")
+    if not size or not (text := read_text(path)).strip():
         raise InputError(f"{where} is empty.")
-    return text.replace("\r\n", "\n")
+    return text

@@ -1,14 +1,20 @@
 """Calling a model on any OpenAI-compatible endpoint."""
 
 from whichlayer_evaluators._scoring.judges.client.asking import TYPICAL_REPLY_TOKENS, JudgeClient
+from whichlayer_evaluators._scoring.judges.client.complaints import complaint_in
 from whichlayer_evaluators._scoring.judges.client.errors import JudgeError, JudgeStopped
 from whichlayer_evaluators._scoring.judges.client.metering import metered
 from whichlayer_evaluators._scoring.judges.client.pool import JudgePool, open_judges
-from whichlayer_evaluators._scoring.judges.client.wire import complaint_in, retry_after
+from whichlayer_evaluators._scoring.judges.client.retries import (
+    LONGEST_WAIT,
+    retry_after,
+    with_retries,
+)
 
 Judge = JudgeClient
 
 __all__ = [
+    "LONGEST_WAIT",
     "TYPICAL_REPLY_TOKENS",
     "Judge",
     "JudgeClient",
@@ -19,4 +25,5 @@ __all__ = [
     "metered",
     "open_judges",
     "retry_after",
+    "with_retries",
 ]

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from whichlayer_evaluators._model import JudgeUsage, shortened
 from whichlayer_evaluators._scoring.judges.client.cache import Cache, Entry, key_of
-from whichlayer_evaluators._scoring.judges.client.endpoint import Endpoint
+from whichlayer_evaluators._scoring.judges.client.chat_model import ChatModel
 from whichlayer_evaluators._scoring.judges.client.errors import JudgeError
 from whichlayer_evaluators._scoring.judges.client.limits import CallLimits
 from whichlayer_evaluators._scoring.judges.client.metering import record
@@ -35,12 +35,12 @@ class JudgeClient:
     """Safe to use from several threads."""
 
     def __init__(
-        self, settings: JudgeSettings, endpoint: Endpoint, limits: CallLimits, cache: Cache | None
+        self, settings: JudgeSettings, chat: ChatModel, limits: CallLimits, cache: Cache | None
     ) -> None:
         self.name, self.model = settings.label, settings.model
         self.weight, self.repeats = settings.weight, settings.repeats
-        self.url = endpoint.url
-        self.settings, self._endpoint, self.limits = settings, endpoint, limits
+        self.url = chat.url
+        self.settings, self._chat, self.limits = settings, chat, limits
         self._cache = cache
 
     def ask(
@@ -79,7 +79,7 @@ class JudgeClient:
                     record(JudgeUsage(judge=self.name, cached=1, adjustments=entry.adjustments))
                     return known
             text = self._sound_text(messages, schema, read)
-            adjustments = tuple(sorted(self._endpoint.adjustments))
+            adjustments = tuple(sorted(self._chat.adjustments))
             self._cache.put(key, Entry(text=text, adjustments=adjustments))
         return read(text)
 
@@ -90,10 +90,13 @@ class JudgeClient:
     def _sound_text(self, messages: Messages, schema: Schema, read: Callable[[str], object]) -> str:
         room, repaired = self.settings.max_tokens, False
         while True:
-            got = self._endpoint.complete(messages, schema, room)
+            got = self._chat.complete(messages, schema, room)
             if got.refusal is not None:
                 raise JudgeError("refused", shortened(got.refusal, 200), got.refusal)
             _require_whole_prompt(messages, got.input_tokens)
+            if got.cut and got.room < room:
+                why = f"cut off at {got.room:,} tokens, and the server refused to give more"
+                raise JudgeError("truncated", why, got.text)
             if got.cut and room > self.settings.max_tokens:
                 remedy = "Raise max_tokens under [[judges]]"
                 raise JudgeError("truncated", f"cut off at {room:,} tokens. {remedy}", got.text)
@@ -123,7 +126,7 @@ class DryRunClient(JudgeClient):
     def _sound_text(self, messages: Messages, schema: Schema, read: Callable[[str], object]) -> str:
         sent = sum(len(each["content"].encode()) for each in messages) // _BYTES_A_TOKEN
         received = min(TYPICAL_REPLY_TOKENS, self.settings.max_tokens)
-        cost = self._endpoint.cost(sent, received)
+        cost = self._chat.cost(sent, received)
         record(
             JudgeUsage(
                 judge=self.name, calls=1, input_tokens=sent, output_tokens=received, cost=cost

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from whichlayer._export import home
 from whichlayer_evaluators._scoring.judges.client.asking import DryRunClient, JudgeClient
 from whichlayer_evaluators._scoring.judges.client.cache import Cache
-from whichlayer_evaluators._scoring.judges.client.endpoint import Endpoint
+from whichlayer_evaluators._scoring.judges.client.chat_model import ChatModel
 from whichlayer_evaluators._scoring.judges.client.limits import CallLimits
 from whichlayer_evaluators._settings import JudgeSettings, Settings
 
@@ -29,11 +29,11 @@ class JudgePool:
         """The same one each time. InputError for a judge that is sure to fail."""
         with self._opening:
             if judge not in self._clients:
-                endpoint = Endpoint(judge, self._prices, self._limits, self._capped)
+                chat = ChatModel(judge, self._prices, self._limits, self._capped)
                 if not self._dry_run:
-                    endpoint.check()
+                    chat.check()
                 kind = DryRunClient if self._dry_run else JudgeClient
-                self._clients[judge] = kind(judge, endpoint, self._limits, self._cache)
+                self._clients[judge] = kind(judge, chat, self._limits, self._cache)
             return self._clients[judge]
 
 

@@ -2,15 +2,18 @@
 
 import json
 import re
-import time
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
+from whichlayer_evaluators._scoring.judges.client.complaints import (
+    TOO_MUCH_ROOM,
+    Meaning,
+    complaint_in,
+    meaning_of,
+)
 from whichlayer_evaluators._scoring.judges.client.replies import encodable
 
 Messages = Sequence[Mapping[str, str]]
@@ -19,11 +22,11 @@ Schema = Mapping[str, Any] | None
 
 NO_TEMPERATURE = "no temperature"
 OTHER_TOKEN_LIMIT = "max_completion_tokens"
+LESS_ROOM = "lower max_tokens"
 NO_SCHEMA = "no JSON schema"
 NO_FORMAT = "no response_format"
 
 _NAMES_FORMAT = re.compile(r"response_format|json_schema|json_object|structured output", re.I)
-_TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long", re.I)
 
 
 def parameters(
@@ -43,47 +46,17 @@ def parameters(
     return made
 
 
-def is_too_long(complaint: str) -> bool:
-    return bool(_TOO_LONG.search(complaint))
-
-
 def adjustment_for(complaint: str, made: Collection[str]) -> str | None:
     """The next change that might satisfy a server, judged by the parameter that it names."""
-    if is_too_long(complaint):
-        return None
     about_format = _NAMES_FORMAT.search(complaint)
     remedies = {
         NO_TEMPERATURE: "temperature" in complaint.lower(),
         # A complaint about its size is no reason to use a name that some servers ignore.
-        OTHER_TOKEN_LIMIT: "max_tokens" in complaint and "too large" not in complaint,
+        OTHER_TOKEN_LIMIT: "max_tokens" in complaint and not TOO_MUCH_ROOM.search(complaint),
         NO_SCHEMA: about_format,
         NO_FORMAT: about_format,
     }
     return next((name for name, fits in remedies.items() if fits and name not in made), None)
-
-
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The seconds that a server asks for, which it may give as a date."""
-    with suppress(KeyError, ValueError):
-        return max(0.0, float(headers["retry-after-ms"]) / 1000)
-    with suppress(KeyError, ValueError):
-        return max(0.0, float(headers["retry-after"]))
-    with suppress(KeyError, ValueError, OverflowError):
-        return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
-    return None
-
-
-def complaint_in(body: str) -> str:
-    """An error's message, with the code and the parameter that it names."""
-    with suppress(ValueError, RecursionError, AttributeError):
-        whole = json.loads(body)
-        error = whole.get("error", whole)
-        if isinstance(error, str):
-            return error
-        labels = dict.fromkeys(str(error[k]) for k in ("param", "code", "type") if error.get(k))
-        if error.get("message"):
-            return str(error["message"]) + (f" ({', '.join(labels)})" if labels else "")
-    return body
 
 
 class _Part(BaseModel):
@@ -97,7 +70,8 @@ class _Message(BaseModel):
 
 
 class _Choice(BaseModel):
-    message: _Message
+    message: _Message | None = None
+    """Gemini sends none for a reply that it filtered or that ran out of room."""
     finish_reason: str | None = None
 
 
@@ -117,20 +91,29 @@ class Completion:
     text: str
     refusal: str | None
     cut: bool
+    room: int
+    """The `max_tokens` of its request."""
     input_tokens: int | None
     output_tokens: int | None
 
 
-def completion_in(body: str) -> Completion | None:
+def completion_in(status: int, body: str, room: int) -> Completion | None:
+    if status != 200:
+        # A model whose thinking takes all the room may answer 400, in place of an empty reply.
+        ran_out = meaning_of(complaint_in(body)) is Meaning.RAN_OUT_OF_ROOM
+        return Completion("", None, True, room, None, None) if ran_out else None
     try:
         read = _Body.model_validate(json.loads(body))
     except (ValidationError, ValueError, RecursionError):
         return None
     choice, usage = read.choices[0], read.usage or _Usage()
-    text = choice.message.content or ""
+    message, finish = choice.message or _Message(), choice.finish_reason or ""
+    if choice.message is None and not finish:
+        return None
+    text = message.content or ""
     if not isinstance(text, str):
         text = "".join(part.text for part in text if part.type == "text")
-    filtered = "stopped by a content filter" if choice.finish_reason == "content_filter" else ""
+    filtered = "stopped by a content filter" if finish.startswith("content_filter") else ""
     # No prompt has 0 tokens: that is a server which does not count.
     sent, received = (
         usage.prompt_tokens or None,
@@ -139,5 +122,5 @@ def completion_in(body: str) -> Completion | None:
     if sent and received is not None:
         # Some providers bill thinking that they count only in the total.
         received = max(received, (usage.total_tokens or 0) - sent)
-    refusal = encodable(choice.message.refusal or filtered) or None
-    return Completion(encodable(text), refusal, choice.finish_reason == "length", sent, received)
+    refusal = encodable(message.refusal or filtered) or None
+    return Completion(encodable(text), refusal, finish == "length", room, sent, received)
