@@ -2,6 +2,7 @@
 
 import html
 import re
+from types import SimpleNamespace
 from typing import get_args
 
 import pytest
@@ -13,6 +14,7 @@ from whichlayer_app._reports.formats.markdown import markdown
 from whichlayer_app._reports.formats.text import text_page
 from whichlayer_app._reports.html import templates
 from whichlayer_app._reports.outline import blocks as block
+from whichlayer_app._reports.wording.comparison import parts_by_cause
 from whichlayer_evaluators._decisions.gates import await_verdict, gate, keep_verdict
 from whichlayer_evaluators._settings import GateSettings
 
@@ -100,3 +102,10 @@ def test_a_gated_runs_report_starts_with_its_verdict(rules, answer, reason):
         assert reason in before_the_figures
         if answer == "Don't ship":
             assert all(rule in before_the_figures for rule in rules)
+
+
+def test_the_parts_of_a_change_are_rounded_so_that_they_sum_to_it():
+    thirds = [SimpleNamespace(pass_rate=-1 / 30, outcome_cost=1 / 3)] * 3
+    passes, costs = parts_by_cause(SimpleNamespace(metrics={}, causes=thirds))
+    assert sorted(passes) == ["-3.3", "-3.3", "-3.4"]
+    assert sorted(costs) == ["+0.33", "+0.33", "+0.34"]

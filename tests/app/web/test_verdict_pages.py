@@ -4,7 +4,7 @@ import html
 import re
 
 from whichlayer_evaluators import evaluate
-from whichlayer_evaluators._decisions.gates import gate, keep_verdict
+from whichlayer_evaluators._decisions.gates import Finding, Gate, State, gate, keep_verdict
 from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._settings import GateSettings
 
@@ -27,7 +27,7 @@ def test_each_miss_links_to_the_trials_behind_it(client):
         "wrong <= 0": 4,
         "correct >= 1": 5,
         "correctness >= 0.9": 4,
-        "failed.correctness <= 0 in case q3": 1,
+        "failed.correctness <= 0": 4,
         "seconds <= 0": None,
     }
     base, run = evaluate(lambda question: "yes", CASES), evaluate(agent, CASES)
@@ -42,3 +42,14 @@ def test_each_miss_links_to_the_trials_behind_it(client):
         found[html.unescape(name)] = count and int(count[1])
     assert {name: found[name] for name in behind} == behind
     assert client.get("/").text.count("Don&#39;t ship") == 1
+
+
+def test_a_miss_by_one_case_links_to_its_trial_and_a_long_list_is_cut(client):
+    run = evaluate(agent, CASES)
+    missed = ["case q1", "wrong <= 0 in case q3", *(f"case other{n}" for n in range(500))]
+    keep_verdict(run, Gate(run.name, None, tuple(Finding(m, State.FAILED, "no") for m in missed)))
+    card = client.get(f"/runs/{run.id}").text.partition('class="stats"')[0]
+    cases = re.findall(r'trial\?case=(\w+)"', card)
+    assert (cases[:2], len(cases)) == (["q1", "q3"], 20)
+    assert "502 requirements missed" in card
+    assert "And 482 more" in card

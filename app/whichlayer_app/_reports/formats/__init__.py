@@ -61,8 +61,9 @@ FORMATS: _Writers[Run] = {
 GATE_FORMATS: _Writers[Gate] = {**_rendering(gate_outline), "junit": gate_junit}
 
 
-def render_text(run: Run) -> Page:
-    return text_page(run_outline(run))
+def render_text(run: Run, *, pending: bool = False) -> Page:
+    """A command that makes a gated run prints this first, and then the gate's own verdict."""
+    return text_page(run_outline(run, pending=pending))
 
 
 def render_gate(gate: Gate) -> Page:

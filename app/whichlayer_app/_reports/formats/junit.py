@@ -11,9 +11,9 @@ from whichlayer_app._reports.formats.case_tests import case_results
 from whichlayer_app._reports.formats.terminal import harmless
 from whichlayer_app._reports.wording import gate as say
 from whichlayer_app._reports.wording.run import unfinished
-from whichlayer_evaluators._decisions.gates import Gate, State, standing_findings
-from whichlayer_evaluators._runs import Run, verdict_of
-from whichlayer_evaluators._runs.scores import Scores
+from whichlayer_evaluators._decisions.gates import Gate, State
+from whichlayer_evaluators._decisions.gates.case_verdicts import findings_beyond_cases
+from whichlayer_evaluators._runs import Run
 
 # With what `harmless` writes out, these are all the characters that XML 1.0 cannot hold.
 _NOT_XML = re.compile("[\ufffe\uffff]")
@@ -51,21 +51,9 @@ def junit_report(run: Run) -> Iterator[str]:
     if problem := unfinished(run) or (None if entries else "This run has no trials."):
         entries.append(Entry("whichlayer", "the run is complete", State.CANNOT_TELL, problem))
     else:
-        entries += _objections(run, all(entry.state is State.PASSED for entry in entries))
+        others = findings_beyond_cases(run, all(each.state is State.PASSED for each in entries))
+        entries += (Entry("whichlayer", f.requirement, f.state, f.detail) for f in others)
     return _document(run.name, entries)
-
-
-def _objections(run: Run, all_passed: bool) -> Iterator[Entry]:
-    """What stops a gate and shows in no case. A violation or a crash has failed its own."""
-    verdict = verdict_of(run)
-    if verdict is not None and verdict.state == "passed":
-        return
-    findings = standing_findings(Scores.of(run), run._details.settings.gate)
-    doubts = [finding for finding in findings if finding.state is State.CANNOT_TELL]
-    yield from (Entry("whichlayer", each.requirement, each.state, each.detail) for each in doubts)
-    if verdict is not None and all_passed and not doubts:
-        state = State.FAILED if verdict.state == "failed" else State.CANNOT_TELL
-        yield Entry("whichlayer", "the gate", state, verdict.why or "The gate was never applied.")
 
 
 def gate_junit(gate: Gate) -> Iterator[str]:

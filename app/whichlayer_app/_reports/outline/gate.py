@@ -10,6 +10,7 @@ from whichlayer_app._reports.outline.blocks import (
     Command,
     Facts,
     Line,
+    OneTrial,
     Outline,
     Paragraph,
     Phrase,
@@ -24,6 +25,8 @@ from whichlayer_evaluators._decisions.gates.missed_trials import trials_behind
 from whichlayer_evaluators._model import counted
 from whichlayer_evaluators._runs import Run, verdict_of
 
+# Under pytest each case is a requirement.
+_MOST_MISSES = 20
 _RESULTS = {
     State.PASSED: Phrase("passed", "good", "badge"),
     State.FAILED: Phrase("FAILED", "bad", "badge"),
@@ -55,9 +58,9 @@ def gate_outline(gate: Gate) -> Outline:
     return [Section(f"{say.title(gate)}: {result.text}", blocks, tone=result.tone)]
 
 
-def verdict_blocks(run: Run) -> Iterator[Callout]:
+def verdict_blocks(run: Run, pending: bool = True) -> Iterator[Callout]:
     """Nothing for a run that was never gated."""
-    if (verdict := verdict_of(run)) is None:
+    if (verdict := verdict_of(run)) is None or (verdict.state == "pending" and not pending):
         return
     about = {
         "passed": "every requirement is met",
@@ -68,15 +71,19 @@ def verdict_blocks(run: Run) -> Iterator[Callout]:
     if verdict.baseline:
         about += f", against {verdict.baseline}"
     blocks: list[Block | ByLength] = [Paragraph(verdict.why)] if verdict.why else []
-    if missed := verdict.missed:
+    if missed := verdict.missed[:_MOST_MISSES]:
         columns = Column("Result"), Column("Requirement", "name"), Column("", "html")
         rows: list[list[Line]] = [[_RESULTS[State.FAILED], m, _link(m, run)] for m in missed]
         # The reason names the first.
         short = [Facts([("Missed", "; ".join(missed))])] if missed[1:] else []
         blocks.append(ByLength(short=short, full=[Table("Requirements", columns, rows)]))
+    if more := verdict.missed[_MOST_MISSES:]:
+        blocks.append(Paragraph(f"And {len(more):,} more, which the JSON report lists.", "muted"))
     yield Callout("Verdict", Phrase(*ANSWERS[verdict.state]), about, blocks)
 
 
 def _link(requirement: str, run: Run) -> Line:
-    filters = trials_behind(requirement, run.summary)
-    return Phrase("See the trials", link=Trials(filters)) if filters else ""
+    if not (filters := trials_behind(requirement, run.summary)):
+        return ""
+    link = OneTrial(filters["case"]) if "case" in filters else Trials(filters)
+    return Phrase("See the trials", link=link)

@@ -39,14 +39,15 @@ from whichlayer_evaluators._runs.totals import Rate, Summary
 _MOST_FLAKY = 30
 
 
-def run_outline(run: Run) -> Outline:
+def run_outline(run: Run, *, pending: bool = True) -> Outline:
+    """`pending` is whether to say so when the run still waits for its gate."""
     summary = run.summary
     title = Title("Run", run.name, say.origin(run), [*unfinished_blocks(run)])
     if not summary.trials:
-        return [title, *verdict_blocks(run)]
+        return [title, *verdict_blocks(run, pending)]
     return [
         title,
-        *verdict_blocks(run),
+        *verdict_blocks(run, pending),
         _figures(summary),
         ByLength(full=[*_ungraded(summary)]),
         *cause_blocks(run),

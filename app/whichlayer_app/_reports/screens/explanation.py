@@ -17,12 +17,13 @@ from whichlayer_app._reports.screens.opinions import opinion_rows
 from whichlayer_app._reports.screens.steps import Row, arguments_text, step_rows
 from whichlayer_app._reports.wording.judges import judge_usage
 from whichlayer_app._reports.wording.numbers import duration, money, score
-from whichlayer_app._reports.wording.run import is_ranking, ranking_scores
+from whichlayer_app._reports.wording.run import ranking_scores
 from whichlayer_collector import Trace
 from whichlayer_evaluators import Case, Status
 from whichlayer_evaluators._cases import question_key
 from whichlayer_evaluators._model import Support, Trial, Verdict, counted, listed, shortened
 from whichlayer_evaluators._runs import Run, Story, story_of
+from whichlayer_evaluators._runs.totals.measured import is_ranking
 
 _MARGIN = 11
 _MOST_NAMED = 4

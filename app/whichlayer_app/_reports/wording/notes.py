@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from whichlayer_app._reports.wording.commands import command_line
 from whichlayer_app._reports.wording.judges import judge_usage, who_decided
 from whichlayer_app._reports.wording.numbers import duration, money
-from whichlayer_app._reports.wording.run import is_ranking, was_measured
 from whichlayer_evaluators._model import counted, listed, shortened
 from whichlayer_evaluators._runs import Run, reference_of
 from whichlayer_evaluators._runs.totals import Amount, Example, Summary
+from whichlayer_evaluators._runs.totals.measured import is_ranking, people_could_grade, was_measured
 
 Note = tuple[str, str]
 
@@ -25,7 +25,7 @@ def notes(run: Run) -> Iterator[Note]:
         of_all = f"{unreviewed:,} of {counted(run._details.cases, 'case')}"
         yield "Cases", f"{of_all} unreviewed: these figures rest on labels that nobody has checked."
     yield from _ungraded(summary)
-    if run.finished and _awaits_people(summary):
+    if run.finished and people_could_grade(summary):
         yield "Ungraded", f"People can settle them: {command_line('grade', reference_of(run))}"
     if unmatched := run._details.unmatched_traces:
         reasons = ", ".join(f"{count:,} {why}" for why, count in unmatched.items())
@@ -149,14 +149,6 @@ def _ungraded(summary: Summary) -> Iterator[Note]:
     for group in summary.ungraded[:2]:
         why = _reason_and_case(group.example, group.trials)
         yield "Ungraded", f"{group.trials:,} of {total:,}: {why}"
-
-
-def _awaits_people(summary: Summary) -> bool:
-    """Whether some answer that was recorded is ungraded for want of a verdict on correctness."""
-    check = summary.checks.get("correctness")
-    if check is None or summary.rates["pass_rate"].ungraded <= summary.missing:
-        return False
-    return check.errors > summary.missing or check.needs == "a judge"
 
 
 def _skipped(summary: Summary) -> Iterator[Note]:

@@ -7,19 +7,12 @@ from whichlayer_app._reports.wording.numbers import NONE, percent, score, span
 from whichlayer_evaluators import Bucket
 from whichlayer_evaluators._model import counted, listed, shortened
 from whichlayer_evaluators._runs import Run
-from whichlayer_evaluators._runs.totals import CheckTotal, Rate, Summary
+from whichlayer_evaluators._runs.totals import Rate, Summary
 
-_RANKINGS = ("precision", "mrr", "ndcg", "average_precision")
 _BEST_FIRST = (
     *("correct", "escalated", "lucky", "partial", "missed", "unsupported"),
     *("wrong", "guessed", "crashed", "violated", "ungraded"),
 )
-
-
-def is_ranking(check: str) -> bool:
-    """Whether it measures the order of the hits. Such a check fails only under a threshold."""
-    measure, at, _ = check.partition("@")
-    return measure in _RANKINGS or (measure == "recall" and bool(at))
 
 
 def ranking_scores(scores: Mapping[str, float | None]) -> str:
@@ -122,11 +115,6 @@ def no_cause(summary: Summary) -> str:
         return "No layer could be named for the trials that failed."
     rest = f" The {rate.ungraded:,} ungraded may hide faults." if rate.is_wide else ""
     return f"Nothing to fix in the {counted(rate.graded, 'graded trial')}.{rest}"
-
-
-def was_measured(check: CheckTotal, summary: Summary) -> bool:
-    """False for a check that skipped every trial with something in it."""
-    return bool(check.scored) or check.errors > summary.missing
 
 
 def worth_of_fixes(summary: Summary) -> Iterator[str]:

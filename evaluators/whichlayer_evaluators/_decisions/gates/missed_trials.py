@@ -5,6 +5,7 @@ from whichlayer_evaluators._model import RATES, UNBOUNDED, Bucket, InputError, R
 from whichlayer_evaluators._runs.totals import Summary
 
 _REGRESSION = "no regression in "
+_CASE_TEST = "case "
 _BUCKETS = {
     "no violation": Bucket.VIOLATED,
     "no new violation": Bucket.VIOLATED,
@@ -13,7 +14,9 @@ _BUCKETS = {
 
 
 def trials_behind(requirement: str, summary: Summary) -> dict[str, str] | None:
-    """Filters for `find_trials`. None where no filter picks them out, as for a rule on cost."""
+    """Filters for `find_trials`, or one `case`. None where neither fits, as for a rule on cost."""
+    if requirement.startswith(_CASE_TEST):
+        return {"case": requirement.removeprefix(_CASE_TEST)}
     if bucket := _BUCKETS.get(requirement):
         return {"bucket": str(bucket)}
     if requirement.startswith(_REGRESSION):
@@ -22,10 +25,10 @@ def trials_behind(requirement: str, summary: Summary) -> dict[str, str] | None:
         rule = parse_rule(requirement)
     except InputError:
         return None
-    if (filters := _behind_a_rule(rule, summary)) is None:
-        return None
-    scope = {"scenario": rule.scenario, "text": rule.case}
-    return filters | {name: value for name, value in scope.items() if value}
+    if rule.case:
+        return {"case": rule.case}
+    filters = _behind_a_rule(rule, summary)
+    return filters | {"scenario": rule.scenario} if filters and rule.scenario else filters
 
 
 def _behind_a_regression(group: str, summary: Summary) -> dict[str, str] | None:
