@@ -11,7 +11,6 @@ from whichlayer_app._reports.formats.junit import gate_junit, junit_report
 from whichlayer_app._reports.formats.markdown import markdown
 from whichlayer_app._reports.formats.terminal import Page
 from whichlayer_app._reports.formats.text import text_page
-from whichlayer_app._reports.json_file import json_report
 from whichlayer_app._reports.outline.blocks import Outline
 from whichlayer_app._reports.outline.comparison import (
     change_section,
@@ -24,6 +23,7 @@ from whichlayer_evaluators._decisions.comparison import Comparison, Pair
 from whichlayer_evaluators._decisions.comparison.highlights import leading_metrics
 from whichlayer_evaluators._decisions.gates import Gate
 from whichlayer_evaluators._runs import Run
+from whichlayer_evaluators._runs.scores import json_report
 
 _Subject = TypeVar("_Subject")
 _Writers = dict[str, Callable[[_Subject], Iterator[str]]]

@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from whichlayer_app._reports.opinions import judge_warnings
 from whichlayer_app._reports.wording.numbers import money
 from whichlayer_evaluators._evaluation import ASSUMED_DOCUMENTS, ASSUMED_WORDS, Estimate
 from whichlayer_evaluators._model import PEOPLE, JudgeUsage, counted, shortened
-from whichlayer_evaluators._runs import Run
+from whichlayer_evaluators._runs import Run, judge_warnings
 from whichlayer_evaluators._scoring.judges.client import TYPICAL_REPLY_TOKENS
 
 

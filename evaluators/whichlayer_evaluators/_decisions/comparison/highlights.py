@@ -1,11 +1,7 @@
 """What stands out in a comparison: the metrics and scenarios that moved, and the best run."""
 
-from whichlayer_evaluators._decisions.comparison.records import (
-    Comparison,
-    MetricChange,
-    Pair,
-    ScenarioChange,
-)
+from whichlayer_evaluators._decisions.comparison.records import MetricChange, Pair, ScenarioChange
+from whichlayer_evaluators._decisions.comparison.result import Comparison
 
 _OUTCOMES = ("pass_rate", "outcome_cost")
 
