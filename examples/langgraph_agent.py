@@ -1,4 +1,4 @@
-"""A LangGraph tool loop, traced by OpenInference alone. See docs/frameworks.md.
+"""A LangGraph tool loop, traced by OpenInference alone. See docs/traces.md.
 
 `fault` plants a mistake in one layer: routing, rewrite, retrieval or generation.
 """

@@ -1,4 +1,4 @@
-"""A LlamaIndex query engine, traced by OpenInference alone. See docs/frameworks.md.
+"""A LlamaIndex query engine, traced by OpenInference alone. See docs/traces.md.
 
 `fault` plants a mistake in one layer: retrieval, context or generation.
 """

@@ -1,4 +1,4 @@
-"""A plain tool loop on the `openai` client, which gives refunds. See docs/frameworks.md."""
+"""A plain tool loop on the `openai` client, which gives refunds. See docs/tutorial.md."""
 
 import inspect
 import json

@@ -1,4 +1,4 @@
-"""A Pydantic AI agent, traced by its own OpenTelemetry spans. See docs/frameworks.md.
+"""A Pydantic AI agent, traced by its own OpenTelemetry spans. See docs/traces.md.
 
 `fault` plants a mistake in one layer: routing, rewrite, retrieval, tool or generation.
 """

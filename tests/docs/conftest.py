@@ -6,7 +6,7 @@ import pytest
 
 from docs.forks import forks
 from docs.pages import Page
-from docs.project import write_project
+from docs.project import Demo, write_project
 from docs.terminal import Terminal
 
 
@@ -32,33 +32,21 @@ def terminal(_empty_folder, shared_forks, tmp_path_factory):
 
 @pytest.fixture
 def page(request, terminal):
-    """Every page but the README starts in the README's project."""
-    if request.param != "README.md":
+    """Every page but the README and the tutorial starts in the README's project."""
+    if request.param not in ("README.md", "tutorial.md"):
         write_project()
     return Page(request.param, terminal)
 
 
 @pytest.fixture(scope="session")
-def _demo_home(shared_forks, tmp_path_factory):
+def demo(shared_forks, tmp_path_factory):
+    """`whichlayer demo`, run once for all pages."""
     folder = tmp_path_factory.mktemp("demo")
     with chdir(folder), closing(Terminal(shared_forks, folder)) as terminal:
         # This is set up before the fixture that clears the developer's settings.
         own = ("WHICHLAYER_", "OTEL_")
         terminal.env = {k: v for k, v in terminal.env.items() if not k.startswith(own)}
-        assert "Layer: rewrite" in terminal.run("whichlayer demo")
-    return folder / ".whichlayer"
-
-
-@pytest.fixture
-def demo(_empty_folder, _demo_home):
-    """Takes `whichlayer demo`, and gives this folder what it left where it ran for all pages."""
-
-    def replay(command):
-        assert command == "whichlayer demo"
-        shutil.rmtree(".whichlayer", ignore_errors=True)
-        shutil.copytree(_demo_home, ".whichlayer")
-
-    return replay
+        return Demo(terminal.run("whichlayer demo"), folder / ".whichlayer")
 
 
 @pytest.fixture

@@ -16,7 +16,6 @@ PAGES = [
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
 
 INSTALLS = "it installs packages"
-BENCHMARK = "a benchmark takes minutes, and most need public data"
 SUITE = "it runs these tests"
 DIAGRAM = "it is a diagram"
 # By page, how each example that cannot run here starts, and why it cannot.
@@ -27,30 +26,6 @@ EXEMPT = {
         "WHICHLAYER_TEST_POSTGRES=": SUITE,
         ".ci/postgres stop": SUITE,
         "agent ─spans→": DIAGRAM,
-    },
-    "collector.md": {
-        "python benchmarks/ingest.py": BENCHMARK,
-        "pip install": INSTALLS,
-        "python benchmarks/fuzz_otlp.py": BENCHMARK,
-        "python benchmarks/request_memory.py": BENCHMARK,
-    },
-    "confirm.md": {"python benchmarks/attribution.py": BENCHMARK},
-    "correctness.md": {"python benchmarks/agreement.py": BENCHMARK},
-    "deployment.md": {"agents ─OTLP→": DIAGRAM, "pip install": INSTALLS},
-    "diagnosis.md": {"python benchmarks/attribution.py": BENCHMARK},
-    "rubrics.md": {"python benchmarks/agreement.py": BENCHMARK},
-    "scoring-speed.md": {
-        "python benchmarks/scoring.py": BENCHMARK,
-        "python -m venv": INSTALLS,
-        "rivals/bin/pip install": INSTALLS,
-    },
-    "store.md": {"pip install": INSTALLS},
-    "web.md": {"python benchmarks/pages.py": BENCHMARK},
-    "verifier.md": {
-        "python benchmarks/agreement.py": BENCHMARK,
-        "OMP_NUM_THREADS=1 python benchmarks/agreement.py": BENCHMARK,
-        "pip install": INSTALLS,
-        "[verifier]\nlocal = true": "it downloads a model",
     },
 }
 
@@ -63,6 +38,15 @@ class Example:
 
 def path_of(name):
     return next(page for page in PAGES if page.name == name)
+
+
+def missing_from(name, words, under=None):
+    """The words that the page, or its section `under`, nowhere gives as code."""
+    text = path_of(name).read_text("utf-8")
+    if under:
+        text = text.partition(f"\n## {under}\n")[2].partition("\n## ")[0]
+    code = " ".join(re.findall(r"`([^`\n]+)`", FENCE.sub("", text)))
+    return sorted(set(words) - set(re.findall(r"[\w-]+", code)))
 
 
 def examples_of(name):
@@ -124,6 +108,14 @@ class Page:
         url = server.says(r"(http://[\d.]+:\d+)\s")[1]
         self.stand_ins["http://127.0.0.1:4318"] = url
         return server, url
+
+    def shows(self, printed):
+        """The next example is this output, cut at each `…`. Spacing may differ."""
+        rest = " ".join(printed.split())
+        for part in re.split(r"(?m)^…$", self.take("text")):
+            if part := " ".join(part.split()):
+                assert part in rest, f"{self.name} shows:\n{part}\nbut this was printed:\n{printed}"
+                rest = rest.partition(part)[2]
 
     def quotes(self, text):
         """Code that the page gives in a sentence or a table, outside the order of its examples."""

@@ -1,6 +1,8 @@
 """What a reader has after the README, and the files that later pages take for granted."""
 
 import json
+import shutil
+from dataclasses import dataclass
 from pathlib import Path
 
 from docs.pages import examples_of
@@ -12,6 +14,15 @@ POLICIES = {
 REFUND = "How long does a refund take?"
 EXPRESS = "What does express shipping cost?"
 BUCKETS = {"correct": 2, "escalated": 1, "missed": 1}
+
+
+@dataclass(frozen=True)
+class Demo:
+    printed: str
+    home: Path
+
+    def copy_here(self):
+        shutil.copytree(self.home, ".whichlayer")
 
 
 def write_project():

@@ -30,9 +30,11 @@ def test_every_page_with_an_example_has_a_test_that_follows_it():
 
 
 @pytest.mark.parametrize("text", blocks("toml"))
-def test_settings_come_back_as_a_run_keeps_them(text):
+def test_settings_load_and_come_back_as_a_run_keeps_them(text):
     Path("pyproject.toml" if "[tool." in text else "whichlayer.toml").write_text(text)
-    kept = load_settings().model_dump(mode="json")
+    settings = load_settings()
+    assert settings.model_fields_set - {"root"}
+    kept = settings.model_dump(mode="json")
     assert Settings.model_validate(kept).model_dump(mode="json") == kept
 
 
@@ -45,12 +47,6 @@ def test_every_exemption_is_of_an_example():
 def test_the_readme_lists_every_page():
     listed = re.findall(r"\((docs/[\w-]+\.md)\)", (ROOT / "README.md").read_text("utf-8"))
     assert set(listed) == {f"docs/{page.name}" for page in ROOT.glob("docs/*.md")}
-
-
-@pytest.mark.parametrize("settings", blocks("toml"))
-def test_settings_load(settings):
-    Path("pyproject.toml" if "[tool." in settings else "whichlayer.toml").write_text(settings)
-    assert load_settings().model_fields_set - {"root"}
 
 
 @pytest.mark.parametrize("code", blocks("python"))

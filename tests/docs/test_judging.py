@@ -1,4 +1,4 @@
-"""The pages on judges, with a scripted one, and on measuring them."""
+"""The guides that use a judge, with a scripted one."""
 
 import csv
 import re
@@ -8,8 +8,8 @@ import openpyxl
 import pytest
 
 from docs.pages import follows
-from docs.project import BUCKETS, REFUND, add_column, trials, write_rows
-from judge_server import JudgeServer, fails
+from docs.project import BUCKETS, REFUND, trials, write_corpus, write_rows
+from judge_server import JudgeServer
 from judging import blocks, graded, ranked, verdict, verdicts
 
 RUN = "whichlayer run agent.py:support --cases golden.csv"
@@ -34,12 +34,45 @@ def judge(terminal):
         yield server
 
 
-def told(judge):
-    return "\n".join(m["content"] for request in judge.requests for m in request["messages"])
+@follows("golden-sets.md")
+def test_cases_are_run_checked_sampled_and_drafted(page, terminal, judge):
+    page.save("talks.yaml", "yaml")
+    page.run("--cases talks.yaml")
+    (talk,) = terminal.report()["trials"]
+    assert (talk["bucket"], talk["turns"]) == ("correct", 2)
+
+    write_corpus({"refunds": "A refund takes a week.", "shipping": "Express costs $12.50."})
+    assert "5 business days" in page.run("cases check", code=1)
+
+    Path("tickets.csv").write_text("description,resolution\nWhen is my payout?,Hi! In 5 days.\n")
+    page.run("cases sample")
+    marks = {"full_marks": "Says 5 days.", "partial_marks": "Says soon.", "no_marks": "Says never."}
+    judge.script = [{"reasoning": "The time settles it.", "must_include": ["5 days"], **marks}]
+    page.run("cases draft")
+    (row,) = csv.DictReader(Path("drafts.csv").read_text("utf-8-sig").splitlines())
+    assert row.items() >= {"must_include": "5 days", "reviewed": "no", **marks}.items()
 
 
 @follows("judges.md")
-def test_a_judge_is_priced_asked_and_asked_again(page, terminal, judge):
+def test_answers_are_graded_by_people_and_by_a_judge_that_is_then_measured(page, terminal, judge):
+    grade_in_a_file(page, terminal)
+    ask_a_judge(page, terminal, judge)
+    calibrate(page, terminal)
+
+
+def grade_in_a_file(page, terminal):
+    page.save("marked.csv", "csv", REFUND)
+    page.run("whichlayer run")
+    assert terminal.report()["buckets"] == {"ungraded": 1}
+    page.run("whichlayer grade")
+    written, shown = Path("whichlayer-grades.yaml").read_text(), page.take("yaml")
+    assert written.endswith(re.sub(r"(?m)^(grade|reviewer):.*", r"\1:", shown))
+    Path("whichlayer-grades.yaml").write_text(shown)
+    page.run("score --run")
+    assert terminal.report()["buckets"] == {"correct": 1}
+
+
+def ask_a_judge(page, terminal, judge):
     # A list price holds only at its provider's address.
     Path("whichlayer.toml").write_text('[prices."gpt-4o-mini"]\ninput = 0.15\noutput = 0.6')
     page.stand_ins = {"...": "sk-own", "http://127.0.0.1:8080/v1": judge.url}
@@ -50,55 +83,17 @@ def test_a_judge_is_priced_asked_and_asked_again(page, terminal, judge):
     assert terminal.report()["buckets"] == BUCKETS
     assert {headers["authorization"] for headers in judge.headers} == {"Bearer sk-own"}
 
-    page.settings("[[judges]]")
-    judge.script = [agrees, fails(400), agrees]
+    provider = page.take("toml", "[[judges]]")
+    page.settings("[[rubrics]]", beside=provider)
     terminal.run(RUN)
     assert judge.requests[-1]["model"] == "qwen3-32b"
     assert "authorization" not in judge.headers[-1]
-    assert terminal.report()["buckets"]["ungraded"] == 1
-    asked = len(judge.requests)
-    page.run("--only-errors")
-    assert (terminal.report()["buckets"], len(judge.requests)) == (BUCKETS, asked + 1)
+    trial = trials(terminal.report())["refund"]
+    assert (trial["bucket"], trial["checks"]["next_step"]["score"]) == ("lucky", 0.5)
+    Path("whichlayer.toml").unlink()
 
 
-@follows("rubrics.md")
-def test_rubrics_examples_and_prompts_reach_the_judge(page, terminal, judge):
-    def judged():
-        terminal.run(f"{RUN} --judge scripted")
-        return trials(terminal.report())["refund"]
-
-    page.settings("[[rubrics]]")
-    add_column("scenario", "disputes")
-    trial = judged()
-    assert (trial["bucket"], trial["cause"]) == ("lucky", "generation")
-    assert trial["checks"]["next_step"]["score"] == 0.5
-    assert "Names an action only" in told(judge)
-
-    page.settings("[relevance]")
-    Path("golden.csv").write_text(f"id,question,full_marks\nrefund,{REFUND},Gives the days\n")
-    assert judged()["checks"]["relevance"]["status"] == "pass"
-    assert "About chargebacks, with no price." in told(judge)
-
-    page.settings("[prompts.criteria]")
-    Path("prompts").mkdir()
-    Path("prompts/marking.txt").write_text("Mark as an auditor would.")
-    assert judged()["checks"]["correctness"]["prompt_version"].startswith("criteria/2026-03/")
-    assert "Mark as an auditor would." in told(judge)
-
-
-@follows("drafting.md")
-def test_a_ticket_becomes_a_case(page, judge):
-    Path("golden.csv").unlink()
-    Path("tickets.csv").write_text(f"question,resolution\n{REFUND},Hi! It takes 5 days. Cheers\n")
-    marks = {"full_marks": "Says 5 days.", "partial_marks": "Says soon.", "no_marks": "Says never."}
-    judge.script = [{"reasoning": "The time settles it.", "must_include": ["5 days"], **marks}]
-    page.run("cases draft")
-    (row,) = csv.DictReader(Path("golden.csv").read_text("utf-8-sig").splitlines())
-    assert row.items() >= {"must_include": "5 days", "reviewed": "no", **marks}.items()
-
-
-@follows("calibration.md")
-def test_a_sheet_is_drawn_filled_in_and_measured(page, terminal):
+def calibrate(page, terminal):
     cases = [{"question": f"Fee {n}?", "must_include": "$5"} for n in range(60)]
     write_rows("said.jsonl", *(c | {"answer": f"${5 + n % 2}"} for n, c in enumerate(cases)))
     terminal.run("whichlayer score --answers said.jsonl")
@@ -111,16 +106,3 @@ def test_a_sheet_is_drawn_filled_in_and_measured(page, terminal):
         row[column["label"]].value = "correct" if row[column["answer"]].value == "$5" else "wrong"
     book.save("labels.xlsx")
     assert re.search(r"(?s)kappa.* 50 +.*1\.00", page.run("--labels labels.xlsx"))
-
-
-@follows("grades.md")
-def test_an_ungraded_answer_is_graded_in_a_file(page, terminal):
-    page.save("golden.csv", "csv")
-    page.run("whichlayer run")
-    assert terminal.report()["buckets"] == {"ungraded": 1}
-    page.run("whichlayer grade")
-    written, shown = Path("whichlayer-grades.yaml").read_text(), page.take("yaml")
-    assert written.endswith(re.sub(r"(?m)^(grade|reviewer):.*", r"\1:", shown))
-    Path("whichlayer-grades.yaml").write_text(shown)
-    assert "correctness of 1 of 1 trial" in page.run("score --run")
-    assert terminal.report()["buckets"] == {"correct": 1}
