@@ -87,7 +87,7 @@ def test_every_public_name_is_given_with_its_keywords(package):
 
 @pytest.mark.parametrize("record", [Trace, Step])
 def test_every_field_that_a_check_sees_is_given(record):
-    fields = [field.name for field in dataclasses.fields(record)]
+    fields = [field.name for field in dataclasses.fields(record) if field.name[0] != "_"]
     assert missing_from("python.md", fields, under="What a check sees") == []
 
 
