@@ -336,6 +336,13 @@ def test_a_structured_answer_is_read_from_a_stream_and_from_a_chat_reply():
         assert [t.bucket for t in trials_of(target(vendor.url, ""), cases)] == ["correct"] * 3
 
 
+def test_a_server_that_dies_after_its_error_event_is_quoted():
+    text = sse({"delta": WHOLE}, ("error", {"message": "Index is down"}))
+    with Vendor(Response(text, headers={"Content-Length": len(text) + 1})) as vendor:
+        (trial,) = trials_of(target(vendor.url, ""))
+    assert trial.bucket == "crashed" and "Index is down" in trial.error
+
+
 def held_open(text, release):
     yield text.encode()
     release.wait(30)

@@ -12,7 +12,13 @@ from typing import NoReturn
 from opentelemetry import context
 
 from whichlayer_evaluators._agents.endpoints.errors import EndpointStopped
-from whichlayer_evaluators._agents.endpoints.receiving import LARGEST_REPLY, TooLarge, receive
+from whichlayer_evaluators._agents.endpoints.receiving import (
+    LARGEST_REPLY,
+    BrokeOff,
+    TooLarge,
+    receive,
+)
+from whichlayer_evaluators._agents.endpoints.streams import error_reported
 from whichlayer_evaluators._agents.endpoints.template import Request, Template
 from whichlayer_evaluators._model import Exchange, counted, shortened, trial_span_id
 from whichlayer_evaluators._scoring.judges.client import (
@@ -81,7 +87,7 @@ class Client:
         numbers = count(1)
 
         def attempt() -> Reply:
-            self._wait_for_turn()
+            self._wait_for_rate_limit()
             return self._attempt(request, jar, next(numbers))
 
         reply = with_retries(
@@ -123,7 +129,7 @@ class Client:
             )
         return replace(reply, exchange=replace(reply.exchange, problem=problem))
 
-    def _wait_for_turn(self) -> None:
+    def _wait_for_rate_limit(self) -> None:
         rate = self._settings.requests_per_second
         with self._changed:
             while self._stopped is None and (wait := self._next_start - time.monotonic()) > 0:
@@ -170,8 +176,9 @@ class Client:
         except (httpx.InvalidURL, httpx.LocalProtocolError) as error:
             unsent = f"the request cannot be sent: {self._said(error)}"
             return Reply(replace(so_far(), problem=unsent, fault="ours"))
-        except httpx.HTTPError as error:
-            broken = f"the reply broke off: {self._said(error)}"
+        except (httpx.HTTPError, BrokeOff) as error:
+            reported = error_reported(error.text) if isinstance(error, BrokeOff) else None
+            broken = f"the reply broke off: {self._said(reported or error)}"
             return Reply(replace(so_far(), problem=broken, fault="endpoint"), transient=True)
         finally:
             context.detach(quiet)

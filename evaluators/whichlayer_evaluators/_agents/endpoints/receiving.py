@@ -19,13 +19,20 @@ _LAST_EVENT = re.compile(
 
 
 class TooLarge(Exception):
-    pass
+    """The body is over `LARGEST_REPLY` bytes."""
+
+
+class BrokeOff(Exception):
+    def __init__(self, why: Exception, text: str) -> None:
+        super().__init__(str(why))
+        self.text = text
+        """What had come until then."""
 
 
 def receive(response: "httpx.Response", seconds: float) -> tuple[str, float]:
     """The text, and for how long a stream was held open after its last event.
 
-    Raises TooLarge, TimeoutError after `seconds`, or httpx's error for a body that broke off.
+    Raises TooLarge, TimeoutError after `seconds`, or BrokeOff.
     """
     import httpx
 
@@ -42,15 +49,20 @@ def receive(response: "httpx.Response", seconds: float) -> tuple[str, float]:
                 now = time.monotonic()
                 ended_at = now if has_ended else None
                 alarm.move(_SECONDS_AFTER_LAST_EVENT if has_ended else deadline - now)
-    except httpx.TransportError:
+    except httpx.TransportError as error:
         if ended_at is None and not alarm.has_rung:
-            raise
+            if isinstance(error, httpx.TimeoutException):
+                raise TimeoutError from None
+            raise BrokeOff(error, _text(body, response)) from None
     finally:
         alarm.cancel()
     if ended_at is None and alarm.has_rung:
         raise TimeoutError
-    text = body.decode(response.encoding or "utf-8", errors="replace").removeprefix("\ufeff")
-    return text, 0 if ended_at is None else time.monotonic() - ended_at
+    return _text(body, response), 0 if ended_at is None else time.monotonic() - ended_at
+
+
+def _text(body: bytearray, response: "httpx.Response") -> str:
+    return body.decode(response.encoding or "utf-8", errors="replace").removeprefix("\ufeff")
 
 
 class _HangUp:

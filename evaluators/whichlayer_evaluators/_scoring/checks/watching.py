@@ -28,16 +28,16 @@ def _watched(value: Any, reads: list[object]) -> Any:
     if not _holds_mark(value):
         return value
     if is_dataclass(value):
-        return _Record(value, reads)
+        return _WatchedRecord(value, reads)
     if isinstance(value, dict):
-        return _Mapping(value, reads)
+        return _WatchedMapping(value, reads)
     if isinstance(value, list | tuple):
         return type(value)(_watched(item, reads) for item in value)
     reads.append(value)
     return value
 
 
-class _Record:
+class _WatchedRecord:
     def __init__(self, record: object, reads: list[object]) -> None:
         self._record, self._reads = record, reads
 
@@ -52,7 +52,7 @@ class _Record:
         return _watched(part, self._reads)
 
     def __eq__(self, other: object) -> bool:
-        return self._record == (other._record if type(other) is _Record else other)
+        return self._record == (other._record if type(other) is _WatchedRecord else other)
 
     def __hash__(self) -> int:
         return hash(self._record)
@@ -62,7 +62,7 @@ class _Record:
         return repr(self._record)
 
 
-class _Mapping(dict[str, Any]):
+class _WatchedMapping(dict[str, Any]):
     def __init__(self, mapping: dict[str, Any], reads: list[object]) -> None:
         super().__init__(mapping)
         self._reads = reads

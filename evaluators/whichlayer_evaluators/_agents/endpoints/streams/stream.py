@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -18,7 +18,7 @@ from whichlayer_evaluators._agents.endpoints.answers import (
     usual_places,
 )
 from whichlayer_evaluators._agents.endpoints.errors import StreamFailed, Unreadable
-from whichlayer_evaluators._agents.endpoints.streams.events import Event
+from whichlayer_evaluators._agents.endpoints.streams.events import Event, events_in
 from whichlayer_evaluators._agents.endpoints.streams.formats import Progress, piece_of
 from whichlayer_evaluators._model import counted, listed
 from whichlayer_evaluators._scoring.judges.client import complaint_in
@@ -131,16 +131,21 @@ class Stream:
         return "\n\n".join(filter(None, map("".join, paragraphs))) if is_known else None
 
     def _contents(self) -> str:
-        firsts: dict[object, Event] = {}
-        for event in self._events:
-            if event.data not in (None, ""):
-                keys = tuple(event.data) if isinstance(event.data, dict) else ()
-                firsts.setdefault((event.kinds, keys), event)
-        told = [
-            described(event.data) + (f" as {listed(event.kinds)}" if event.kinds else "")
-            for event in list(firsts.values())[:6]
-        ]
+        """The most frequent shapes of event."""
+        shapes = Counter(
+            described(event.data) + (f" as {listed(event.kinds[-1:])}" if event.kinds else "")
+            for event in self._events
+            if event.data not in (None, "")
+        )
+        told = [shape for shape, _ in shapes.most_common(4)]
         return "; ".join(told) or "no data"
+
+
+def error_reported(text: str) -> str | None:
+    """The error in a stream that broke off. A server that raises may send one before it dies."""
+    with suppress(Unreadable, StreamFailed):
+        return next(filter(None, map(_error_in, events_in(text, "") or ())), None)
+    return None
 
 
 def _places(event: Event) -> Iterator[Place]:

@@ -72,7 +72,7 @@ class JudgeClient:
             return read(self._sound_text(messages, schema, read))
         sampling = self.settings.temperature, self.settings.max_tokens
         key = key_of(self.url, self.model, self.name, sampling, messages, repeat)
-        with self._cache.turn(key):
+        with self._cache.locked(key):
             if (entry := self._cache.get(key)) is not None:
                 with suppress(JudgeError):
                     known = read(entry.text)

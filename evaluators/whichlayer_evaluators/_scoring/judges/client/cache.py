@@ -35,8 +35,8 @@ class Cache:
         self._warned = False
 
     @contextmanager
-    def turn(self, key: str) -> Iterator[None]:
-        """Threads with one question take turns, so the first pays and all get its reply."""
+    def locked(self, key: str) -> Iterator[None]:
+        """Threads with one question go one by one, so the first pays and all get its reply."""
         with self._changed:
             self._changed.wait_for(lambda: key not in self._asking)
             self._asking.add(key)
