@@ -127,13 +127,15 @@ def test_every_key_of_the_demos_json_is_given(section, command, demo):
 
 
 @follows("python.md")
-def test_evaluate_gives_rates_trials_and_a_frame(page, terminal):
+def test_evaluate_gives_a_run_to_read_compare_and_gate(page, terminal):
     then = (
         "assert [trial.case for trial in failed] == ['delivery'] * 3\n"
         "assert rate.at_least == rate.mean == rate.at_most == 0.75\n"
         "assert len(frame) == 12"
     )
     assert "retrieval" in terminal.python(page.take("python", "evaluate(") + then)
+    then = "assert verdict.exit_code == 1 and len(changes)"
+    assert "Layer: retrieval" in terminal.python(page.take("python", "gate(") + then)
 
 
 @follows("settings.md")
