@@ -59,9 +59,10 @@ def run_outline(run: Run, *, pending: bool = True) -> Outline:
 
 def unfinished_blocks(run: Run) -> Iterator[Block]:
     if warning := say.unfinished(run):
-        yield Paragraph(warning, "warn", "notice")
-    if remedy := resume_command(run):
-        yield Command(remedy)
+        remedy = resume_command(run)
+        yield Paragraph(f"{warning} To finish it:" if remedy else warning, "warn", "notice")
+        if remedy:
+            yield Command(remedy)
 
 
 def _figures(summary: Summary) -> Figures:
