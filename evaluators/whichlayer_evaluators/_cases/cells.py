@@ -10,8 +10,8 @@ from typing import Self
 from pydantic import JsonValue
 
 from whichlayer_evaluators._cases.tables import (
-    Bare,
     CellError,
+    Unquoted,
     json_value,
     parse_literal,
     plain_text,
@@ -86,7 +86,7 @@ def _digits(written: str) -> str:
 
 def decimal_mark_of(value: object) -> str | None:
     """The decimal mark that a number written as text shows beyond doubt."""
-    if not isinstance(value, str) or isinstance(value, Bare):
+    if not isinstance(value, str) or isinstance(value, Unquoted):
         return None
     digits = _digits(value)
     found = re.fullmatch(r"[\d.,]*([.,])\d+(?:[eE][+-]?\d+)?", digits)
@@ -100,7 +100,7 @@ def number(cell: Cell) -> float | None:
     if text(cell).casefold() in NOTHING:
         return None
     digits = _digits(text(cell))
-    if isinstance(cell.value, str) and not (isinstance(cell.value, Bare) and "," not in digits):
+    if isinstance(cell.value, str) and not (isinstance(cell.value, Unquoted) and "," not in digits):
         mark = decimal_mark_of(str(cell.value)) or cell.decimal_mark
         if _EITHER_WAY.fullmatch(digits) and ("," in digits, mark) in ((True, None), (False, ",")):
             whole, part = re.split("[.,]", digits)
@@ -133,8 +133,8 @@ def keywords(cell: Cell) -> dict[str, JsonValue]:
     if not isinstance(value, dict):
         raise cell.refuse('is not a JSON object. Write it as {"name": "value"}.')
     for item in value.values():
-        if isinstance(item, Bare) and item.lower() in ("yes", "no", "on", "off"):
+        if isinstance(item, Unquoted) and item.lower() in ("yes", "no", "on", "off"):
             cell.warn(f"passes {item} as text. Write true or false, or put it in quotes.")
-        elif isinstance(item, Bare) and re.fullmatch(r"\d+\.\d+0", item):
+        elif isinstance(item, Unquoted) and re.fullmatch(r"\d+\.\d+0", item):
             cell.warn(f"passes {item} as a number. If it is a version or an id, put it in quotes.")
     return {plain_text(key): json_value(item) for key, item in value.items()}

@@ -38,12 +38,19 @@ _ALIASES = {
     "retrieved_contexts": "contexts",
     "retrieval_context": "contexts",
 }
-# Names that people give these columns, but which mean something else too often to be aliases.
-_LOOKALIKES = {
+# Other tools' names, which are read only where a row has no other name for the column.
+_FALLBACKS = {
     "query": "question",
     "prompt": "question",
-    "expected": "expected_answer",
+    "gds_question": "question",
+    "truth": "expected_answer",
     "reference_answer": "expected_answer",
+    "reference_response": "expected_answer",
+    "gds_answer": "expected_answer",
+}
+# Names that people give these columns, but which mean something else too often to be aliases.
+_LOOKALIKES = {
+    "expected": "expected_answer",
     "correct_answer": "expected_answer",
     "gold_answer": "expected_answer",
     "context": "relevant_passages",
@@ -73,7 +80,8 @@ def plain_key(name: str) -> str:
 
 _NAMES = {plain_key(name): name for name in (*CASE_COLUMNS, *ANSWER_COLUMNS)}
 _KNOWN = _NAMES | {plain_key(alias): name for alias, name in _ALIASES.items()}
-_SIMILAR = _KNOWN | {plain_key(word): name for word, name in _LOOKALIKES.items()}
+_FALLBACK_KEYS = {plain_key(word): name for word, name in _FALLBACKS.items()}
+_SIMILAR = _KNOWN | _FALLBACK_KEYS | {plain_key(word): name for word, name in _LOOKALIKES.items()}
 _DOCUMENT_FIELDS = {
     plain_key(name): name
     for name in ("doc_id", "document_id", "chunk_id", "parent_id", "title", "url", *DOCUMENT_TEXTS)
@@ -88,7 +96,7 @@ def document_field(header: str) -> str:
 def known_headers(cells: Sequence[object]) -> int:
     """How many columns the row names, of a golden set, an answers file, labels or a corpus."""
     headers = [cell for cell in cells if isinstance(cell, str)]
-    known = set(map(column_for, headers)) - {None}
+    known = {meaning_of(header) for header in headers} - {None}
     fields = set(map(document_field, headers)).intersection(_DOCUMENT_FIELDS.values())
     has_id = not (known | fields).isdisjoint(DOCUMENT_IDS)
     if has_id and not fields.isdisjoint(DOCUMENT_TEXTS):
@@ -105,6 +113,15 @@ def names_a_case(header: str) -> bool:
 
 def column_for(header: str) -> str | None:
     return _KNOWN.get(plain_key(header)) if len(header) < 100 else None
+
+
+def fallback_for(header: str) -> str | None:
+    return _FALLBACK_KEYS.get(plain_key(header)) if len(header) < 100 else None
+
+
+def meaning_of(header: str) -> str | None:
+    """The column that the header stands for where it has no rival."""
+    return column_for(header) or fallback_for(header)
 
 
 @lru_cache(maxsize=1024)

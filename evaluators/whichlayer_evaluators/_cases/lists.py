@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from whichlayer_evaluators._cases.cells import NOTHING, PLACEHOLDERS, Cell, identifier, text
-from whichlayer_evaluators._cases.tables import Bare, is_blank, parse_literal, plain_text
+from whichlayer_evaluators._cases.tables import Unquoted, is_blank, parse_literal, plain_text
 
 _OPENS_A_LITERAL = re.compile(r"""\[\s*(?:\[\s*)*["'“‘„{]|\{\s*["'“‘„]""")
 _BULLET = re.compile(r"(?m)^\s*(?:[-*•]|\d{1,2}[.)]) +")
@@ -65,7 +65,7 @@ def alternatives(cell: Cell) -> tuple[str, ...]:
         if text(cell).casefold() in PLACEHOLDERS:
             cell.warn("counts as the answer to expect. If there is none, empty the cell.")
         return (text(cell),)
-    if isinstance(cell.value, str) and items and all(isinstance(i.value, Bare) for i in items):
+    if isinstance(cell.value, str) and items and all(isinstance(i.value, Unquoted) for i in items):
         cell.warn('is read as alternatives. If the list is the answer, write ["[1, 2]"].')
     return tuple(dict.fromkeys(map(text, items)))
 

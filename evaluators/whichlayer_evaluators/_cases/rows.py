@@ -7,7 +7,13 @@ from functools import cache
 from typing import TypeVar
 
 from whichlayer_evaluators._cases.cells import Cell, decimal_mark_of, quoted
-from whichlayer_evaluators._cases.columns import choose_header, column_for, near_miss
+from whichlayer_evaluators._cases.columns import (
+    choose_header,
+    column_for,
+    fallback_for,
+    meaning_of,
+    near_miss,
+)
 from whichlayer_evaluators._cases.tables import CellError, Row, Table, is_blank
 from whichlayer_evaluators._model import InputError, listed, shortened
 
@@ -71,8 +77,12 @@ def entries_of(table: Table, wanted: Collection[str]) -> list[Entry]:
                 rivals.setdefault(column, []).append(key)
         chosen = {column: choose_header(column, names) for column, names in rivals.items()}
         for key in keys:
-            column = column_for(key)
-            if column and chosen[column] != key:
+            if column := fallback_for(key):
+                chosen.setdefault(column, key)
+        for key in keys:
+            column = meaning_of(key)
+            # Beside a question, a query or a prompt is another thing.
+            if column and chosen[column] != key and fallback_for(key) != "question":
                 table.warnings.add(f"'{key}' is not read, because '{chosen[column]}' is there.")
             elif not column and (meant := near_miss(key)) in wanted and meant not in chosen:
                 unread = f"no check reads the column '{shortened(key)}'. Did you mean '{meant}'?"

@@ -1,4 +1,5 @@
 import json
+from datetime import date
 from pathlib import Path
 
 import openpyxl
@@ -11,6 +12,7 @@ from whichlayer_evaluators._model import Case
 CSV = "id;question;weight\r\n0042;Größe, bitte?;1,5\r\n"
 ROW = json.dumps({"id": "0042", "question": "Größe, bitte?", "weight": 1.5})
 YAML = "- id: 0042\n  question: Größe, bitte?\n  weight: 1.5\n"
+ALIASES = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 EXPECTED = (Case(id="0042", question="Größe, bitte?", weight=1.5),)
 
 
@@ -29,6 +31,7 @@ def save_workbook(name, rows):
         ("g.csv", CSV),
         ("g.csv", "sep=;\r\n" + CSV),
         ("g.csv", "Our questions;;\r\n;;\r\n" + CSV + ";;\r\n"),
+        ("g.csv", 'id, question, weight\n"0042" , "Größe, bitte?" , 1.5\n'),
         ("g.tsv", CSV.replace(";", "\t")),
         ("g.json", f"[{ROW},]"),
         ("g.json", f'{{"cases": [{ROW}]}}'),
@@ -36,6 +39,7 @@ def save_workbook(name, rows):
         ("g.jsonl", f"\n{ROW}\n\n"),
         ("g.yaml", YAML),
         ("g.yaml", YAML.replace("weight: ", "weight:\xa0")),
+        ("g.yaml", "- <<: {id: 0042, weight: 9}\n  question: Größe, bitte?\n  weight: 1.5\n"),
         ("export", YAML),
     ],
 )
@@ -88,7 +92,7 @@ def test_a_saved_cell_is_no_formula():
     ("name", "data", "cause"),
     [
         ("g.csv", b"", "no rows"),
-        ("g.csv", b"id,query\n1,Why?\n", "Rename 'query' to 'question'"),
+        ("g.csv", b"id,qestion\n1,Why?\n", "Rename 'qestion' to 'question'"),
         ("g.csv", b'id,question\n1,"Why?\n2,How?\n', "line 2: the quote"),
         ("g.csv", b"id,question\n1,Why, then?\n", "3 cells under a header of 2"),
         ("g.csv", b"question,must_include\n,x\n", "question is empty"),
@@ -96,6 +100,15 @@ def test_a_saved_cell_is_no_formula():
         ("g.jsonl", b'{"question": "A"}\n{"question": }\n', "line 2"),
         ("g.json", b"[" * 100_000, "nested"),
         ("g.yaml", b"- question: A\n  question: B\n", "given twice"),
+        ("g.yaml", b"[" * 100_000, "nest"),
+        ("g.yaml", b"- &row {question: A, inputs: *row}", "nested"),
+        ("g.yaml", b"- question: !!python/name:os.getcwd", "not valid YAML"),
+        ("g.yaml", b"- question: A\n  must_include: [$1,200]", "line 2: YAML ends an item"),
+        ("g.yaml", ALIASES.encode(), "aliases repeat"),
+        ("g.csv", b'question,id\n"Pro" plan?,1\n', "line 2: .*around the whole cell"),
+        ("g.csv", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not text"),
+        ("g.csv", "question\nCafé? Café".encode()[:-1], "damaged"),
+        ("g.xls", b"\xd0\xcf\x11\xe0", "an xls file.*Give CSV, xlsx"),
         ("g.xlsx", b"PK\x03\x04cut", "cannot be opened"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -109,3 +122,55 @@ def test_a_bad_file_is_refused_with_its_cause(name, data, cause):
 def test_a_row_of_words_like_text_and_title_is_not_taken_for_the_header():
     Path("g.csv").write_text("question,kind,part\nWhy?,text,title\n")
     assert read_cases("g.csv").cases[0].metadata == {"kind": "text", "part": "title"}
+
+
+@pytest.mark.parametrize(
+    ("question", "encoding"),
+    [
+        ("What’s the fee in €?", "cp1252"),
+        ("Wie groß ist die Gebühr?", "mac_roman"),
+        ("Ile kosztuje przesyłka?", "cp1250"),
+        ("Сколько стоит доставка?", "cp1251"),
+        ("配送料はいくらですか", "cp932"),
+        ("运费是多少", "gbk"),
+    ],
+)
+def test_a_legacy_encoding_is_read_and_named(question, encoding):
+    Path("g.csv").write_bytes(f"question\r\n{question}\r\n".encode(encoding))
+    golden = read_cases("g.csv")
+    assert golden.cases[0].question == question
+    assert "not UTF-8" in golden.warnings[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_long_cell_and_the_first_accent_after_it_are_read_whole(encoding):
+    question = "Why? " * 60_000 + "Größe für Café-Kunden?"
+    Path("g.csv").write_bytes(f"id,question\n1,{question}\n".encode(encoding))
+    assert read_cases("g.csv").cases[0].question == question
+
+
+def test_text_that_yaml_takes_for_a_comment_is_warned_of():
+    Path("g.yaml").write_text("- question: Größe of order #17?\n", "utf-8")
+    assert "line 1: YAML takes '#17?'" in read_cases("g.yaml").warnings[0]
+
+
+def test_ids_in_brackets_are_not_read_as_pythons_numbers():
+    [case] = read_cases([{"question": "Why?", "relevant_docs": "[12_3, 14_1]"}]).cases
+    assert [needed.ids for needed in case.relevant_docs] == [("12_3",), ("14_1",)]
+
+
+def test_a_workbooks_merged_cells_dates_and_line_breaks_are_read_as_shown():
+    rows = [["scenario", "question", "must_include"], ["fees", "A_x000D_\nB?", date(2025, 3, 1)]]
+    book = save_workbook("g.xlsx", [*rows, [None, "C?", True], [None, "D?", "=1+1"]])
+    book.active.merge_cells("A2:A3")
+    book.create_sheet("old", 0).append(["id", "question", "scenario", "weight"])
+    book["old"].sheet_state, book.active = "hidden", 1
+    book.save("g.xlsx")
+    golden = read_cases("g.xlsx")
+    assert [(case.scenario, case.question, case.must_include) for case in golden.cases] == [
+        ("fees", "A\nB?", ("2025-03-01",)),
+        ("fees", "C?", ("true",)),
+        (None, "D?", ()),
+    ]
+    [warning] = golden.warnings
+    assert "row 4: a formula has no value" in warning

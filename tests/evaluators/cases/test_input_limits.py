@@ -5,6 +5,7 @@ import json
 import random
 import subprocess
 import sys
+import tracemalloc
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +17,6 @@ from whichlayer_collector import Ending, Step, StepKind, Trace
 from whichlayer_collector._store import Store
 from whichlayer_evaluators import Case, InputError
 from whichlayer_evaluators._cases import read_cases
-from whichlayer_evaluators._cases.tables import xlsx_gaps
 from whichlayer_evaluators._cases.tables.formats import read_table
 from whichlayer_evaluators._runs import find_run
 from whichlayer_evaluators._scoring.scorer import Scorer
@@ -36,7 +36,12 @@ def test_a_stray_far_cell_is_read_at_its_place_without_the_cells_between(far):
     book.create_sheet("notes")["XFC1000000"] = "another"
     book.save("g.xlsx")
     cell = book.active[far]
+    read_table("g.xlsx")  # Loads the libraries, so that only the reading is measured.
+    tracemalloc.start()
     first, stray = read_table("g.xlsx").rows
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 2_000_000
     assert first.cells == {"question": "What is the fee?"}
     assert stray.place == f"sheet 'Sheet', row {cell.row}"
     assert stray.cells == {"question": None, f"column {cell.column}": "stray"}
@@ -58,36 +63,26 @@ def test_cells_scattered_over_too_large_a_sheet_are_refused():
         read_table("g.xlsx")
 
 
-def test_one_long_text_shown_in_very_many_cells_is_refused():
-    rows = '<row><c t="s"><v>1</v></c></row>' * 16_000
-    with zipfile.ZipFile("g.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
-        book.writestr("xl/workbook.xml", "<workbook/>")
-        book.writestr("xl/sharedStrings.xml", f"<sst><si/><si><t>{'x' * 32_000}</t></si></sst>")
-        book.writestr("xl/sheet.xml", f"<worksheet><sheetData>{rows}</sheetData></worksheet>")
+def save_with_shared_text(text, cells):
+    """As Excel saves a workbook: a text once, and its number in each cell that shows it."""
+    workbook({}).save("plain.xlsx")
+    kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
+    names = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+    rows = '<row><c t="s"><v>0</v></c></row>' * cells
+    with zipfile.ZipFile("plain.xlsx") as plain, zipfile.ZipFile("g.xlsx", "w") as book:
+        book.writestr("xl/texts.xml", f'<sst xmlns="{names}"><si><t>{text}</t></si></sst>')
+        for part in plain.namelist():
+            xml = plain.read(part).decode().replace("</sheetData>", f"{rows}</sheetData>")
+            listing = f'<Override PartName="/xl/texts.xml" ContentType="{kind}"/>'
+            book.writestr(part, xml.replace("<Default", f"{listing}<Default", 1))
+
+
+def test_a_shared_text_is_read_unless_it_is_long_and_shown_in_very_many_cells():
+    save_with_shared_text("Größe?", 1)
+    assert read_table("g.xlsx").rows[-1].cells == {"question": "Größe?"}
+    save_with_shared_text("x" * 32_000, 16_000)
     with pytest.raises(InputError, match="over 500 MB of text"):
         read_table("g.xlsx")
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_closing_the_gaps_changes_nothing_that_is_read(seed, monkeypatch):
-    rng = random.Random(seed)
-    book = openpyxl.Workbook()
-    sheet, columns = book.active, sorted(rng.sample(range(1, 40), 4))
-    for column, title in zip(columns, ["question", "scenario", None, "weight"], strict=True):
-        sheet.cell(3, column, title)
-    rows = sorted(rng.sample(range(4, 200), 12))
-    for row in rows:
-        for column in columns:
-            value = rng.choice(["a <b> & é\n c", " padded ", 0.029, 42, True, "=1+1", "#N/A", None])
-            sheet.cell(row, column, value).number_format = rng.choice(["General", "0.0%", "0000"])
-    sheet.merge_cells(None, rows[1], columns[1], rows[1] + 1, columns[1])
-    sheet.cell(rows[1] + 1, columns[0], "under a merged cell")
-    book.save("g.xlsx")
-    plain = read_table("g.xlsx")
-    monkeypatch.setattr(xlsx_gaps, "_SMALL_CELLS", 0)
-    assert xlsx_gaps.without_gaps(Path("g.xlsx").read_bytes(), "").rows
-    closed = read_table("g.xlsx")
-    assert (closed.rows, closed.warnings.all()) == (plain.rows, plain.warnings.all())
 
 
 def table(text):

@@ -2,7 +2,12 @@
 
 from whichlayer_evaluators._cases.tables.decoding import read_text, unfenced
 from whichlayer_evaluators._cases.tables.formats import read_table, table_from_python
-from whichlayer_evaluators._cases.tables.literals import Bare, json_value, parse_literal, plain_text
+from whichlayer_evaluators._cases.tables.literals import (
+    Unquoted,
+    json_value,
+    parse_literal,
+    plain_text,
+)
 from whichlayer_evaluators._cases.tables.sheets import (
     is_grid,
     replace_sheet,
@@ -12,13 +17,14 @@ from whichlayer_evaluators._cases.tables.sheets import (
     write_sheet,
 )
 from whichlayer_evaluators._cases.tables.source import as_typed, is_url
-from whichlayer_evaluators._cases.tables.table import CellError, Row, Table, is_blank
+from whichlayer_evaluators._cases.tables.table import CellError, Row, Table, Warnings, is_blank
 
 __all__ = [
-    "Bare",
     "CellError",
     "Row",
     "Table",
+    "Unquoted",
+    "Warnings",
     "as_typed",
     "is_blank",
     "is_grid",

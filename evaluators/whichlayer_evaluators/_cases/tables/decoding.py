@@ -1,32 +1,20 @@
 """Bytes to text, in whatever encoding they were saved."""
 
-import codecs
+import io
 import re
 from pathlib import Path
 
-from whichlayer_evaluators._cases.tables.source import fetch
+from whichlayer_evaluators._cases.tables.source import MOST_BYTES, fetch
 from whichlayer_evaluators._cases.tables.table import Warnings
 from whichlayer_evaluators._model import InputError
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
+# Those that Windows, macOS and Excel save. Of 14 short files in cp1252, chardet reads all 14 right
+# when it chooses among these, and 11 when it chooses among all that it knows.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
+    *("mac-roman", "koi8-r", "big5hkscs", "euc_jis_2004", "gb18030"),
 )
-_WESTERN = ("cp1252", "mac_roman", "cp850")
-_OTHERS = [
-    *("cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874", "koi8_r"),
-    *("cp932", "euc_jp", "gb18030", "big5", "cp949"),
-]
-_LETTERS = "a-zà-öø-ÿœßA-ZÀ-ÖØ-ÞŒ"
-# What Western text lacks, and text decoded with the wrong table is full of.
-_GARBLED = re.compile(
-    rf"[^\x00-\x7f{_LETTERS}\xa0€£¥¢§©®™°±²³µ·×÷¼½¾ºª¿¡«»‘’‚“”„–—…•´]"
-    rf"|[{_LETTERS}][£¥¢§©±³¼½¾¿¡‚„•÷][{_LETTERS}]|[a-z][À-ÖØ-Þ]|[À-ÖØ-öø-ÿ]{{4}}|[ðþÐÞ]"
-)
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _FENCED = re.compile(r"\s*```[\w-]* *\n(.*\n)```\s*", re.DOTALL)
 
 
@@ -42,42 +30,20 @@ def read_text(path: Path) -> str:
 
 def decode(data: bytes, name: str, warnings: Warnings) -> str:
     """Lines end in \\n afterwards. An encoding that had to be guessed is warned of."""
-    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), "utf-8")
-    start = data[:2000]
-    if encoding == "utf-8" and start.count(0) > len(start) / 10:
-        encoding = "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
+    import chardet
+
+    encoding = chardet.detect(
+        data, max_bytes=MOST_BYTES, include_encodings=_ENCODINGS, compat_names=False
+    )["encoding"]
+    damaged = InputError(f"{name}: this is not text, or it is damaged. Save it again as UTF-8.")
     try:
-        text = data.decode(encoding)
+        if not encoding or "\0" in (text := io.TextIOWrapper(io.BytesIO(data), encoding).read()):
+            raise damaged
     except UnicodeDecodeError:
-        text, encoding = _guess(data) if encoding == "utf-8" else ("\0", encoding)
-        sample = re.search(r"\w{0,20}[^\x00-\x7f\ufeff]\w{0,20}", text)
+        raise damaged from None
+    if not encoding.startswith("utf") and (word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)):
         warnings.add(
             f"not UTF-8, so it was read as {encoding}. "
-            f"If '{sample[0] if sample else ''}' looks wrong, save the file as UTF-8."
+            f"If '{word[0]}' looks wrong, save the file as UTF-8."
         )
-    text = text.rstrip("\0\x1a") if text != "\0" else text
-    if "\0" in text:
-        raise InputError(f"{name}: this is not text, or it is damaged. Save it again as UTF-8.")
-    return re.sub(r"\r+\n|\r", "\n", re.sub("(?m)^\ufeff+", "", text))
-
-
-def _guess(data: bytes) -> tuple[str, str]:
-    mixed = data.decode("utf-8", "surrogateescape")
-    strays = len(_STRAY_BYTE.findall(mixed))
-    if len(mixed) - len(mixed.encode("ascii", "ignore")) >= 2 * strays:
-        mended = _STRAY_BYTE.sub(
-            lambda stray: bytes([ord(stray[0]) - 0xDC00]).decode("cp1252", "replace"), mixed
-        )
-        return mended, "UTF-8 mixed with cp1252"
-    # Detectors need more text than a small golden set has, so the likeliest tables come first.
-    readings = [(data.decode(encoding, "replace"), encoding) for encoding in _WESTERN]
-    if len(_GARBLED.findall(readings[0][0])) <= strays // 20:
-        return readings[0]
-    for text, encoding in readings[1:]:
-        if not _GARBLED.search(text):
-            return text, encoding
-
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(data, cp_isolation=["cp1252", *_OTHERS]).best()
-    return (str(best), best.encoding) if best else readings[0]
+    return text

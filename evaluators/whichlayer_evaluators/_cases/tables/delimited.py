@@ -1,14 +1,13 @@
-"""CSV and its kin.
+"""CSV and TSV, with any of the usual separators."""
 
-The csv module is not used: its limit on a cell's size is global to the process, and it either
-swallows the rows after an unclosed quote or refuses a harmless space after a closed one.
-"""
-
+import csv
+import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+from whichlayer_evaluators._cases.tables.source import MOST_BYTES
 from whichlayer_evaluators._cases.tables.split_cells import Record, check_split_cells
 from whichlayer_evaluators._cases.tables.table import (
     HEADER_WITHIN,
@@ -20,17 +19,22 @@ from whichlayer_evaluators._cases.tables.table import (
 from whichlayer_evaluators._model import InputError, shortened
 
 _SEPARATORS = ",;\t|"
-_ONE_COLUMN = "\0"
+_ONE_COLUMN = "\x1f"
 _FORMULA = re.compile(r"'*[=+\-@]")
 
 
 def read_delimited(text: str, name: str, warnings: Warnings) -> Table:
-    declared = re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE)
+    # The module's limit is 128 KB a cell, which retrieved documents exceed. It is only raised.
+    csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
+    declared = re.match(r'"?sep=([^"\n ])"?[,;\t]*\n', text, re.IGNORECASE)
     separator = declared[1] if declared else _find_separator(text)
-    records = [
-        Record(f"row {number}" + (f" (line {line})" if line != number else ""), cells, quoted)
-        for number, (line, cells, quoted) in enumerate(_records(text, separator, name), 1)
-    ][bool(declared) :]
+    try:
+        records = list(_records(text, separator, name))
+    except InputError:
+        # Files typed by hand have spaces after closing quotes, which the module refuses.
+        tidied = re.sub(rf'" +(?=[{re.escape(separator)}\n]|\Z)', '"', text)
+        records = list(_records(tidied, separator, name))
+    records = records[bool(declared) :]
     rows = rows_under_header([(record.place, record.cells) for record in records], name, warnings)
     if separator == ",":
         check_split_cells(records, name, warnings)
@@ -50,43 +54,37 @@ def _unguarded(cell: str) -> str:
 
 
 def _find_separator(text: str) -> str:
-    """The one that brings out the most known headers. With one column, commas are text."""
+    """The one that brings out the most known headers. With one column, commas are text.
 
-    def merit(separator: str) -> tuple[int, int]:
+    csv.Sniffer counts characters, so titles above the header and lists in cells mislead it.
+    """
+
+    def header_fit(separator: str) -> tuple[int, int]:
         start: list[list[str]] = []
-        with suppress(InputError):
-            for _, cells, _ in islice(_records(text[:200_000], separator, ""), HEADER_WITHIN):
-                start.append(cells)
+        with suppress(csv.Error):
+            rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+            start.extend(islice(rows, HEADER_WITHIN))
         index, known = find_header(start)
         return known, len(start[index]) if start else 0
 
-    return max(_ONE_COLUMN + _SEPARATORS, key=merit)
+    lines = io.StringIO(text[:200_000].lstrip()).readlines()
+    return max(_ONE_COLUMN + _SEPARATORS, key=header_fit)
 
 
-def _records(text: str, separator: str, name: str) -> Iterator[tuple[int, list[str], set[int]]]:
-    """Each record, with the line it starts on and the indexes of its quoted cells."""
-    mark = re.escape(separator)
-    cell_pattern = re.compile(
-        rf'(?: *+"((?:[^"]++|"")*+)" *+|([^{mark}\n]*+))(?:({mark})|\n|\Z)',
-    )
-    position, line = 0, 1
-    while position < len(text):
-        start = position
-        cells: list[str] = []
-        in_quotes: set[int] = set()
-        while found := cell_pattern.match(text, position):
-            quoted, plain, more = found.groups()
-            if quoted is None and plain.lstrip().startswith('"') and plain.count('"') % 2:
-                at = line + text.count("\n", start, position)
-                raise InputError(
-                    f"{name}, line {at}: the quote that opens {shortened(plain, 40)} is not closed "
-                    'at the end of its cell. Close it, and write a quote inside a cell as "".'
-                )
-            if quoted is not None:
-                in_quotes.add(len(cells))
-            cells.append(_unguarded(plain if quoted is None else quoted.replace('""', '"')))
-            position = found.end()
-            if not more:
-                break
-        yield line, cells, in_quotes
-        line += text.count("\n", start, position)
+def _records(text: str, separator: str, name: str) -> Iterator[Record]:
+    lines = io.StringIO(text).readlines()
+    # Unless it is strict, the reader takes the rows after an unclosed quote for one cell.
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    start = 0
+    try:
+        for number, cells in enumerate(reader, 1):
+            place = f"row {number}" + (f" (line {start + 1})" if start + 1 != number else "")
+            written = "".join(lines[start : reader.line_num])
+            yield Record(place, list(map(_unguarded, cells)), written)
+            start = reader.line_num
+    except csv.Error:
+        raise InputError(
+            f"{name}, line {start + 1}: the quote that opens a cell of "
+            f"{shortened(lines[start].strip(), 60)} is not closed at the end of that cell. "
+            'Put quotes around the whole cell, and write a quote inside it as "".'
+        ) from None

@@ -11,30 +11,36 @@ from pydantic import BaseModel
 
 from whichlayer_evaluators._cases.tables.decoding import decode, unfenced
 from whichlayer_evaluators._cases.tables.delimited import read_delimited
+from whichlayer_evaluators._cases.tables.json import json_values
 from whichlayer_evaluators._cases.tables.literals import MOST_DEPTH
+from whichlayer_evaluators._cases.tables.records import Unpack, table_of
 from whichlayer_evaluators._cases.tables.source import fetch
-from whichlayer_evaluators._cases.tables.structured import read_json
 from whichlayer_evaluators._cases.tables.table import Row, Table, Warnings
 from whichlayer_evaluators._model import InputError
 
-_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_OTHER_FORMATS = {b"PAR1": "Parquet", b"%PDF": "PDF"}
+_OTHER_FORMATS = {
+    b"PAR1": "a Parquet file",
+    b"%PDF": "a PDF file",
+    b"\xd0\xcf\x11\xe0": "an xls file, or a workbook with a password",
+}
 _LIKE_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{"\]])')
 _LIKE_YAML = re.compile(r"(?:\s*#.*\n)*+\s*(?:---|%YAML|- |\w+: *\n)")
 _LIKE_HTML = re.compile(r"\s*<(?:!doctype html|html|head|\?xml)", re.IGNORECASE)
 
 
-def read_table(source: str | Path, *, prefer: str = "question") -> Table:
+def read_table(
+    source: str | Path, *, prefer: str = "question", unpack: Unpack | None = None
+) -> Table:
     """What a file holds counts for more than its suffix, which a URL may lack."""
     file = fetch(source)
     name, warnings = file.name, Warnings(file.name)
-    if file.data.startswith(_WORKBOOK):
+    if file.data.startswith(b"PK\x03\x04"):
         from whichlayer_evaluators._cases.tables.workbook import read_workbook
 
         return read_workbook(file.data, name, warnings, prefer)
     for mark, kind in _OTHER_FORMATS.items():
         if file.data.startswith(mark):
-            raise InputError(f"{name}: this is a {kind} file. Give CSV, xlsx, JSON or YAML.")
+            raise InputError(f"{name}: this is {kind}. Give CSV, xlsx, JSON or YAML.")
     text = unfenced(decode(file.data, name, warnings))
     if _LIKE_HTML.match(text):
         raise InputError(
@@ -43,11 +49,11 @@ def read_table(source: str | Path, *, prefer: str = "question") -> Table:
         )
     is_yaml = file.suffix in (".yaml", ".yml")
     if file.suffix in (".json", ".jsonl", ".ndjson") or (_LIKE_JSON.match(text) and not is_yaml):
-        return read_json(text, name, warnings)
+        return table_of(json_values(text, name), name, warnings, unpack)
     if is_yaml or (file.suffix not in (".csv", ".tsv") and _LIKE_YAML.match(text)):
-        from whichlayer_evaluators._cases.tables.yaml import read_yaml
+        from whichlayer_evaluators._cases.tables.yaml import yaml_values
 
-        return read_yaml(text, name, warnings)
+        return table_of(yaml_values(text, name, warnings), name, warnings, unpack)
     return read_delimited(text, name, warnings)
 
 

@@ -16,10 +16,9 @@ from whichlayer_evaluators._model import shortened
 MOST_DEPTH = 50
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][+-]?[0-9]{1,2})?")
 _STRING = re.compile(r"""('(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")(\s+(?=['"]))?""", re.DOTALL)
-_WORDS = {"true": True, "false": False, "null": None, "nan": None}
 
 
-class Bare(str):
+class Unquoted(str):
     """A scalar written with no quotes. As text it is what was typed: `1.10`, `0042`, `no`."""
 
 
@@ -32,9 +31,9 @@ def _unique(pairs: Iterable[tuple[str, object]]) -> dict[str, object]:
 
 
 JSON = json.JSONDecoder(
-    parse_float=Bare,
-    parse_int=Bare,
-    parse_constant=lambda word: None if word == "NaN" else Bare(word),
+    parse_float=Unquoted,
+    parse_int=Unquoted,
+    parse_constant=lambda word: None if word == "NaN" else Unquoted(word),
     object_pairs_hook=_unique,
     strict=False,
 )
@@ -42,45 +41,27 @@ JSON = json.JSONDecoder(
 
 def parse_literal(text: str) -> object:
     """The list or mapping that the text spells in JSON or Python, or None."""
-    if '"' not in text:
-        spellings = [text, re.sub("[“”„]", '"', text), re.sub("[‘’]", "'", text)]
-    else:
-        spellings = [text]
-    for spelling in dict.fromkeys(spellings):
+    # Word processors curl the quotes that people type.
+    curled = () if '"' in text else (re.sub("[“”„]", '"', text), re.sub("[‘’]", "'", text))
+    for spelling in dict.fromkeys((text, *curled)):
         for parse in (JSON.decode, _python):
             try:
                 value = parse(spelling)
             except CellError:
                 raise
-            except (ValueError, SyntaxError, RecursionError, MemoryError):
+            except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
                 continue
             return value if isinstance(value, list | dict) else None
     return None
 
 
 def _python(text: str) -> object:
-    # NumPy prints ['a' 'b'], which Python would read as the one string 'ab'.
-    source = _STRING.sub(lambda found: found[1] + ("," if found[2] else ""), text)
+    # pandas saves an array as ['a' 'b'], which Python would read as the one string 'ab'.
+    source, strings = _STRING.subn(lambda found: found[1] + ("," if found[2] else ""), text)
     with warnings.catch_warnings(action="ignore"):
-        tree = ast.parse(source, mode="eval")
-    lines = source.encode().splitlines()
-
-    def value_of(node: ast.expr | None) -> object:
-        match node:
-            case ast.List(items) | ast.Tuple(items) | ast.Set(items):
-                return [value_of(item) for item in items]
-            case ast.Dict(keys, values):
-                names = (str(value_of(key)) for key in keys)
-                return _unique(zip(names, map(value_of, values), strict=True))
-            case ast.Constant(str() | bool() | None as constant):
-                return constant
-            case ast.Constant(int() | float()) | ast.UnaryOp(ast.USub(), ast.Constant()):
-                return Bare(lines[node.lineno - 1][node.col_offset : node.end_col_offset].decode())
-            case ast.Name(word) if word in _WORDS:
-                return _WORDS[word]
-        raise ValueError("not a literal")
-
-    return value_of(tree.body)
+        value = ast.literal_eval(source)
+    # Python would read the ids in [12_3, 14_1] as 123 and 141.
+    return JSON.decode(json.dumps(value)) if strings or repr(value) == text else None
 
 
 def plain_text(value: object) -> str:
@@ -102,13 +83,13 @@ def plain_text(value: object) -> str:
 
 
 def json_value(value: object, depth: int = 0) -> JsonValue:
-    """The value with JSON's types. A bare scalar is text unless JSON would read it otherwise."""
+    """The value with JSON's types. What is unquoted is text unless JSON reads it otherwise."""
     if depth > MOST_DEPTH:
         raise CellError(f"this is nested more than {MOST_DEPTH} levels deep. Flatten it.")
     match value:
-        case Bare() if number := _NUMBER.fullmatch(value):
+        case Unquoted() if number := _NUMBER.fullmatch(value):
             return json_value(float(value)) if number[1] or number[2] else int(value)
-        case Bare() if value.lower() in ("true", "false"):
+        case Unquoted() if value.lower() in ("true", "false"):
             return value.lower() == "true"
         case None | bool() | int():
             return value

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,15 +11,17 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from whichlayer._export import write_private
-from whichlayer_evaluators._cases.columns import CASE_COLUMNS, column_for
+from whichlayer_evaluators._cases.columns import column_for
 from whichlayer_evaluators._cases.tables.delimited import guarded
-from whichlayer_evaluators._cases.tables.literals import Bare, json_value, plain_text
+from whichlayer_evaluators._cases.tables.literals import Unquoted, json_value, plain_text
 from whichlayer_evaluators._cases.tables.xlsx import as_xlsx, require_fit
 from whichlayer_evaluators._model import InputError
 
 _GRIDS = (".csv", ".tsv", ".xlsx")
 _SUFFIXES = (*_GRIDS, ".json", ".jsonl", ".yaml", ".yml")
 _TYPED = ("inputs", "expected_tools", "forbidden_tools", "metadata")
+# YAML's other line breaks, and text that PyYAML leaves unquoted but we would read as a value.
+_NEEDS_QUOTES = re.compile(r"[\x85\u2028\u2029]|\A(?:-?\d[\d.e+-]*|true|false)\Z", re.IGNORECASE)
 
 _Rows = Sequence[Mapping[str, object]]
 
@@ -76,7 +79,7 @@ def replace_sheet(rows: _Rows, path: Path, preface: str) -> None:
         save_rows(rows, path)
         return
     comment = "".join(f"# {line}\n" for line in preface.splitlines())
-    _replace(path, (comment + _as_yaml_documents(rows)).encode(errors="replace"))
+    _replace(path, (comment + _as_yaml(rows)).encode(errors="replace"))
 
 
 def _replace(path: Path, data: bytes) -> None:
@@ -101,7 +104,7 @@ def _as_text(rows: _Rows, suffix: str, semicolons: bool) -> str:
     if suffix == ".json":
         return json.dumps(rows, ensure_ascii=False, indent=2) + "\n"
     if suffix in (".yaml", ".yml"):
-        return _as_yaml(rows)
+        return _as_yaml([rows])
     text = io.StringIO()
     separator = "\t" if suffix == ".tsv" else ";" if semicolons else ","
     csv.writer(text, delimiter=separator).writerows(map(guarded, row) for row in _grid(rows))
@@ -109,28 +112,13 @@ def _as_text(rows: _Rows, suffix: str, semicolons: bool) -> str:
     return "\ufeff" + text.getvalue().replace("\0", "\ufffd")
 
 
-def _as_yaml(rows: _Rows) -> str:
-    import yaml
-
-    # All text is quoted: YAML 1.1, which PyYAML writes, leaves bare some that we read as numbers.
-    class Dumper(yaml.SafeDumper):
-        def represent_text(self, text: str) -> yaml.ScalarNode:
-            bare = text in CASE_COLUMNS
-            return self.represent_scalar("tag:yaml.org,2002:str", text, None if bare else '"')
-
-    Dumper.add_representer(str, Dumper.represent_text)
-    return yaml.dump(rows, Dumper=Dumper, allow_unicode=True, sort_keys=False)
-
-
-def _as_yaml_documents(rows: _Rows) -> str:
+def _as_yaml(documents: Sequence[object]) -> str:
     """Text keeps its lines, and an empty cell is left open to be typed in."""
     import yaml
 
     class Dumper(yaml.SafeDumper):
         def represent_text(self, text: str) -> yaml.ScalarNode:
-            # YAML reads these as line breaks, unless they are escaped.
-            has_odd_breaks = any(mark in text for mark in "\x85\u2028\u2029")
-            style = '"' if has_odd_breaks else "|" if "\n" in text else None
+            style = '"' if _NEEDS_QUOTES.search(text) else "|" if "\n" in text else None
             return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
         def represent_nothing(self, _: None) -> yaml.ScalarNode:
@@ -139,7 +127,7 @@ def _as_yaml_documents(rows: _Rows) -> str:
     Dumper.add_representer(str, Dumper.represent_text)
     Dumper.add_representer(type(None), Dumper.represent_nothing)
     return yaml.dump_all(
-        rows, Dumper=Dumper, allow_unicode=True, sort_keys=False, explicit_start=True, width=100
+        documents, None, Dumper, allow_unicode=True, sort_keys=False, explicit_start=True, width=100
     )
 
 
@@ -148,13 +136,13 @@ def _value(header: str, cell: object) -> JsonValue:
 
 
 def _as_spelled(cell: object) -> JsonValue:
-    """A bare `1.10` may be an id, so it stays text where JSON would respell it."""
+    """An unquoted `1.10` may be an id, so it stays text where JSON would respell it."""
     if isinstance(cell, list):
         return [_as_spelled(item) for item in cell]
     if isinstance(cell, dict):
         return {plain_text(key): _as_spelled(item) for key, item in cell.items()}
     value = json_value(cell)
-    return plain_text(cell) if isinstance(cell, Bare) and json.dumps(value) != cell else value
+    return plain_text(cell) if isinstance(cell, Unquoted) and json.dumps(value) != cell else value
 
 
 def _grid(rows: _Rows) -> list[list[str]]:

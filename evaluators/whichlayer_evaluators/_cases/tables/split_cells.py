@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 from unicodedata import category
 
@@ -29,8 +30,8 @@ _REMEDY = "If they are one cell, put double quotes around it; if two, around eit
 class Record(NamedTuple):
     place: str
     cells: list[str]
-    quoted: set[int]
-    """The indexes of the cells that stood in quotes."""
+    written: str
+    """As it stands in the file, quotes and all."""
 
 
 def check_split_cells(records: Sequence[Record], name: str, warnings: Warnings) -> None:
@@ -44,7 +45,7 @@ def check_split_cells(records: Sequence[Record], name: str, warnings: Warnings) 
     cuts = [
         (record, index)
         for record in body
-        for index in _bare_commas(record, len(header))
+        for index in _unquoted_commas(record, len(header), ",")
         if columns[index] and _cuts_a_number(record, index)
     ]
     suspects = {(record.place, index + 1) for record, index in cuts}
@@ -68,25 +69,22 @@ def check_split_cells(records: Sequence[Record], name: str, warnings: Warnings) 
             raise InputError(f"{name}, {record.place}: {_described(record, index, header)}")
         if left not in _NUMBERS:
             warnings.add(_described(record, index, header), record.place, kind="cut number")
-    _warn_of_cut_sentences(header, body, warnings)
+    # In a file that puts no space after its separators, a comma with one is a sentence's.
+    if ", " not in records[start].written:
+        _warn_of_cut_sentences(header, body, warnings)
 
 
 def _warn_of_cut_sentences(header: list[str], body: Sequence[Record], warnings: Warnings) -> None:
-    """In a file that puts no space after its separators, a comma with one is a sentence's."""
-    if any(title.startswith(" ") for title in header):
-        return
     for record in body:
-        spaced = [i for i in _bare_commas(record, len(header)) if record.cells[i + 1][0] == " "]
+        spaced = list(_unquoted_commas(record, len(header), ", "))
         if spaced and len(spaced) < len(record.cells) - 1:
             warnings.add(_described(record, spaced[0], header), record.place, kind="cut sentence")
 
 
-def _bare_commas(record: Record, width: int) -> Iterator[int]:
-    """The index of each cell that, like the next, holds text and has no quotes."""
-    cells = record.cells
-    for index in range(min(len(cells), width) - 1):
-        filled = cells[index].strip() and cells[index + 1].strip()
-        if filled and index not in record.quoted and index + 1 not in record.quoted:
+def _unquoted_commas(record: Record, width: int, comma: str) -> Iterator[int]:
+    """The index of each cell that only this comma, and no quote, parts from the next."""
+    for index, (left, right) in enumerate(pairwise(record.cells[:width])):
+        if left.strip() and right.strip() and left + comma + right in record.written:
             yield index
 
 
@@ -102,7 +100,8 @@ def _is_money(cell: str) -> bool:
 
 def _described(record: Record, index: int, header: Sequence[str]) -> str:
     left, right = record.cells[index : index + 2]
+    comma = "," if f"{left},{right}" in record.written else ", "
     return (
-        f"the comma in '{left[-30:]},{right[:30]}' splits it between the columns "
+        f"the comma in '{left[-30:]}{comma}{right[:30]}' splits it between the columns "
         f"'{shortened(header[index])}' and '{shortened(header[index + 1])}'. {_REMEDY}"
     )

@@ -81,7 +81,8 @@ def rows_under_header(
     body = [
         (place, cells)
         for place, cells in grid[start + 1 :]
-        if len(header) != len(cells) or header != [str(cell or "").strip() for cell in cells]
+        if len(header) != len(cells)
+        or header != [str(cell or "").strip().lstrip("\ufeff") for cell in cells]
     ]
     if sum(max(0, len(header) - len(cells)) for _, cells in body) > MOST_CELLS:
         raise InputError(
