@@ -11,7 +11,7 @@ from whichlayer_app._cli.store import open_store
 from whichlayer_app._cli.streams import tell
 
 if TYPE_CHECKING:
-    from whichlayer_evaluators._curation.sampling import Sample
+    from whichlayer_evaluators._curation.sampling import QuestionSample
 
 _RECENT = "30d"
 
@@ -19,7 +19,9 @@ _RECENT = "30d"
 def sample(
     file: Annotated[
         str | None,
-        typer.Argument(help="Tickets, forum posts or chat: a file or a URL. Default: the store."),
+        typer.Argument(
+            help="Tickets, forum posts or chat: a file, folder or URL. Default: the store."
+        ),
     ] = None,
     output: Annotated[Path, typer.Option(metavar="FILE", help="A new file.")] = Path("sample.csv"),
     size: Annotated[int, typer.Option(metavar="N", min=1, help="How many questions.")] = 50,
@@ -102,7 +104,7 @@ def sample(
 
 
 def _lines(
-    sample: "Sample", output: Path, size: int, common: float, *, exported: bool
+    sample: "QuestionSample", output: Path, size: int, common: float, *, exported: bool
 ) -> Iterator[str]:
     from whichlayer_evaluators._model import counted
 

@@ -23,6 +23,7 @@ from whichlayer_evaluators._cases.golden import (
     read_cases,
 )
 from whichlayer_evaluators._cases.messages import history
+from whichlayer_evaluators._cases.other_tools import read_case_table
 from whichlayer_evaluators._cases.rows import Entry, entries_of, require
 from whichlayer_evaluators._cases.writing import cells_of, spelled_list, write_cases
 
@@ -47,6 +48,7 @@ __all__ = [
     "plain_key",
     "question_key",
     "read_answers",
+    "read_case_table",
     "read_cases",
     "read_corpus",
     "require",

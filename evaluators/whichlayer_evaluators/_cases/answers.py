@@ -19,8 +19,9 @@ from whichlayer_evaluators._cases.golden import (
     question_key,
     question_of,
 )
+from whichlayer_evaluators._cases.other_tools import read_case_table
 from whichlayer_evaluators._cases.rows import Entry, entries_of, require
-from whichlayer_evaluators._cases.tables import json_value, read_table
+from whichlayer_evaluators._cases.tables import json_value
 from whichlayer_evaluators._model import (
     Case,
     InputError,
@@ -45,7 +46,7 @@ class AnswersFile:
 
 def read_answers(source: str | Path, golden: GoldenSet | None) -> AnswersFile:
     """With no golden set, the file holds the cases too."""
-    table = read_table(source, prefer="answer")
+    table = read_case_table(source, prefer="answer")
     wanted = (*ANSWER_COLUMNS, *(("id", "question") if golden else CASE_COLUMNS))
     entries = entries_of(table, wanted)
     require(entries, "answer", "messages", *_DOCUMENTS)

@@ -18,7 +18,7 @@ def read_corpus(path: str | Path) -> list[Document]:
     if folder.is_dir():
         table_file = folder / "corpus.jsonl"
         return read_corpus(table_file) if table_file.is_file() else _text_files(folder)
-    table = read_table(path, prefer="id")
+    table = read_table(path, prefer="id", unpack=_texts_by_id)
     documents = []
     for row in table.rows:
         if all(map(is_blank, row.cells.values())):
@@ -30,6 +30,14 @@ def read_corpus(path: str | Path) -> list[Document]:
     if not any(document.text for document in documents):
         raise InputError(f"{table.name}: no document has a text. Give each an 'id' and a 'text'.")
     return documents
+
+
+def _texts_by_id(file: dict[str, object]) -> list[object] | None:
+    """LlamaIndex keeps the corpus of a retrieval data set in the same file as its queries."""
+    corpus = file.get("corpus")
+    if not isinstance(corpus, dict) or not all(isinstance(t, str) for t in corpus.values()):
+        return None
+    return [{"id": id, "text": text} for id, text in corpus.items()]
 
 
 def _fields(row: Row) -> dict[str, object]:

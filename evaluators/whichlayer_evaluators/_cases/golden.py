@@ -13,6 +13,7 @@ from pydantic import JsonValue
 from whichlayer_evaluators._cases import cells, labels, lists, messages
 from whichlayer_evaluators._cases.cells import Cell
 from whichlayer_evaluators._cases.columns import CASE_COLUMNS, column_for, near_miss
+from whichlayer_evaluators._cases.other_tools import in_our_columns, read_case_table
 from whichlayer_evaluators._cases.rows import Entry, entries_of, require
 from whichlayer_evaluators._cases.tables import (
     CellError,
@@ -22,7 +23,6 @@ from whichlayer_evaluators._cases.tables import (
     json_value,
     parse_literal,
     plain_text,
-    read_table,
     table_from_python,
 )
 from whichlayer_evaluators._model import Case, InputError, may_describe_a_refusal, shortened
@@ -129,7 +129,10 @@ def read_cases(source: CaseSource, *, repeated_ids: bool = False) -> GoldenSet:
 
     Two cases with one id are an InputError, unless `repeated_ids` lets them through for an audit.
     """
-    table = read_table(source) if isinstance(source, str | Path) else table_from_python(source)
+    if isinstance(source, str | Path):
+        table = read_case_table(source)
+    else:
+        table = in_our_columns(table_from_python(source))
     entries = entries_of(table, CASE_COLUMNS)
     require(entries, "question", "messages")
     cases: list[Case] = []

@@ -95,8 +95,11 @@ def _items(value: object, name: str, warnings: Warnings) -> list[object] | None:
         for key, items in value.items()
         if isinstance(items, list) and (key in _LIST_NAMES or any(map(_is_record, items)))
     ]
-    if any(fallback_for(key) == "question" for key in value) and all(map(column_for, lists)):
+    asked = [value[key] for key in value if fallback_for(key) == "question"]
+    if asked and isinstance(asked[0], str) and all(map(column_for, lists)):
         return None
+    if asked and isinstance(asked[0], dict) and not lists:
+        return _transposed(value, name)
     if len(lists) > 1:
         raise InputError(f"{name}: {listed(lists)} each hold a list of rows. Keep one.")
     if lists and not ("id" in value and lists == ["documents"]):

@@ -39,7 +39,7 @@ def yaml_values(text: str, name: str, warnings: Warnings) -> list[tuple[int, obj
         ) from None
 
 
-class _Loader(Composer, yaml.CSafeLoader):  # type: ignore[misc]
+class _Loader(Composer, yaml.CSafeLoader):
     """PyYAML's safe loader, which also tells of text that YAML's rules would cut short.
 
     The composer is the one in Python, since the one in C crashes on deep nesting.

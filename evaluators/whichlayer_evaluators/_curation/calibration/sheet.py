@@ -19,7 +19,7 @@ _MOST_LABELS = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Sample:
+class LabelSheet:
     check: str
     rows: tuple[dict[str, object], ...]
     population: int
@@ -27,13 +27,13 @@ class Sample:
     """What to write as a label."""
 
 
-def draw_sample(run: Run, size: int, *, check: str | None = None, seed: int = 0) -> Sample:
+def draw_sample(run: Run, size: int, *, check: str | None = None, seed: int = 0) -> LabelSheet:
     check, chosen, population = draw_items(run, size, check=check, seed=seed)
     hint = scale_of(check, run._details.settings).hint
     rows = [sheet_row(run, item, check, hint) for item in chosen]
     used = dict.fromkeys(name for row in rows for name, value in row.items() if value != "")
     kept = [{name: row[name] for name in row if name in used} for row in rows]
-    return Sample(check, tuple(kept), population, hint)
+    return LabelSheet(check, tuple(kept), population, hint)
 
 
 def named_results(trace: Trace | None) -> dict[str, Document]:

@@ -11,13 +11,13 @@ from whichlayer_evaluators._cases import (
     case_of,
     column_for,
     entries_of,
+    read_case_table,
     require,
     spelled_list,
 )
 from whichlayer_evaluators._cases.tables import (
     is_blank,
     is_grid,
-    read_table,
     require_new_sheet,
     require_room,
     write_sheet,
@@ -53,7 +53,7 @@ def draft_cases(
 ) -> Drafted:
     """Write a copy of `source` with drafts in it. `column` holds the long answers."""
     require_new_sheet(output)
-    table = read_table(source)
+    table = read_case_table(source)
     entries = entries_of(table, _DRAFTED)
     require(entries, "question")
     rows = [dict(entry.row.cells) for entry in entries]

@@ -27,7 +27,7 @@ class Drawn:
 
 
 @dataclass(frozen=True, slots=True)
-class Sample:
+class QuestionSample:
     drawn: tuple[Drawn, ...]
     questions: int
     repeats: int
@@ -45,7 +45,7 @@ def draw(
     size: int,
     common: float = 0.8,
     seed: int = 0,
-) -> Sample:
+) -> QuestionSample:
     """A question's chance grows with how often it was asked. A short side is made up by the other.
 
     Topics are judged common by all that was asked, whether or not the golden set has it.
@@ -55,14 +55,14 @@ def draw(
     alike: dict[str, list[Asked]] = {}
     for asked in questions:
         alike.setdefault(question_key(asked.question), []).append(asked)
-    best = {key: max(each, key=_merit) for key, each in alike.items()}
+    best = {key: max(each, key=_preference) for key, each in alike.items()}
     named = {key: topics.sort(asked.question, asked.history) for key, asked in best.items()}
     rest = [best[key].question for key, each in alike.items() if not named[key] for _ in each]
     new = NewTopics(rest, topics.names)
     topic = {key: named[key] or new.sort(asked.question) for key, asked in best.items()}
     counts = Counter(topic[key] for key, each in alike.items() for _ in each)
     known = {question_key(case.question) for case in golden.cases} if golden else set()
-    order = sorted(alike.keys() - known, key=lambda key: _luck(seed, key) / len(alike[key]))
+    order = sorted(alike.keys() - known, key=lambda key: _random_key(seed, key) / len(alike[key]))
     if not order:
         raise InputError(f"the golden set already has all {counted(len(alike), 'question')}.")
     sides: dict[bool, list[Drawn]] = {True: [], False: []}
@@ -73,20 +73,20 @@ def draw(
     of_common = min(len(sides[True]), max(round(size * common), size - len(sides[False])))
     drawn = (*sides[True][:of_common], *sides[False][: size - of_common])
     repeats = len(questions) - len(alike)
-    return Sample(drawn, len(questions), repeats, len(alike) - len(order), cut)
+    return QuestionSample(drawn, len(questions), repeats, len(alike) - len(order), cut)
 
 
-def _merit(asked: Asked) -> tuple[bool, int, str]:
+def _preference(asked: Asked) -> tuple[bool, int, str]:
     return asked.accepted_answer is not None, asked.time_ns or 0, asked.origin
 
 
-def _luck(seed: int, key: str) -> float:
+def _random_key(seed: int, key: str) -> float:
     """An exponential variate that depends on nothing else, such as the order of the rows."""
     digest = hashlib.sha256(f"{seed} {key}".encode(errors="replace")).digest()
     return -math.log((int.from_bytes(digest[:6]) + 1) / 2**48)
 
 
-def write_sample(sample: Sample, path: Path) -> None:
+def write_sample(sample: QuestionSample, path: Path) -> None:
     """A new file. A new topic is no scenario until somebody makes it one."""
     with_history = any(each.asked.history for each in sample.drawn)
     rows = []

@@ -8,8 +8,9 @@ from itertools import groupby
 
 from whichlayer_collector import Turn
 from whichlayer_evaluators._cases import plain_key
-from whichlayer_evaluators._cases.tables import Table, read_table
+from whichlayer_evaluators._cases.tables import Table
 from whichlayer_evaluators._curation.sampling.asked import Asked
+from whichlayer_evaluators._curation.sampling.platforms import read_posts
 from whichlayer_evaluators._curation.sampling.posts import Post, order_of, posts_of, time_of
 from whichlayer_evaluators._model import InputError, listed, shortened
 from whichlayer_evaluators._scoring.text import fold, terms, word_set
@@ -51,7 +52,7 @@ def read_export(
     since_ns: int | None = None,
 ) -> Export:
     """`staff` and `bots` are roles or authors: whose replies may be references, and whose not."""
-    table = read_table(source)
+    table = read_posts(source)
     posts = [post for post in posts_of(table, question, answer) if not post.hidden]
     speakers = _Speakers(posts, staff, bots, table.name)
     threads: dict[str, list[Post]] = {}

@@ -4,9 +4,10 @@ import html
 import re
 
 _IS_HTML = re.compile(
-    r"\s*<(?:p|b|strong|em|div|html|body|span|h\d|ul|ol|pre|blockquote)\b|.*<br ?/?>", re.I
+    r"\s*<(?:p|b|strong|em|div|html|body|span|h\d|ul|ol|pre|blockquote|aside)\b|.*<br ?/?>", re.I
 )
-_UNSEEN = re.compile(r"<(style|script)\b[^<>]*+>[^<]*+", re.I)
+# Forums put the quote of an earlier post, and the preview of a link, in an aside.
+_UNSEEN = re.compile(r"<(style|script|aside)\b.*?(?:</\1>|\Z)", re.I | re.DOTALL)
 _BREAK = re.compile(r"<(?:br\b[^<>]*+|/(?:p|div|li|h\d|pre|tr|blockquote))>", re.I)
 _TAG = re.compile(r"</?[a-z!][^<>]*+>", re.I)
 
