@@ -16,7 +16,7 @@ from operator import add, sub
 
 from whichlayer_evaluators._live.alerts.decision import (
     LOOKS_A_WINDOW,
-    Standing,
+    Episode,
     decide,
     from_sums,
     sums,
@@ -55,7 +55,7 @@ def looks(
         value = draw.betavariate(share, 1 - share) if traffic.graded else draw.random() < share
         running.append(tuple(map(add, running[-1], sums([value] * turns))))
         times.append(now)
-    standing, measures = Standing(), []
+    standing, measures = Episode(), []
     for look in range(-LOOKS_A_WINDOW, windows * LOOKS_A_WINDOW):
         end = look / LOOKS_A_WINDOW
         first, last = bisect_left(times, end - 1), bisect_left(times, end)

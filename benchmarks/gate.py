@@ -7,6 +7,9 @@ Beta(1.1, 0.4), and has a weak layer that causes half of its failures; the rest 
 The cause sets a failure's cost and lowers that layer's check. The runs go through the function
 that `whichlayer gate --baseline` calls, with default settings, so every requirement of the gate
 applies. Any verdict but a pass stops an unchanged agent, and only a failure catches a drop.
+
+The second table is of golden sets too small for most drops to be significant. There the gate is
+meant to say "cannot tell" of a large one, so it counts every verdict but a pass.
 """
 
 import argparse
@@ -19,13 +22,15 @@ from numpy.typing import NDArray
 
 from whichlayer_evaluators import Bucket, Layer, Status
 from whichlayer_evaluators._decisions.gates import State, gate
-from whichlayer_evaluators._runs.scores import CheckScore, Column, Scorecard, Scores, TrialScores
+from whichlayer_evaluators._runs.scorecards import CheckScore, Column, Scorecard, TrialScores
+from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._settings import GateSettings
 from whichlayer_evaluators._statistics import interval, paired
 
 A, B = 1.1, 0.4
 PASS_RATE = A / (A + B)
-DROP = 0.1
+DROP, LARGE_DROP = 0.1, 0.3
+SMALL_SETS = (6, 10, 16, 20, 25)
 CRASH_RATE = 0.01
 CHECKS = {f"check.{place}": layer for place, layer in enumerate(Layer)}
 LAYERS = len(CHECKS)
@@ -65,7 +70,7 @@ def endings() -> Scorecard:
     return Scorecard.of([*failed, passed, crashed])
 
 
-def simulate(cases: int, trials: int, pairs: int) -> dict[str, float]:
+def simulate(cases: int, trials: int, pairs: int, *, small: bool = False) -> dict[str, float]:
     random = np.random.default_rng([cases, trials])
     crashing = np.random.default_rng([cases, trials, 1])
     shape, kinds = (cases, trials), endings()
@@ -86,6 +91,12 @@ def simulate(cases: int, trials: int, pairs: int) -> dict[str, float]:
     for _ in range(pairs):
         chances, weak = random.beta(A, B, (cases, 1)), random.integers(LAYERS, size=(cases, 1))
         base = run(first := draw(chances, weak))
+        if small:
+            for name, kept in ("unchanged", 1), ("large", 1 - LARGE_DROP / PASS_RATE):
+                verdict = gate(run(draw(chances * kept, weak)), SETTINGS, base)
+                counts[name] += verdict.state is not State.PASSED
+                counts[f"{name}, failed"] += verdict.state is State.FAILED
+            continue
         for metric, truth in TRUTHS.items():
             most = WORST_COST if metric == "outcome_cost" else 1
             found = interval(base.values(metric), (0, most))
@@ -128,8 +139,14 @@ def main() -> None:
         for trials in 1, 4:
             row = rows[cases, trials] = simulate(cases, trials, pairs)
             print(f"| {cases} | {trials} | {' | '.join(f'{row[c]:.1%}' for c in columns)} |")
+    print("\n| Cases | Stops unchanged | Stops a drop of 30 points | Fails it as significant |")
+    print("|--:" * 4 + "|")
+    small = [simulate(cases, 1, pairs, small=True) for cases in SMALL_SETS]
+    for cases, row in zip(SMALL_SETS, small, strict=True):
+        shares = (f"{row[name]:.1%}" for name in ("unchanged", "large", "large, failed"))
+        print(f"| {cases} | {' | '.join(shares)} |")
     covered = min(row[name] for row in rows.values() for name in (*TRUTHS, "change"))
-    alarms = max(row["unchanged"] for row in rows.values())
+    alarms = max(row["unchanged"] for row in (*rows.values(), *small))
     # Where one crash is already over max_crashes, that limit and the target exclude each other.
     tiny = [size for size in rows if not SETTINGS.allowed_crashes(size[0] * size[1])]
     unsteady = max(row["crashing"] for size, row in rows.items() if size not in tiny)

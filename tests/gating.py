@@ -2,7 +2,8 @@
 
 from whichlayer_evaluators import Bucket, Layer, Status
 from whichlayer_evaluators._decisions.gates import gate
-from whichlayer_evaluators._runs.scores import CheckScore, Scores, TrialScores
+from whichlayer_evaluators._runs.scorecards import CheckScore, TrialScores
+from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._settings import GateSettings
 
 PASS, FAIL = CheckScore(Status.PASS, 1), CheckScore(Status.FAIL, 0)

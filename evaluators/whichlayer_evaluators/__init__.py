@@ -15,6 +15,7 @@ from whichlayer_evaluators._model import Bucket, Case, InputError, Layer, Result
 from whichlayer_evaluators._runs import Run, list_runs, load_run
 from whichlayer_evaluators._runs.scores import save_report
 from whichlayer_evaluators._runs.totals import Summary
+from whichlayer_evaluators._scoring.judges import Judge, JudgeError
 
 __all__ = [
     "Bucket",
@@ -22,6 +23,8 @@ __all__ = [
     "Comparison",
     "Gate",
     "InputError",
+    "Judge",
+    "JudgeError",
     "Layer",
     "Result",
     "Run",

@@ -11,7 +11,8 @@ from whichlayer_app import _demo
 from whichlayer_app._cli.commands import app
 from whichlayer_evaluators import InputError, Layer, Status, evaluate
 from whichlayer_evaluators._decisions.comparison.shared import on_shared_checks
-from whichlayer_evaluators._runs.scores import CheckScore, ReportedRun, Scores
+from whichlayer_evaluators._runs.scorecards import CheckScore
+from whichlayer_evaluators._runs.scores import ReportedRun, Scores
 
 CASES = [
     {

@@ -11,6 +11,7 @@ from whichlayer_evaluators._model.case import (
     has_labels,
     in_scope,
     is_conversation,
+    names_a_label,
     references_of,
     request_of,
     says_what_is_right,
@@ -21,6 +22,7 @@ from whichlayer_evaluators._model.exchange import Exchange, Listing, trial_span_
 from whichlayer_evaluators._model.judge_usage import JudgeUsage, by_judge
 from whichlayer_evaluators._model.notebook import html_block, html_table, html_text
 from whichlayer_evaluators._model.outcome import (
+    CAUSES,
     DECIDING,
     DECIDING_IF_FORBIDDEN,
     DEFAULT_COSTS,
@@ -28,6 +30,7 @@ from whichlayer_evaluators._model.outcome import (
     Bucket,
     Cause,
     Outcome,
+    passes,
 )
 from whichlayer_evaluators._model.proof import Experiment, Gap, Proof, Worth
 from whichlayer_evaluators._model.result import (
@@ -40,16 +43,12 @@ from whichlayer_evaluators._model.result import (
     Verdict,
 )
 from whichlayer_evaluators._model.rules import (
-    P95,
-    UNBOUNDED,
-    USAGE,
     Rule,
     exceeds,
     figure,
-    mean_of,
     parse_rule,
 )
-from whichlayer_evaluators._model.trial import CAUSES, RATES, KeptTurn, Trial
+from whichlayer_evaluators._model.trial import KeptTurn, Trial
 from whichlayer_evaluators._model.wording import counted, listed, percentage, shortened
 
 __all__ = [
@@ -58,12 +57,8 @@ __all__ = [
     "DECIDING",
     "DECIDING_IF_FORBIDDEN",
     "DEFAULT_COSTS",
-    "P95",
     "PASSING",
     "PEOPLE",
-    "RATES",
-    "UNBOUNDED",
-    "USAGE",
     "Bucket",
     "Case",
     "Cause",
@@ -101,8 +96,9 @@ __all__ = [
     "is_conversation",
     "listed",
     "may_describe_a_refusal",
-    "mean_of",
+    "names_a_label",
     "parse_rule",
+    "passes",
     "percentage",
     "references_of",
     "request_of",

@@ -100,6 +100,11 @@ def says_what_is_right(case: Case) -> bool:
     )
 
 
+def names_a_label(need: str | None) -> bool:
+    """Whether what a skipped check needs is a column of the golden set."""
+    return need is not None and not Case.model_fields.keys().isdisjoint(need.split())
+
+
 def has_labels(follow_up: Case) -> bool:
     return follow_up != Case(question=follow_up.question)
 

@@ -8,6 +8,7 @@ from typing import Literal
 from whichlayer_evaluators._model.result import Layer, Result
 
 Cause = Layer | Literal["unknown"]
+CAUSES: tuple[Cause, ...] = (*Layer, "unknown")
 
 
 class Bucket(StrEnum):
@@ -34,6 +35,12 @@ class Bucket(StrEnum):
 
 
 PASSING = frozenset({Bucket.CORRECT, Bucket.ESCALATED, Bucket.LUCKY})
+
+
+def passes(bucket: Bucket) -> bool | None:
+    """None for an ungraded trial."""
+    return None if bucket is Bucket.UNGRADED else bucket in PASSING
+
 
 DECIDING = ("escalation", "actions", "correctness", "faithfulness", "constraints")
 """These checks can put a trial in a failing bucket, so an error in one leaves it ungraded."""

@@ -8,15 +8,10 @@ from decimal import Decimal
 from typing import Literal
 
 from whichlayer_evaluators._model.errors import InputError
+from whichlayer_evaluators._model.metrics import OUTCOME_COST, is_amount, mean_of
 from whichlayer_evaluators._model.wording import shortened
 
 _LONGEST = 1000
-UNBOUNDED = "outcome_cost"
-"""The one metric of grades that is not a share."""
-P95 = "p95."
-_AMOUNTS = ("cost", "tokens", "input_tokens", "output_tokens", "seconds")
-USAGE = (*_AMOUNTS, *(P95 + amount for amount in _AMOUNTS))
-"""What the agent spends on a trial: its mean, or its 95th percentile."""
 
 _SIGNS = {"≥": ">=", "≤": "<=", "==": "="}
 _NUMBER = r"(?P<number>[0-9]{1,12}(?:\.[0-9]*)?|\.[0-9]+)\s*(?P<percent>%)?"
@@ -77,10 +72,6 @@ def exceeds(value: float, bound: float) -> bool:
     return value > bound and not math.isclose(value, bound, rel_tol=1e-12, abs_tol=1e-15)
 
 
-def mean_of(values: Collection[float]) -> float:
-    return math.fsum(values) / len(values)
-
-
 def parse_rule(text: str) -> Rule:
     text = text.strip()
     if len(text) > _LONGEST:
@@ -89,9 +80,9 @@ def parse_rule(text: str) -> Rule:
         metric = _unquoted(found["metric"])
         sign = _SIGNS.get(found["sign"], found["sign"])
         bound, trials = _number(found), 1
-        if metric == UNBOUNDED and found["percent"]:
-            raise _refusal(text, f"{UNBOUNDED} is not a share. Leave out the %")
-        if metric not in (UNBOUNDED, *USAGE) and bound > 1:
+        if metric == OUTCOME_COST and found["percent"]:
+            raise _refusal(text, f"{OUTCOME_COST} is not a share. Leave out the %")
+        if metric != OUTCOME_COST and not is_amount(metric) and bound > 1:
             raise _refusal(
                 text,
                 "a share runs from 0 to 1. Write it as in 0.8 or 80%. Amounts are written as in"

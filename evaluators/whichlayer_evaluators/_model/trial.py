@@ -6,18 +6,16 @@ from dataclasses import dataclass, replace
 from whichlayer_evaluators._model.case import RecordedAnswer
 from whichlayer_evaluators._model.exchange import Exchange
 from whichlayer_evaluators._model.judge_usage import JudgeUsage, by_judge
+from whichlayer_evaluators._model.metrics import rates
 from whichlayer_evaluators._model.outcome import (
     DECIDING,
     DECIDING_IF_FORBIDDEN,
-    PASSING,
     Bucket,
     Cause,
+    passes,
 )
 from whichlayer_evaluators._model.proof import Proof
 from whichlayer_evaluators._model.result import PEOPLE, Layer, Result, Status
-
-RATES = ("pass_rate", "clean_rate", "factuality", "uncertainty")
-CAUSES: tuple[Cause, ...] = (*Layer, "unknown")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -120,7 +118,16 @@ class Trial:
     @property
     def passed(self) -> bool | None:
         """None when the trial is ungraded."""
-        return None if self.bucket is Bucket.UNGRADED else self.bucket in PASSING
+        return passes(self.bucket)
+
+    @property
+    def graded(self) -> bool:
+        return self.bucket is not Bucket.UNGRADED
+
+    @property
+    def errored(self) -> tuple[str, ...]:
+        """The names of the checks that errored."""
+        return tuple(name for name, each in self.checks.items() if each.status is Status.ERROR)
 
     @property
     def why_ungraded(self) -> str | None:
@@ -135,11 +142,9 @@ class Trial:
         return next(broken, self.checks["correctness"]).reason
 
     def rates(self) -> dict[str, bool | None]:
-        """Whether it passes, for each rate that it counts toward. None when it is ungraded."""
-        rates = {
-            "pass_rate": self.passed,
-            "clean_rate": self.passed and self.bucket is not Bucket.LUCKY,
+        """Whether it counts for each rate that is about it. None where that is unknown."""
+        return {
+            rate.name: None if reading.value is None else bool(reading.value)
+            for rate in rates()
+            if (reading := rate.of(self))
         }
-        if self.should_escalate is not None:
-            rates["uncertainty" if self.should_escalate else "factuality"] = self.passed
-        return rates

@@ -7,7 +7,11 @@ from whichlayer_evaluators._runs.browsing import (
     newest_runs,
     text_of,
 )
-from whichlayer_evaluators._runs.calibrations import Kept, calibrations_of, find_calibration
+from whichlayer_evaluators._runs.calibrations import (
+    KeptCalibration,
+    calibrations_of,
+    find_calibration,
+)
 from whichlayer_evaluators._runs.commands import judge_options, score_again_command
 from whichlayer_evaluators._runs.details import Details
 from whichlayer_evaluators._runs.endpoint_traces import joined, wait_for_spans
@@ -65,7 +69,7 @@ __all__ = [
     "Graded",
     "Grader",
     "Item",
-    "Kept",
+    "KeptCalibration",
     "KeptVerdict",
     "Remembered",
     "Run",

@@ -17,7 +17,7 @@ _AGREEMENT = TypeAdapter(Agreement)
 
 
 @dataclass(frozen=True, slots=True)
-class Kept:
+class KeptCalibration:
     run: str
     created_at: datetime
     agreement: Agreement
@@ -25,17 +25,17 @@ class Kept:
 
 def find_calibration(
     store: "Store", check: str, judge: str, prompt_version: str | None
-) -> Kept | None:
+) -> KeptCalibration | None:
     """The newest measurement, on whichever run it was made."""
     record = store.calibrations.latest(check, judge, prompt_version)
     if record is None:
         return None
-    return Kept(
+    return KeptCalibration(
         record.run_id, record.created_at, _AGREEMENT.validate_python(record.data["agreement"])
     )
 
 
-def calibrations_of(run: Run, check: str) -> dict[Grader, Kept | None]:
+def calibrations_of(run: Run, check: str) -> dict[Grader, KeptCalibration | None]:
     """For each judge, panel or verifier that decided this check in the run. None if unmeasured."""
     verdicts = (v for trial in run.trials() for v in graded(trial, check, run._details.settings))
     deciders = dict.fromkeys(verdict.grader for verdict in verdicts if verdict.decides)

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from whichlayer_evaluators import Bucket, InputError, Layer, Status
 from whichlayer_evaluators._decisions.comparison import Stakes, compare
 from whichlayer_evaluators._decisions.comparison.shared import on_shared_checks
-from whichlayer_evaluators._runs.scores import CheckScore, Scores, TrialScores
+from whichlayer_evaluators._runs.scorecards import CheckScore, TrialScores
+from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._scoring.checks import NO_LABEL
 
 PASS, FAIL = CheckScore(Status.PASS, 1), CheckScore(Status.FAIL, 0)

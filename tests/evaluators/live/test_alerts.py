@@ -12,7 +12,7 @@ from traces import search, trace
 from whichlayer_collector._store import Store
 from whichlayer_evaluators import InputError, evaluate
 from whichlayer_evaluators._live.alerts import alert_states, history, recent_notices
-from whichlayer_evaluators._live.alerts.decision import TAIL, Standing, decide, measure
+from whichlayer_evaluators._live.alerts.decision import TAIL, Episode, decide, measure
 from whichlayer_evaluators._live.alerts.rules import read_alerts
 from whichlayer_evaluators._live.alerts.window import Window
 from whichlayer_evaluators._live.monitor.score import score_live
@@ -51,7 +51,7 @@ def alert(rule):
 def test_a_threshold_is_tested_by_the_exact_binomial_test(size, share, bound, tests):
     bad = int(size * share)
     found = measure((at, float(at < bad)) for at in range(size))
-    after = decide(alert(f"failed <= {bound}%"), Standing(), found, None, 1, tests)
+    after = decide(alert(f"failed <= {bound}%"), Episode(), found, None, 1, tests)
     assert (after.fired_ns == 1) == (binom.sf(bad - 1, size, bound / 100) < TAIL / tests)
 
 

@@ -16,7 +16,8 @@ from whichlayer_evaluators._evaluation import as_last_totalled, finishing
 from whichlayer_evaluators._evaluation.finishing import revise_totals
 from whichlayer_evaluators._evaluation.writer import replace_trial
 from whichlayer_evaluators._runs import find_run
-from whichlayer_evaluators._runs.scores import CheckScore, Scorecard, Scores, TrialScores, packing
+from whichlayer_evaluators._runs.scorecards import CheckScore, Scorecard, TrialScores, packing
+from whichlayer_evaluators._runs.scores import Scores
 
 CHECKS = st.one_of(
     st.builds(CheckScore, st.sampled_from([Status.PASS, Status.FAIL]), st.floats(0, 1)),
@@ -53,7 +54,7 @@ def test_a_metric_has_the_values_of_its_definition(trials):
         "outcome_cost": lambda t: t.outcome_cost,
         "recall": lambda t: t.checks["recall"].score if "recall" in t.checks else None,
         "wrong": lambda t: t.bucket == "wrong",
-        "cause.rewrite": lambda t: t.cause == "rewrite",
+        "cause.rewrite": lambda t: t.cause == "rewrite" or (False if t.graded else None),
     }
     scores = Scores(name="run", layers={"recall": Layer.RETRIEVAL}, trials=trials)
     for metric, value_of in definitions.items():

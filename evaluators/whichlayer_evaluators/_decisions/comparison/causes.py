@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from whichlayer_evaluators._decisions.comparison.records import CaseChange, CausePart
 from whichlayer_evaluators._model import CAUSES, Cause
-from whichlayer_evaluators._runs.scores import Scorecard
+from whichlayer_evaluators._model.metrics import PASS_RATE
+from whichlayer_evaluators._runs.scorecards import Scorecard
 
 if TYPE_CHECKING:
     import numpy as np
@@ -22,7 +23,7 @@ def graded_by_both(base: Scorecard, new: Scorecard) -> tuple[Scorecard, Scorecar
     Their checks are left behind.
     """
     base, new = (replace(card, checks={}) for card in (base, new))
-    before, after = (card.by_case(card.passed, card.graded).counts > 0 for card in (base, new))
+    before, after = (card.values(PASS_RATE).counts > 0 for card in (base, new))
     base, new = (card.only(card.graded & (before & after)[card.case.codes]) for card in (base, new))
     return base, new
 
@@ -67,7 +68,7 @@ def moved_cases(base: Scorecard, new: Scorecard, *, rising: bool) -> tuple[CaseC
     """Those whose share of passes rose, or else fell. The furthest first, then the costliest."""
     import numpy as np
 
-    was, now = (card.by_case(card.passed, card.graded) for card in (base, new))
+    was, now = (card.values(PASS_RATE) for card in (base, new))
     cases, sign = np.flatnonzero(was.counts), -1 if rising else 1
     change = sign * (now.means - was.means)
     old_cost, new_cost = (card.by_case(card.costs, card.graded).means for card in (base, new))

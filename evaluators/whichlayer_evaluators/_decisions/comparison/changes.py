@@ -10,22 +10,15 @@ from whichlayer_evaluators._decisions.comparison.records import (
     MetricChange,
     ScenarioChange,
 )
-from whichlayer_evaluators._model import PASSING, Bucket
-from whichlayer_evaluators._runs.scores import Scorecard, Scores
+from whichlayer_evaluators._model import Bucket, passes
+from whichlayer_evaluators._model.metrics import OUTCOME_COST, PASS_RATE, rates
+from whichlayer_evaluators._runs.scorecards import Scorecard
+from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._statistics import Grouped, holm, paired
-
-_OUTCOMES = ("pass_rate", "outcome_cost", "clean_rate", "factuality", "uncertainty")
-_FAILING = tuple(str(b) for b in Bucket if b not in PASSING and b is not Bucket.UNGRADED)
-
-
-def less_is_better(metric: str) -> bool:
-    return metric == "outcome_cost" or metric in _FAILING or metric.startswith("cause.")
 
 
 def bounds_of(metric: str, run: Scores) -> tuple[float, float]:
-    if metric != "outcome_cost":
-        return 0, 1
-    return 0, max(run.costs.values()) * max(run.card.weight.used())
+    return 0, run.card.highest_cost(run.costs) if metric == OUTCOME_COST else 1
 
 
 def change_in(
@@ -46,7 +39,7 @@ def change_in(
         low=found.low,
         high=found.high,
         p=min(1.0, 2 * min(found.p_lower, found.p_higher)),
-        verdict="worse" if rose == less_is_better(metric) else "better",
+        verdict="worse" if rose == run.metric(metric).less_is_better else "better",
     )
 
 
@@ -65,17 +58,26 @@ def metric_changes(base: Scores, new: Scores, times: int) -> dict[str, MetricCha
     """The pass rate is a family of its own, so that more checks cost it no power."""
     used = {*base.card.bucket.used(), *new.card.bucket.used()}
     checks = (name for name in base.layers if name in new.layers)
+    failing = (str(bucket) for bucket in Bucket if bucket in used and passes(bucket) is False)
     family = {
         name: change_in(name, base.values(name), new.values(name), base, bounds_of(name, base))
-        for name in (*_OUTCOMES, *checks, *(bucket for bucket in _FAILING if bucket in used))
+        for name in (OUTCOME_COST, *(rate.name for rate in rates()), *checks, *failing)
     }
     primary = {"pass_rate": family.pop("pass_rate")}
     changes = corrected(primary, times) | corrected(family, times)
     changes = {name: with_ranges(change, base, new) for name, change in changes.items()}
-    # The cost leaves out the same ungraded trials as the pass rate.
-    if "outcome_cost" in changes and changes["pass_rate"].verdict == "cannot tell":
-        changes["outcome_cost"] = replace(changes["outcome_cost"], verdict="cannot tell")
+    if "pass_rate" in changes and changes["pass_rate"].verdict == "cannot tell":
+        # The same ungraded trials could add to the cost, or to a bucket.
+        for name in filter(lambda name: _is_open(name, base, new), list(changes)):
+            changes[name] = replace(changes[name], verdict="cannot tell")
     return changes
+
+
+def _is_open(name: str, *runs: Scores) -> bool:
+    metric = runs[0].metric(name)
+    if metric.kind == "rate" or not metric.needs_grades:
+        return False
+    return any(each and each.is_open for run in runs for each in run.card.readings(metric).used())
 
 
 def scenario_changes(
@@ -94,7 +96,7 @@ def scenario_changes(
         for name, own in cases.items()
     }
     family = {
-        name: change_in("pass_rate", _passes(before), _passes(after), runs[0])
+        name: change_in("pass_rate", before.values(PASS_RATE), after.values(PASS_RATE), runs[0])
         for name, (before, after) in members.items()
     }
     found = []
@@ -104,7 +106,3 @@ def scenario_changes(
         ranged = with_ranges(rate, *runs, cases[name])
         found.append(ScenarioChange(name=name or None, pass_rate=ranged, cause=cause))
     return tuple(sorted(found, key=lambda each: (each.pass_rate.change, each.name or "")))
-
-
-def _passes(card: Scorecard) -> Grouped:
-    return card.by_case(card.passed, card.graded)

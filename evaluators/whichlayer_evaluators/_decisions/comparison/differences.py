@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from whichlayer_evaluators._decisions.comparison.records import Difference
 from whichlayer_evaluators._decisions.comparison.shared import Cases, unshared_checks
 from whichlayer_evaluators._decisions.regrading import regrading
-from whichlayer_evaluators._model import Bucket, counted, listed
+from whichlayer_evaluators._model import counted, listed
 from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._runs.totals import many_ungraded
 
@@ -51,7 +51,9 @@ def differences(runs: Sequence[Scores], common: Collection[str]) -> Iterator[Dif
 
 
 def _is_uneven(run: Scores) -> bool:
-    counts = run.values(Bucket.CORRECT).counts
+    import numpy as np
+
+    counts = np.bincount(run.card.case.codes)
     return len(set(counts[counts > 0].tolist())) > 1
 
 

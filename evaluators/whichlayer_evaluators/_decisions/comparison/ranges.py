@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from whichlayer_evaluators._decisions.comparison.records import MetricChange, RateRange
 from whichlayer_evaluators._decisions.comparison.shared import Cases
-from whichlayer_evaluators._model import RATES
 from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._statistics import Grouped, paired
 
@@ -31,26 +30,27 @@ class _Gradings(NamedTuple):
 
 def range_of(run: Scores, metric: str) -> RateRange | None:
     """None unless the metric is a rate that some trial counts toward."""
-    return _gradings(run, metric, None).range() if metric in RATES else None
+    return _gradings(run, metric, None).range() if run.metric(metric).kind == "rate" else None
 
 
 def with_ranges(
     change: MetricChange, base: Scores, new: Scores, cases: "Cases | None" = None
 ) -> MetricChange:
     """With many ungraded, a verdict must also hold under the grading that is least kind to it."""
-    if change.metric not in RATES:
+    metric = base.metric(change.metric)
+    if metric.kind != "rate":
         return change
     was, now = (_gradings(run, change.metric, cases) for run in (base, new))
     change = replace(change, base_range=was.range(), new_range=now.range())
     if not change.is_wide:
         return change
-    lower, higher = (was, now) if change.verdict == "better" else (now, was)
+    lower, higher = (
+        (was, now) if (change.verdict == "better") != metric.less_is_better else (now, was)
+    )
     gap = None if change.verdict == "noise" else paired(lower.best, higher.worst)
     return change if gap and 2 * gap.p_higher <= ALPHA else replace(change, verdict="cannot tell")
 
 
 def _gradings(run: Scores, rate: str, cases: "Cases | None") -> _Gradings:
-    card, (passed, rows) = run.card, run.passes(rate)
-    if cases is not None:
-        rows = rows & cases[card.case.codes]
-    return _Gradings(card.by_case(passed, rows), card.by_case(passed | ~card.graded, rows))
+    ends = run.card.ends(run.metric(rate))
+    return _Gradings(*(ends if cases is None else (each.among(cases) for each in ends)))

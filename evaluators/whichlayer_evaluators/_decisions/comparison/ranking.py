@@ -8,10 +8,10 @@ from whichlayer_evaluators._decisions.comparison.changes import (
     bounds_of,
     change_in,
     corrected,
-    less_is_better,
 )
 from whichlayer_evaluators._decisions.comparison.ranges import range_of
 from whichlayer_evaluators._decisions.comparison.records import Lead, Standing
+from whichlayer_evaluators._model import InputError
 from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._statistics import Grouped, icc, interval
 
@@ -33,9 +33,11 @@ def default_metric(runs: Sequence[Scores]) -> str:
 
 def rank(runs: Sequence[Scores], metric: str) -> tuple[tuple[Standing, ...], tuple[Lead, ...]]:
     """The runs are lined up."""
+    if runs[0].metric(metric).kind == "amount":
+        raise InputError(f"runs are ranked by a rate, a check or the outcome cost, not '{metric}'.")
     cases, bounds = _scored_by_all(runs, metric), bounds_of(metric, runs[0])
     values = {run.name: run.values(metric).among(cases) for run in runs}
-    sign = 1 if less_is_better(metric) else -1
+    sign = 1 if runs[0].metric(metric).less_is_better else -1
     standings = sorted(
         (_standing(run, metric, values[run.name], bounds) for run in runs),
         key=lambda each: (sign * round(each.mean or 0, _PLACES), each.outcome_cost or 0),

@@ -14,7 +14,8 @@ from whichlayer_evaluators._model import (
     Layer,
     Status,
 )
-from whichlayer_evaluators._runs.scores import CheckScore, Column, Scorecard, Scores, TrialScores
+from whichlayer_evaluators._runs.scorecards import CheckScore, Column, Scorecard, TrialScores
+from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._scoring.checks import NO_LABEL
 from whichlayer_evaluators._scoring.diagnosis import NEAREST_TO_WRONG
 

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from whichlayer_evaluators._decisions.gates.check_rules import apply_to_check
 from whichlayer_evaluators._decisions.gates.coverage import limits_unseen
-from whichlayer_evaluators._decisions.gates.names import check_of
 from whichlayer_evaluators._decisions.gates.outcome_rules import apply_to_outcome
 from whichlayer_evaluators._decisions.gates.records import Finding, State
 from whichlayer_evaluators._decisions.gates.usage import apply_to_usage
-from whichlayer_evaluators._model import USAGE, Bucket, Rule, exceeds
+from whichlayer_evaluators._model import Bucket, Rule, exceeds
 from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._settings import GateSettings
 
@@ -24,9 +23,10 @@ def case_state(passed: Sequence[bool | None], share: float) -> State:
 
 def apply_rule(rule: Rule, scores: Scores, settings: GateSettings) -> Finding:
     trials = [trial for trial in scores.trials if rule.covers(trial.scenario, trial.case)]
-    if check := check_of(rule, scores):
+    metric = scores.metrics[rule.metric]
+    if check := metric.check:
         return apply_to_check(rule, check, scores, trials, settings)
-    if rule.metric in USAGE:
+    if metric.kind == "amount":
         return apply_to_usage(rule, scores, trials, settings)
     found = apply_to_outcome(rule, scores, trials, settings)
     is_met = rule.metric == Bucket.VIOLATED and found.state is State.PASSED

@@ -44,7 +44,8 @@ def baseline_findings(base: Scores, new: Scores, settings: GateSettings) -> Iter
     changes = {
         name: change
         for name in (_PRIMARY, *measured)
-        if name in new.metrics and (change := paired(base.values(name), new.values(name)))
+        if name in (_PRIMARY, *new.layers)
+        and (change := paired(base.values(name), new.values(name)))
     }
     if lost := [check for check in measured if check not in changes]:
         why = f"the baseline measured {listed(lost)}, and this run does not"

@@ -3,27 +3,27 @@
 from collections.abc import Iterable, Sequence
 from math import fsum
 
-from whichlayer_evaluators._decisions.gates.names import check_of
-from whichlayer_evaluators._decisions.gates.ranges import counts_toward
 from whichlayer_evaluators._decisions.gates.records import blamed_layer
-from whichlayer_evaluators._model import CAUSES, USAGE, Rule, Status
-from whichlayer_evaluators._runs.scores import Scores, TrialScores
+from whichlayer_evaluators._model import CAUSES, Rule, Status
+from whichlayer_evaluators._runs.scorecards import TrialScores
+from whichlayer_evaluators._runs.scores import Scores
 
 
 def layer_to_fix(rule: Rule, scores: Scores, trials: Sequence[TrialScores]) -> str | None:
     if rule.metric.startswith("cause."):
         return rule.metric.removeprefix("cause.")
-    if check := check_of(rule, scores):
+    metric = scores.metrics[rule.metric]
+    if check := metric.check:
         failed = (t for t in trials if check in t.checks and t.checks[check].status is Status.FAIL)
         return blamed_layer(scores.layers[check], commonest_cause(failed))
-    if rule.metric in USAGE:
+    if metric.kind == "amount":
         return None
     inside = [trial for trial in trials if trial.bucket == rule.metric]
     if inside and "<" in rule.sign:
         return commonest_cause(inside)
-    trials = [trial for trial in trials if counts_toward(rule.metric, trial)]
-    if rule.metric in ("pass_rate", "factuality", "uncertainty"):
-        trials = [trial for trial in trials if trial.passed is False]
+    if metric.kind == "rate":
+        bad = float(metric.less_is_better)
+        trials = [trial for trial in trials if (own := metric.of(trial)) and own.value == bad]
     return commonest_cause(trials)
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from whichlayer_evaluators._decisions.gates.applying import case_state
 from whichlayer_evaluators._decisions.gates.records import Finding, State
 from whichlayer_evaluators._decisions.gates.standing import standing_findings
-from whichlayer_evaluators._model import Status, Trial
+from whichlayer_evaluators._model import Trial
 from whichlayer_evaluators._runs import Run, verdict_of
 from whichlayer_evaluators._runs.scores import Scores
 
@@ -29,7 +29,7 @@ def case_verdicts(run: Run, share: float = 1, *, clean: bool = False) -> Iterato
     """A case passes when this share of its trials do. With `clean`, a lucky trial does not."""
     for _, group in groupby(run.trials(), lambda trial: trial.case):
         trials = list(group)
-        passes = [_is_clean(trial) if clean else trial.passed for trial in trials]
+        passes = [trial.rates()["clean_rate" if clean else "pass_rate"] for trial in trials]
         state = case_state(passes, share)
         wanted = None if state is State.CANNOT_TELL else False
         yield CaseVerdict(
@@ -41,13 +41,6 @@ def case_verdicts(run: Run, share: float = 1, *, clean: bool = False) -> Iterato
             example=trials[passes.index(wanted) if wanted in passes else 0],
             seconds=sum(trial.seconds or 0 for trial in trials),
         )
-
-
-def _is_clean(trial: Trial) -> bool | None:
-    """A check that errored might have failed, so such a trial is not known to be clean."""
-    is_clean = trial.rates()["clean_rate"]
-    errored = any(result.status is Status.ERROR for result in trial.checks.values())
-    return None if is_clean and errored else is_clean
 
 
 def finding_against(case: str, findings: Sequence[Finding]) -> Finding | None:

@@ -7,15 +7,18 @@ from whichlayer_evaluators._decisions.gates.coverage import too_unscored
 from whichlayer_evaluators._decisions.gates.groups import Group, apply_to_each
 from whichlayer_evaluators._decisions.gates.records import Finding, State
 from whichlayer_evaluators._decisions.gates.soundness import too_many_errors
-from whichlayer_evaluators._model import Bucket, Rule, Status, counted, figure, mean_of
-from whichlayer_evaluators._runs.scores import Scores, TrialScores
+from whichlayer_evaluators._model import Bucket, Rule, Status, counted, figure
+from whichlayer_evaluators._model.metrics import Metric, mean_of
+from whichlayer_evaluators._runs.scorecards import TrialScores
+from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._settings import GateSettings
 
 
 def apply_to_check(
     rule: Rule, check: str, scores: Scores, trials: Sequence[TrialScores], settings: GateSettings
 ) -> Finding:
-    values = _values(rule, check, trials)
+    metric = scores.metrics[rule.metric]
+    values = _values(metric, trials)
     # The allowance is for the whole run, so it is not cut to the rule's scenario.
     if errors := too_many_errors(scores.card, [check], settings):
         why = f"{len(values):,} of {len(trials):,} scored: {errors}"
@@ -25,7 +28,10 @@ def apply_to_check(
     most = settings.max_unscored
     if rule.each:
         found = apply_to_each(
-            rule, scores, trials, lambda own: _check_in_group(rule, check, own, most)
+            rule,
+            scores,
+            trials,
+            lambda own: _check_in_group(rule, check, _values(metric, own), own, most),
         )
         if found.state is State.PASSED and (doubt := too_unscored(check, trials, most)):
             return Finding(rule.text, State.CANNOT_TELL, doubt)
@@ -42,9 +48,12 @@ def apply_to_check(
 
 
 def _check_in_group(
-    rule: Rule, check: str, own: Sequence[TrialScores], most_unscored: float
+    rule: Rule,
+    check: str,
+    values: Sequence[float],
+    own: Sequence[TrialScores],
+    most_unscored: float,
 ) -> Group | None:
-    values = _values(rule, check, own)
     lost = sum(_is_lost(check, trial) for trial in own)
     if not values:
         unscored = rule.each == "scenario" and too_unscored(check, own, most_unscored)
@@ -71,14 +80,8 @@ def _doubt_of_pass(
     return f"it holds only without the {counted(crashes, 'trial')} that crashed"
 
 
-def _values(rule: Rule, check: str, trials: Sequence[TrialScores]) -> list[float]:
-    """The check's scores, or for a rule on its failures, 1 for each failure and 0 for a pass."""
-    results = (trial.checks[check] for trial in trials if check in trial.checks)
-    return [
-        each.score if check == rule.metric else float(each.status is Status.FAIL)
-        for each in results
-        if each.score is not None
-    ]
+def _values(metric: Metric, trials: Sequence[TrialScores]) -> list[float]:
+    return [each.value for each in map(metric.of, trials) if each and each.value is not None]
 
 
 def _is_lost(check: str, trial: TrialScores) -> bool:

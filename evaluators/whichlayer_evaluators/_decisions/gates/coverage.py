@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from whichlayer_evaluators._model import Bucket, Case, Status, counted, exceeds, shortened
-from whichlayer_evaluators._runs.scores import Scores, TrialScores
+from whichlayer_evaluators._model import Bucket, Status, counted, exceeds, names_a_label, shortened
+from whichlayer_evaluators._runs.scorecards import TrialScores
+from whichlayer_evaluators._runs.scores import Scores
 
 _OF_ANY_CASE = frozenset({"routing", "tools", "actions", "escalation"})
 _OF_ANSWERABLE_CASES = frozenset(
@@ -45,7 +46,7 @@ def limits_unseen(scores: Scores, trials: Sequence[TrialScores], most: float) ->
 def _is_unscored(check: str, trial: TrialScores) -> bool:
     """Whether it was skipped for what the agent did or what was recorded, and not for its case."""
     result = trial.checks.get(check)
-    if result is None or result.status is not Status.SKIP or _is_label(result.needs):
+    if result is None or result.status is not Status.SKIP or names_a_label(result.needs):
         return False
     kind = check.partition("@")[0]
     if kind in _OF_ANY_ANSWER:
@@ -54,7 +55,3 @@ def _is_unscored(check: str, trial: TrialScores) -> bool:
     if kind in _OF_SOME_CASES:
         return result.needs is not None
     return kind in _OF_ANY_CASE or (kind in _OF_ANSWERABLE_CASES and not trial.should_escalate)
-
-
-def _is_label(need: str | None) -> bool:
-    return need is not None and not Case.model_fields.keys().isdisjoint(need.split())

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from whichlayer_evaluators._decisions.gates.blame import layer_to_fix
 from whichlayer_evaluators._decisions.gates.records import Finding, State
 from whichlayer_evaluators._model import Rule, counted, listed, shortened
-from whichlayer_evaluators._runs.scores import Scores, TrialScores
+from whichlayer_evaluators._runs.scorecards import TrialScores
+from whichlayer_evaluators._runs.scores import Scores
 
 
 class Group(NamedTuple):

@@ -1,7 +1,7 @@
 """Which of a run's trials are behind a requirement that it missed."""
 
-from whichlayer_evaluators._decisions.gates.names import FAILED
-from whichlayer_evaluators._model import RATES, UNBOUNDED, Bucket, InputError, Rule, parse_rule
+from whichlayer_evaluators._model import Bucket, InputError, Rule, parse_rule
+from whichlayer_evaluators._model.metrics import FAILED, OUTCOME_COST
 from whichlayer_evaluators._runs.totals import Summary
 
 _REGRESSION = "no regression in "
@@ -53,7 +53,7 @@ def _behind_a_rule(rule: Rule, summary: Summary) -> dict[str, str] | None:
         return {"bucket": str(Bucket.LUCKY)} if only_luck else None
     if metric in ("factuality", "uncertainty"):
         return {"outcome": "failed", "rate": metric}
-    return {"outcome": "failed"} if metric in (*RATES, UNBOUNDED, *Bucket) else None
+    return {"outcome": "failed"} if metric in (*summary.rates, OUTCOME_COST, *Bucket) else None
 
 
 def _failures_of(name: str, summary: Summary) -> dict[str, str] | None:

@@ -3,22 +3,8 @@
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
-from whichlayer_evaluators._model import (
-    CAUSES,
-    RATES,
-    UNBOUNDED,
-    USAGE,
-    Bucket,
-    InputError,
-    Rule,
-    listed,
-    shortened,
-)
-from whichlayer_evaluators._runs.scores import Scores
-
-FAILED = "failed."
-"""Before a check's name: the share of its scored trials that it failed."""
-OUTCOMES = (*RATES, UNBOUNDED, *map(str, Bucket), *(f"cause.{cause}" for cause in CAUSES))
+from whichlayer_evaluators._model import InputError, Rule, listed, shortened
+from whichlayer_evaluators._model.metrics import run_metrics
 
 
 def check_names(
@@ -28,23 +14,16 @@ def check_names(
     cases: Collection[str] | None = None,
 ) -> None:
     """Refuse a rule that names what is not there. What is None is not known yet."""
-    metrics = [*OUTCOMES, *USAGE, *checks, *(FAILED + check for check in checks)]
+    metrics = run_metrics(checks)
     for rule in rules:
         _require(rule, "metric", rule.metric, metrics)
-        is_amount = rule.metric in USAGE and rule.metric not in checks
-        if is_amount and rule.is_percentage:
+        if metrics[rule.metric].kind == "amount" and rule.is_percentage:
             raise InputError(
                 f"cannot read the rule '{shortened(rule.text)}': {rule.metric} is not a share."
                 " Leave out the %."
             )
         _require(rule, "scenario", rule.scenario, scenarios)
         _require(rule, "case", rule.case, cases)
-
-
-def check_of(rule: Rule, scores: Scores) -> str | None:
-    """The check that the rule is about, if it is about one."""
-    names = rule.metric, rule.metric.removeprefix(FAILED)
-    return next((name for name in names if name in scores.layers), None)
 
 
 def _require(rule: Rule, kind: str, name: str | None, known: Collection[str] | None) -> None:

@@ -13,8 +13,8 @@ from whichlayer_evaluators._model import (
     listed,
     shortened,
 )
-from whichlayer_evaluators._runs import Kept, Run, calibrations_of
-from whichlayer_evaluators._runs.scores import Scorecard, TrialScores
+from whichlayer_evaluators._runs import KeptCalibration, Run, calibrations_of
+from whichlayer_evaluators._runs.scorecards import Scorecard, TrialScores
 from whichlayer_evaluators._settings import GateSettings
 
 
@@ -27,15 +27,16 @@ def too_ungraded(trials: Sequence[TrialScores], most: float | None) -> str | Non
         return None
     return (
         f"{len(trials) - ungraded:,} of {len(trials):,} scored, and at most {most * 100:g}% may be"
-        f" ungraded ({ungraded_example(trials)})"
+        f" ungraded ({ungraded_example([t for t in trials if not t.graded])})"
     )
 
 
 def ungraded_example(trials: Sequence[TrialScores]) -> str:
-    ungraded = (trial for trial in trials if trial.passed is None)
+    """The trials are ungraded, or have a check that errored."""
     # The reason of a trial with a cause is about the cause, and not about its grade.
-    shown = min(ungraded, key=lambda trial: trial.cause is not None)
-    return f"case {shortened(shown.case, 60)}: {shortened(shown.reason, 160).rstrip('.')}"
+    shown = min(trials, key=lambda trial: (trial.graded, trial.cause is not None))
+    why = f"{listed(shown.errored)} errored" if shown.graded and shown.errored else shown.reason
+    return f"case {shortened(shown.case, 60)}: {shortened(why, 160).rstrip('.')}"
 
 
 def too_many_errors(
@@ -94,7 +95,7 @@ def calibration_findings(run: Run | None, least: float) -> Iterator[Finding]:
     yield from findings or [Finding(requirement, State.CANNOT_TELL, "no judge graded this run")]
 
 
-def _calibrated(requirement: str, kept: Kept | None, least: float) -> Finding:
+def _calibrated(requirement: str, kept: KeptCalibration | None, least: float) -> Finding:
     if kept is None:
         why = "it has no calibration with this prompt. Run `whichlayer calibrate`"
         return Finding(requirement, State.CANNOT_TELL, why)

@@ -7,7 +7,8 @@ from whichlayer_evaluators._decisions.gates.records import Finding, State
 from whichlayer_evaluators._decisions.gates.scopes import idle_scopes
 from whichlayer_evaluators._decisions.pairing import shared_cases
 from whichlayer_evaluators._model import Bucket, Rule, counted, listed, shortened
-from whichlayer_evaluators._runs.scores import Scores, TrialScores
+from whichlayer_evaluators._runs.scorecards import TrialScores
+from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._settings import GateSettings
 
 _NO_VIOLATION = "no violation"

@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 from whichlayer_evaluators._decisions.gates.groups import Group, apply_to_each
 from whichlayer_evaluators._decisions.gates.records import Finding, State
 from whichlayer_evaluators._decisions.pairing import only_cases, shared_cases
-from whichlayer_evaluators._model import P95, Rule, counted, exceeds, mean_of, shortened
-from whichlayer_evaluators._runs.scores import Scorecard, Scores, TrialScores
+from whichlayer_evaluators._model import Rule, counted, exceeds, shortened
+from whichlayer_evaluators._model.metrics import P95, Metric, mean_of, run_metrics
+from whichlayer_evaluators._runs.scorecards import Scorecard, TrialScores
+from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._settings import GateSettings
 
 _STEEP = 1.5
@@ -19,21 +21,21 @@ _LEAST_RISE = {"cost": 0, "tokens": 0, "seconds": 0.5}
 def apply_to_usage(
     rule: Rule, scores: Scores, trials: Sequence[TrialScores], settings: GateSettings
 ) -> Finding:
-    amount = rule.metric.removeprefix(P95)
+    metric, amount = scores.metrics[rule.metric], rule.metric.removeprefix(P95)
 
     def in_group(own: Sequence[TrialScores]) -> Group:
-        if not (values := _values(amount, Scorecard.of(own))):
+        if not (values := _values(metric, Scorecard.of(own))):
             return Group(None)
-        found = _statistic(rule, values)
+        found = metric.statistic(values)
         in_doubt = rule.holds(found) and _doubt(amount, own, len(values), settings)
         return Group(None if in_doubt else rule.holds(found), _figure(rule, found))
 
-    if not (values := _values(amount, Scorecard.of(trials))):
+    if not (values := _values(metric, Scorecard.of(trials))):
         why = _unpriced(amount, trials) or f"no trial recorded its {amount}"
         return Finding(rule.text, State.CANNOT_TELL, why)
     if rule.each:
         return apply_to_each(rule, scores, trials, in_group)
-    found = _statistic(rule, values)
+    found = metric.statistic(values)
     detail = f"it is {_figure(rule, found)} over {counted(len(values), 'trial')}"
     if left_out := len(trials) - len(values):
         detail += f", with {left_out:,} left out"
@@ -49,7 +51,7 @@ def steep_rises(base: Scores, new: Scores) -> Iterator[str]:
     shared = shared_cases([base, new])
     cards = [only_cases(run, shared).card for run in (base, new)]
     for amount, least in _LEAST_RISE.items():
-        before, now = (_values(amount, card) for card in cards)
+        before, now = (_values(run_metrics()[amount], card) for card in cards)
         if before and not now and amount == "cost":
             yield "the baseline's cost is known, and this run's is not"
         if not before or not now:
@@ -61,22 +63,9 @@ def steep_rises(base: Scores, new: Scores) -> Iterator[str]:
             yield f"{amount} rose from {means} a trial ({totals} in all)"
 
 
-def _values(amount: str, card: Scorecard) -> list[float]:
-    """Of the trials that recorded it."""
-    import numpy as np
-
-    names = ("input_tokens", "output_tokens") if amount == "tokens" else (amount,)
-    parts = [getattr(card, name).numbers(lambda n: math.nan if n is None else n) for name in names]
-    known = np.isfinite(parts)
-    sums: list[float] = np.where(known, parts, 0).sum(axis=0)[known.any(axis=0)].tolist()
-    return sums
-
-
-def _statistic(rule: Rule, values: Sequence[float]) -> float:
-    """The percentile is by nearest rank, so it is a value that some trial had."""
-    if rule.metric.startswith(P95):
-        return sorted(values)[math.ceil(len(values) * 95 / 100) - 1]
-    return mean_of(values)
+def _values(metric: Metric, card: Scorecard) -> list[float]:
+    values: list[float] = card.values(metric).numbers.tolist()
+    return values
 
 
 def _doubt(

@@ -17,7 +17,7 @@ A sliding window is looked at again and again, which makes a window's chance up 
 times this. The aim is under 1%.
 """
 
-Status = Literal["ok", "firing", "waiting"]
+AlertStatus = Literal["ok", "firing", "waiting"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +36,8 @@ class Measure:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
-    """What is remembered from one look to the next."""
+class Episode:
+    """An alert's firing, as it is remembered from one look to the next. Empty while it is quiet."""
 
     fired_ns: int | None = None
     clears_at: float | None = None
@@ -80,12 +80,12 @@ def enough(alert: Alert, found: Measure | None) -> bool:
 
 def decide(
     alert: Alert,
-    standing: Standing,
+    standing: Episode,
     current: Measure | None,
     previous: Measure | None,
     now_ns: int,
     tests: int,
-) -> Standing:
+) -> Episode:
     """It begins when chance cannot explain the breach, and ends after half a window without one.
 
     Between the two lies a band in which nothing changes, so it does not flap.
@@ -94,11 +94,11 @@ def decide(
         return replace(standing, well_ns=None)
     if standing.clears_at is None:
         bound = _breached(alert, current, previous, TAIL / tests)
-        return standing if bound is None else Standing(now_ns, bound)
+        return standing if bound is None else Episode(now_ns, bound)
     if not replace(alert.rule, bound=standing.clears_at).holds(current.mean):
         return replace(standing, well_ns=None)
     since = now_ns if standing.well_ns is None else standing.well_ns
-    return Standing() if now_ns - since >= alert.window_ns / 2 else replace(standing, well_ns=since)
+    return Episode() if now_ns - since >= alert.window_ns / 2 else replace(standing, well_ns=since)
 
 
 def _breached(

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from whichlayer_collector._store import Store
-from whichlayer_evaluators._live.alerts.decision import Measure, Standing, decide, enough, measure
-from whichlayer_evaluators._live.alerts.records import Sample, length_of, time_of
+from whichlayer_evaluators._live.alerts.decision import Episode, Measure, decide, enough, measure
+from whichlayer_evaluators._live.alerts.records import SampleTrace, length_of, time_of
 from whichlayer_evaluators._live.alerts.rules import Alert
 from whichlayer_evaluators._live.alerts.window import Window
 from whichlayer_evaluators._model import Layer, counted
@@ -20,20 +20,20 @@ _TRACES_A_CONVERSATION = 10
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Look:
-    standing: Standing
+    standing: Episode
     enough: bool
     summary: str
     value: float | None = None
     previous: float | None = None
     traces: int = 0
     layer: str | None = None
-    samples: tuple[Sample, ...] = ()
+    samples: tuple[SampleTrace, ...] = ()
 
 
 def look_at_rules(
     store: Store,
     subjects: Sequence[Subject],
-    standings: Sequence[Standing],
+    standings: Sequence[Episode],
     checks: Mapping[str, Layer],
     end_ns: int,
     tests: int,
@@ -83,7 +83,7 @@ def _high_is_bad(alert: Alert) -> bool:
 
 
 def _described(
-    alert: Alert, standing: Standing, current: Measure | None, previous: Measure | None
+    alert: Alert, standing: Episode, current: Measure | None, previous: Measure | None
 ) -> Look:
     length, least = length_of(alert.window_ns), alert.min_conversations
     if current is None or not enough(alert, current):
@@ -112,7 +112,7 @@ def _described(
 
 
 def look_at_traffic(
-    store: Store, alert: Alert, standing: Standing, now_ns: int, settle_ns: int
+    store: Store, alert: Alert, standing: Episode, now_ns: int, settle_ns: int
 ) -> Look:
     """Traffic has stopped when a silence lasts a window, and as long a time before it was busy.
 
@@ -130,7 +130,7 @@ def look_at_traffic(
     count = store.live.count(end_ns - alert.window_ns, now_ns)
     if count:
         if standing.fired_ns is not None and busy(standing.fired_ns - alert.window_ns, now_ns):
-            standing = Standing()
+            standing = Episode()
         summary = f"{counted(count, 'trace')} in the last {length_of(alert.window_ns)}."
         return Look(standing=standing, enough=True, summary=summary, value=count, traces=count)
     if not (newest := store.live.newest(1, None, end_ns)):
@@ -138,7 +138,7 @@ def look_at_traffic(
     last = newest[0].start_ns
     stopped = busy(last - (end_ns - last), last + 1) and not store.backlog.any_claimed(end_ns)
     if stopped and standing.fired_ns is None:
-        standing = Standing(end_ns)
+        standing = Episode(end_ns)
     opening = "Too little traffic to tell" if standing.fired_ns is None else "Traffic has stopped"
     summary = f"{opening}: no trace since {time_of(last):%Y-%m-%d %H:%M} UTC."
     return Look(standing=standing, enough=False, summary=summary, value=0)

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from whichlayer_collector._store import LiveCount, LiveScore, Store
+from whichlayer_evaluators._live.readings import count_of
 from whichlayer_evaluators._live.topics import Rate
+from whichlayer_evaluators._model.metrics import Metric, live_metrics
 
 _EXAMPLES = 3
 
@@ -46,21 +48,25 @@ def history(store: Store, until_ns: int, step_ns: int, steps: int) -> History:
     since_ns, counts = first * step_ns, store.live.counts(first, steps, step_ns)
     grouped: list[list[LiveCount]] = [[] for _ in range(steps)]
     blamed: Counter[str] = Counter()
+    metrics = live_metrics()
     for count in counts:
         grouped[count.period].append(count)
         if count.layer:
             blamed[count.layer] += count.traces
 
     def rate(layer: str, group: Sequence[LiveCount]) -> Rate:
-        known = [each for each in group if each.failed is not None]
-        return Rate(_sum([each for each in known if each.layer == layer]), _sum(known))
+        return _rate(metrics[f"cause.{layer}"], group)
+
+    def period(start_ns: int, group: Sequence[LiveCount]) -> Period:
+        shares = (_rate(metrics[name], group) for name in ("failed", "escalated", "crashed"))
+        return Period(start_ns, sum(each.traces for each in group), *shares)
 
     def examples(layer: str) -> list[LiveScore]:
         return store.live.newest(_EXAMPLES, since_ns, since_ns + steps * step_ns, layer=layer)
 
     return History(
-        _period(since_ns, counts),
-        [_period(since_ns + index * step_ns, group) for index, group in enumerate(grouped)],
+        period(since_ns, counts),
+        [period(since_ns + index * step_ns, group) for index, group in enumerate(grouped)],
         step_ns,
         [
             Blamed(layer, rate(layer, counts), [rate(layer, g) for g in grouped], examples(layer))
@@ -69,13 +75,5 @@ def history(store: Store, until_ns: int, step_ns: int, steps: int) -> History:
     )
 
 
-def _sum(counts: Sequence[LiveCount]) -> int:
-    return sum(each.traces for each in counts)
-
-
-def _period(start_ns: int, counts: Sequence[LiveCount]) -> Period:
-    def rate(flag: str) -> Rate:
-        known = [each for each in counts if getattr(each, flag) is not None]
-        return Rate(_sum([each for each in known if getattr(each, flag)]), _sum(known))
-
-    return Period(start_ns, _sum(counts), rate("failed"), rate("escalated"), rate("crashed"))
+def _rate(metric: Metric, counts: Sequence[LiveCount]) -> Rate:
+    return Rate(*count_of(metric, ((each, each.traces) for each in counts)))

@@ -6,14 +6,14 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from whichlayer_collector._store import Store
-from whichlayer_evaluators._live.alerts.decision import Standing, Status
+from whichlayer_evaluators._live.alerts.decision import AlertStatus, Episode
 
 
 class _Record(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class Sample(_Record):
+class SampleTrace(_Record):
     trace_id: str
     question: str
     reason: str
@@ -36,10 +36,10 @@ class Notice(_Record):
     previous: float | None = None
     traces: int = 0
     layer: str | None = None
-    samples: tuple[Sample, ...] = ()
+    samples: tuple[SampleTrace, ...] = ()
 
 
-class State(_Record):
+class AlertState(_Record):
     """An alert at its last look."""
 
     id: str
@@ -48,17 +48,17 @@ class State(_Record):
     topic: str | None
     window_ns: int
     checked_ns: int
-    status: Status
+    status: AlertStatus
     summary: str
     value: float | None = None
-    standing: Standing = Standing()
+    standing: Episode = Episode()
     notice: Notice | None = None
     """That of its beginning, while it fires."""
 
 
-def alert_states(store: Store) -> list[State]:
+def alert_states(store: Store) -> list[AlertState]:
     """Those that fire come first."""
-    found = [State.model_validate(record.data) for record in store.alerts.all()]
+    found = [AlertState.model_validate(record.data) for record in store.alerts.all()]
     return sorted(found, key=lambda each: (each.status != "firing", each.name, each.topic or ""))
 
 

@@ -6,12 +6,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
-from whichlayer_evaluators._model import CAUSES, InputError, Rule, listed, parse_rule, shortened
+from whichlayer_evaluators._model import InputError, Rule, listed, parse_rule, shortened
+from whichlayer_evaluators._model.metrics import live_metrics
 from whichlayer_evaluators._settings import AlertSettings
 
 TRAFFIC = "traces"
 UNMEASURED = "unmeasured"
-OUTCOMES = ("failed", "escalated", "crashed", UNMEASURED, *(f"cause.{cause}" for cause in CAUSES))
 
 _UNLESS_WRITTEN = {TRAFFIC: f"{TRAFFIC} > 0", UNMEASURED: f"{UNMEASURED} <= 10%"}
 _PREVIOUS = re.compile(r"(?<=[<>=≥≤])\s*previous(?:\s*(?P<sign>[-+−])|\b)", re.I)
@@ -65,8 +65,7 @@ def _read(written: AlertSettings, checks: Collection[str], topics: Collection[st
         if previous or rule.each or rule.scenario or rule.holds(0) or rule.sign[0] != ">":
             raise _refusal(text, f"the one rule on traffic is '{TRAFFIC} > 0'")
     else:
-        metrics = [*OUTCOMES, *checks, *(f"failed.{check}" for check in checks)]
-        _require(text, "is not measured on live traces", rule.metric, metrics)
+        _require(text, "is not measured on live traces", rule.metric, live_metrics(checks))
     if rule.scenario is not None:
         _require(text, "is no topic or scenario", rule.scenario, topics)
     if previous:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Literal
 
 from whichlayer_collector._store import Store
-from whichlayer_evaluators._live.alerts.decision import LOOKS_A_WINDOW, Standing
+from whichlayer_evaluators._live.alerts.decision import LOOKS_A_WINDOW, Episode
 from whichlayer_evaluators._live.alerts.looks import (
     UNSORTED,
     Look,
@@ -14,7 +14,7 @@ from whichlayer_evaluators._live.alerts.looks import (
     look_at_rules,
     look_at_traffic,
 )
-from whichlayer_evaluators._live.alerts.records import Notice, State, time_of
+from whichlayer_evaluators._live.alerts.records import AlertState, Notice, time_of
 from whichlayer_evaluators._live.alerts.rules import TRAFFIC, read_alerts
 from whichlayer_evaluators._live.alerts.webhooks import deliver, read_webhooks
 from whichlayer_evaluators._model import InputError, Layer
@@ -27,7 +27,7 @@ ABANDONED_NS = 15 * _MINUTE_NS
 
 _log = logging.getLogger("whichlayer.alerts")
 
-_Known = Mapping[str, tuple[int, State]]
+_Known = Mapping[str, tuple[int, AlertState]]
 
 
 class Watcher:
@@ -53,7 +53,7 @@ class Watcher:
 
     def __call__(self, now_ns: int) -> None:
         known = {
-            each.id: (each.version, State.model_validate(each.data))
+            each.id: (each.version, AlertState.model_validate(each.data))
             for each in self._store.alerts.all()
         }
         for length in sorted({alert.window_ns for alert, _ in self._subjects}):
@@ -68,9 +68,9 @@ class Watcher:
         deliver(self._store, self._webhooks, now_ns)
 
     def _look(self, length: int, known: _Known, now_ns: int) -> None:
-        def standing(subject: Subject) -> Standing:
+        def standing(subject: Subject) -> Episode:
             found = known.get(subject[0].id(subject[1]))
-            return found[1].standing if found else Standing()
+            return found[1].standing if found else Episode()
 
         due = [each for each in self._subjects if each[0].window_ns == length]
         looks = {
@@ -113,7 +113,7 @@ class Watcher:
                 layer=opened.layer if opened else look.layer,
                 samples=look.samples,
             )
-        state = State(
+        state = AlertState(
             id=id,
             name=alert.name,
             rule=alert.rule.text,
@@ -138,7 +138,7 @@ class Watcher:
                 notice = state.notice and state.notice.model_copy(update={**change, "samples": ()})
                 self._put(id, version, None, notice)
 
-    def _put(self, id: str, version: int, state: State | None, notice: Notice | None) -> None:
+    def _put(self, id: str, version: int, state: AlertState | None, notice: Notice | None) -> None:
         data, told = (each.model_dump(mode="json") if each else None for each in (state, notice))
         webhooks = [each.id for each in self._webhooks]
         if self._store.alerts.put(id, version, data, told, webhooks) and notice:

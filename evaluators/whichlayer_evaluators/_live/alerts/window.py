@@ -4,30 +4,17 @@ import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from whichlayer_collector._store import LiveScore
-from whichlayer_evaluators._live.alerts.records import Sample
-from whichlayer_evaluators._live.alerts.rules import UNMEASURED
+from whichlayer_evaluators._live.alerts.records import SampleTrace
 from whichlayer_evaluators._live.monitor import NOTHING_CAME_BACK
+from whichlayer_evaluators._live.readings import reading_of
 from whichlayer_evaluators._model import CAUSES, Layer, shortened
+from whichlayer_evaluators._model.metrics import Metric, live_metrics
 
 _SAMPLES = 3
 _IN_ORDER = (*CAUSES, None)
-
-
-def value_of(metric: str, score: LiveScore) -> float | None:
-    """None where it was skipped or not measured, which is neither good nor bad."""
-    if metric == UNMEASURED:
-        return float(score.failed is None)
-    if metric in ("failed", "escalated", "crashed"):
-        flag: bool | None = getattr(score, metric)
-        return None if flag is None else float(flag)
-    if metric.startswith("cause."):
-        return None if score.failed is None else float(score.layer == metric.removeprefix("cause."))
-    check = score.checks.get(metric.removeprefix("failed."))
-    if check is None or check.status not in ("pass", "fail"):
-        return None
-    return float(check.status == "fail") if metric.startswith("failed.") else check.score
 
 
 @dataclass
@@ -39,7 +26,7 @@ class Window:
     checks: Mapping[str, Layer]
     values: list[tuple[Hashable, float]] = field(default_factory=list)
     unknown: list[Hashable] = field(default_factory=list)
-    """For a share of failures: the conversation of each trace that may or may not be one."""
+    """The conversation of each trace in which the metric could not be measured."""
     harm: defaultdict[str | None, float] = field(default_factory=lambda: defaultdict(float))
     """By layer, how far its traces are from the best value."""
     newest: defaultdict[str | None, deque[LiveScore]] = field(
@@ -47,9 +34,10 @@ class Window:
     )
 
     def add(self, score: LiveScore) -> None:
-        if (value := value_of(self.metric, score)) is None:
-            if self.metric == "failed" or self.metric.startswith("cause."):
-                self.unknown.append(score.conversation or score.trace_id)
+        if (reading := reading_of(self._metric, score)) is None:
+            return
+        if (value := reading.value) is None:
+            self.unknown.append(score.conversation or score.trace_id)
             return
         self.values.append((score.conversation or score.trace_id, value))
         if harm := value if self.high_is_bad else 1 - value:
@@ -62,12 +50,15 @@ class Window:
             self.newest[layer].append(score)
 
     def at_best(self) -> list[tuple[Hashable, float]]:
-        """As if no unknown trace failed. Left out, they would leave little but the failures."""
-        if not (self.values and self.high_is_bad):
+        """As if no unknown trace failed. Left out, they would leave little but the failures.
+
+        A check's errors take passes and failures alike, so there they are left out.
+        """
+        if not (self.values and self.high_is_bad) or self._metric.check:
             return self.values
         return [*self.values, *((conversation, 0.0) for conversation in self.unknown)]
 
-    def blame(self, before: "Window") -> tuple[tuple[str, ...], tuple[Sample, ...]]:
+    def blame(self, before: "Window") -> tuple[tuple[str, ...], tuple[SampleTrace, ...]]:
         """The layers that got worse by most, which need not fail most. The earliest comes first."""
         if not self.harm:
             return (), ()
@@ -87,13 +78,17 @@ class Window:
         samples = tuple(self._sample(score) for _, score in ranked[:_SAMPLES])
         return tuple(filter(None, tied)), samples
 
+    @cached_property
+    def _metric(self) -> Metric:
+        return live_metrics(self.checks)[self.metric]
+
     @property
     def _check(self) -> str:
-        return self.metric.removeprefix("failed.")
+        return self._metric.check or ""
 
-    def _sample(self, score: LiveScore) -> Sample:
+    def _sample(self, score: LiveScore) -> SampleTrace:
         check = score.checks.get(self._check)
-        return Sample(
+        return SampleTrace(
             trace_id=score.trace_id,
             question=_line(score.question or ""),
             reason=_line((check and check.reason) or score.reason),

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from whichlayer_collector import Ending, Trace
 from whichlayer_collector._store import LiveCheck, LiveScore
 from whichlayer_evaluators._model import Case, Layer, Result, Status, shortened
+from whichlayer_evaluators._model.metrics import is_clean
 from whichlayer_evaluators._scoring import Scorer
 from whichlayer_evaluators._scoring.checks import is_search
 from whichlayer_evaluators._scoring.conversations import as_graded
@@ -102,6 +103,7 @@ def _record(
     judged: bool = False,
 ) -> LiveScore:
     reason = blame.reason if blame else unmeasured or (_why_handed_off(trace) if escalated else "")
+    clean = is_clean(has_fault=blame is not None, has_error=unmeasured is not None)
     return LiveScore(
         trace_id=trace.id,
         span_id=trace.span_id,
@@ -111,7 +113,7 @@ def _record(
         topic=topic,
         escalated=escalated,
         crashed=crashed,
-        failed=True if blame else False if unmeasured is None else None,
+        failed=None if clean is None else not clean,
         layer=str(blame.cause) if blame else None,
         reason=shortened(reason, _LONGEST_REASON),
         judged=judged,

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from whichlayer_evaluators._cases import GoldenSet
+from whichlayer_evaluators._live.readings import count_of
 from whichlayer_evaluators._live.topics.grouping import NewTopics
 from whichlayer_evaluators._live.topics.sorting import NO_TOPIC, Topics
+from whichlayer_evaluators._model.metrics import live_metrics
 from whichlayer_evaluators._settings import Settings
 
 if TYPE_CHECKING:
@@ -106,8 +108,8 @@ def report_on(traces: Sequence["LiveQuestion"], coverage: Coverage) -> TopicRepo
             name=name,
             new=name is not None and name not in topics.names,
             traffic=Rate(len(each), len(asked)),
-            failed=_rate(trace.failed for trace in each),
-            escalated=_rate(trace.escalated for trace in each),
+            failed=_rate("failed", each),
+            escalated=_rate("escalated", each),
             cases=cases[name] if coverage.has_golden_set else None,
             examples=_most_asked(each),
         )
@@ -119,9 +121,8 @@ def report_on(traces: Sequence["LiveQuestion"], coverage: Coverage) -> TopicRepo
     )
 
 
-def _rate(flags: Iterable[bool | None]) -> Rate:
-    known = [flag for flag in flags if flag is not None]
-    return Rate(sum(known), len(known))
+def _rate(metric: str, traces: Iterable["LiveQuestion"]) -> Rate:
+    return Rate(*count_of(live_metrics()[metric], ((trace, 1) for trace in traces)))
 
 
 def _most_asked(traces: Iterable["LiveQuestion"]) -> tuple[str, ...]:

@@ -10,9 +10,9 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError
 from whichlayer_evaluators._cases.tables import as_typed
 from whichlayer_evaluators._model import Bucket, InputError, Layer
 from whichlayer_evaluators._runs.details import FIRST_VERIFIER
+from whichlayer_evaluators._runs.scorecards import TrialScores
 from whichlayer_evaluators._runs.scores.origin import Origin
 from whichlayer_evaluators._runs.scores.scores import Scores
-from whichlayer_evaluators._runs.scores.trial_scores import TrialScores
 from whichlayer_evaluators._runs.verdicts import KeptVerdict
 
 REPORT_FORMAT = 1

@@ -4,23 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import cast
 
 from pydantic import JsonValue
 
-from whichlayer_evaluators._model import CAUSES, DEFAULT_COSTS, RATES, Bucket, InputError, Layer
+from whichlayer_evaluators._model import DEFAULT_COSTS, Bucket, InputError, Layer
+from whichlayer_evaluators._model.metrics import Metric, run_metrics
 from whichlayer_evaluators._runs.details import FIRST_VERIFIER
 from whichlayer_evaluators._runs.run import Run, documents_of, reference_of
+from whichlayer_evaluators._runs.scorecards import Scorecard, TrialScores, scores_of, unpacked
 from whichlayer_evaluators._runs.scores.origin import Origin
-from whichlayer_evaluators._runs.scores.packing import unpacked
-from whichlayer_evaluators._runs.scores.scorecard import Scorecard
-from whichlayer_evaluators._runs.scores.trial_scores import TrialScores, scores_of
 from whichlayer_evaluators._runs.verdicts import KeptVerdict, verdict_of
 from whichlayer_evaluators._statistics import Grouped
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,11 +94,9 @@ class Scores:
         """The trials, by column."""
         return Scorecard.of(self.trials)
 
-    @property
-    def metrics(self) -> tuple[str, ...]:
-        """Every name that `values` takes."""
-        causes = (f"cause.{cause}" for cause in CAUSES)
-        return (*RATES, "outcome_cost", *self.layers, *map(str, Bucket), *causes)
+    @cached_property
+    def metrics(self) -> Mapping[str, Metric]:
+        return run_metrics(self.layers, self.costs)
 
     @property
     def scenarios(self) -> tuple[str, ...]:
@@ -114,46 +107,16 @@ class Scores:
         """What each bucket costs, before a case's weight."""
         return DEFAULT_COSTS | cast(dict[Bucket, float], self.settings.get("costs", {}))
 
-    def values(self, metric: str, scenario: str | None = None) -> Grouped:
-        """By case, the metric's value in each trial that has one.
-
-        Rates and the outcome cost leave out ungraded trials, and a check its skips and errors.
-        A bucket or a cause is 1 or 0 in every trial.
-        """
-        if metric not in self.metrics:
-            near = get_close_matches(metric, self.metrics, 1)
+    def metric(self, name: str) -> Metric:
+        if name not in self.metrics:
+            near = get_close_matches(name, self.metrics, 1)
             hint = f" Did you mean '{near[0]}'?" if near else ""
-            raise InputError(f"run '{self.name}' has no metric '{metric}'.{hint}")
-        values, rows = self._measured(metric)
-        if scenario is not None:
-            rows = rows & self.card.scenario.where(lambda name: name == scenario)
-        return self.card.by_case(values, rows)
+            raise InputError(f"run '{self.name}' has no metric '{name}'.{hint}")
+        return self.metrics[name]
 
-    def passes(self, rate: str) -> tuple["NDArray[np.bool_]", "NDArray[np.bool_]"]:
-        """The trials that pass by this rate, and those that it is about, graded or not."""
-        card = self.card
-        passed, about = card.passed, card.case.codes >= 0
-        if rate == "clean_rate":
-            passed = passed & card.bucket.where(lambda bucket: bucket is not Bucket.LUCKY)
-        elif rate != "pass_rate":
-            about = card.should_escalate.where(lambda label: label is (rate == "uncertainty"))
-        return passed, about
-
-    def _measured(self, metric: str) -> tuple["NDArray[Any]", "NDArray[np.bool_]"]:
-        """A value for every trial, and the trials in which it counts."""
-        card = self.card
-        if metric in self.layers:
-            scores = card.check(metric).numbers(
-                lambda c: -1 if not c or c.score is None else c.score
-            )
-            return scores, scores >= 0
-        if metric in RATES:
-            passed, about = self.passes(metric)
-            return passed, about & card.graded
-        if metric == "outcome_cost":
-            return card.costs, card.outcome_cost.where(lambda cost: cost is not None)
-        column = card.cause if metric.startswith("cause.") else card.bucket
-        return column.where(lambda v: v == metric.removeprefix("cause.")), card.case.codes >= 0
+    def values(self, metric: str) -> Grouped:
+        """By case, the metric's value in each trial that has one."""
+        return self.card.values(self.metric(metric))
 
 
 def scorecard_of(run: Run) -> Scorecard:

@@ -1,10 +1,10 @@
 """How far a run's passes can be relied on to repeat."""
 
 import statistics
-from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from whichlayer_evaluators._model import Trial
+from whichlayer_evaluators._model.metrics import PASS_RATE
+from whichlayer_evaluators._runs.scorecards import Scorecard
 from whichlayer_evaluators._statistics import Detectable, Icc, PassK, detectable, icc, pass_k
 
 
@@ -41,45 +41,29 @@ class Reliability:
     detectable: Detectable | None = None
 
 
-class Passes:
-    """Gathers trials for their `Reliability`."""
+def reliability_of(card: Scorecard) -> Reliability:
+    cases = card.values(PASS_RATE)
+    flaky = (
+        FlakyCase(case, int(sum(passes)), len(passes))
+        for case, passes in cases.items()
+        if any(passes) and not all(passes)
+    )
+    return Reliability(
+        cases=len(cases),
+        repeated_cases=int((cases.counts > 1).sum()),
+        pass_k=pass_k(cases),
+        flaky=tuple(sorted(flaky, key=lambda each: abs(each.passed / each.graded - 0.5))),
+        icc=icc(cases),
+        over_trials=_over_trials(card, len(cases)),
+        detectable=detectable(cases),
+    )
 
-    def __init__(self) -> None:
-        self._by_case: defaultdict[str, list[bool]] = defaultdict(list)
-        self._graded: Counter[int] = Counter()
-        self._passed: Counter[int] = Counter()
 
-    def add(self, trial: Trial) -> None:
-        if (passed := trial.passed) is not None:
-            self._by_case[trial.case].append(passed)
-            self._graded[trial.trial] += 1
-            self._passed[trial.trial] += passed
-
-    def reliability(self) -> Reliability:
-        cases = self._by_case
-        flaky = (
-            FlakyCase(case, sum(passes), len(passes))
-            for case, passes in cases.items()
-            if any(passes) and not all(passes)
-        )
-        return Reliability(
-            cases=len(cases),
-            repeated_cases=sum(len(passes) > 1 for passes in cases.values()),
-            pass_k=pass_k(cases),
-            flaky=tuple(sorted(flaky, key=lambda each: abs(each.passed / each.graded - 0.5))),
-            icc=icc(cases),
-            over_trials=self._over_trials(),
-            detectable=detectable(cases),
-        )
-
-    def _over_trials(self) -> OverTrials | None:
-        # A round that few cases reached would show which cases those were, and not the noise.
-        rates = tuple(
-            self._passed[number] / graded
-            for number, graded in sorted(self._graded.items())
-            if 2 * graded >= len(self._by_case)
-        )
-        if len(rates) < 2:
-            return None
-        median = statistics.median(rates)
-        return OverTrials(rates=rates, median=median, least=min(rates), most=max(rates))
+def _over_trials(card: Scorecard, cases: int) -> OverTrials | None:
+    passed, graded = (card.trial.only(rows).counts() for rows in (card.passed, card.graded))
+    # A round that few cases reached would show which cases those were, and not the noise.
+    rates = tuple(passed[n] / count for n, count in sorted(graded.items()) if 2 * count >= cases)
+    if len(rates) < 2:
+        return None
+    median = statistics.median(rates)
+    return OverTrials(rates=rates, median=median, least=min(rates), most=max(rates))

@@ -6,18 +6,18 @@ from typing import Any, get_type_hints
 import orjson
 from pydantic import TypeAdapter
 
-from whichlayer_evaluators._runs.scores.column import Column
-from whichlayer_evaluators._runs.scores.scorecard import FIELDS, Scorecard
-from whichlayer_evaluators._runs.scores.trial_scores import CheckScore, TrialScores
+from whichlayer_evaluators._runs.scorecards.column import Column
+from whichlayer_evaluators._runs.scorecards.scorecard import COLUMNS, Scorecard
+from whichlayer_evaluators._runs.scorecards.trial_scores import CheckScore, TrialScores
 
-_FORMAT = 2
-"""Raise it when `TrialScores` changes. A card of another format is passed over."""
+_FORMAT = 3
+"""Raise it when the columns change. A card of another format is built again from the trials."""
 _CODE = "<i4"
 
 
 def packed(card: Scorecard) -> bytes:
     """A line of JSON with each column's values, and then each column's codes."""
-    columns = {name: getattr(card, name) for name in FIELDS}
+    columns = {name: getattr(card, name) for name in COLUMNS}
     head = {
         "format": _FORMAT,
         "columns": {name: column.values for name, column in columns.items()},
@@ -47,5 +47,6 @@ def unpacked(data: bytes) -> Scorecard | None:
 
 @cache
 def _list_of(field: str) -> TypeAdapter[list[Any]]:
-    kind: Any = CheckScore | None if field == "checks" else get_type_hints(TrialScores)[field]
+    kinds = {"checks": CheckScore | None, "errored": tuple[str, ...]}
+    kind: Any = kinds.get(field) or get_type_hints(TrialScores)[field]
     return TypeAdapter(list[kind])

@@ -1,12 +1,13 @@
-"""The little of a trial that comparisons, gates and samples work on."""
+"""The fields of a trial that summaries, comparisons, gates and samples work on."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Annotated
 
 from pydantic import Field
 
-from whichlayer_evaluators._model import PASSING, Bucket, Cause, Result, Status, Support, Trial
+from whichlayer_evaluators._model import Bucket, Cause, Result, Status, Support, Trial, passes
 
 _Size = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 _NEAR_THRESHOLD = 0.5
@@ -27,6 +28,10 @@ class CheckScore:
             object.__setattr__(self, "evidence", ())
         if (self.score is None) == (self.status in (Status.PASS, Status.FAIL)):
             raise ValueError("a pass or fail has a score, and a skip or error has none")
+
+
+# Most trials share their few results.
+_check_score = lru_cache(maxsize=4096)(CheckScore)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -53,7 +58,15 @@ class TrialScores:
     @property
     def passed(self) -> bool | None:
         """None when the trial is ungraded."""
-        return None if self.bucket is Bucket.UNGRADED else self.bucket in PASSING
+        return passes(self.bucket)
+
+    @property
+    def graded(self) -> bool:
+        return self.bucket is not Bucket.UNGRADED
+
+    @property
+    def errored(self) -> tuple[str, ...]:
+        return tuple(name for name, each in self.checks.items() if each.status is Status.ERROR)
 
 
 def scores_of(trial: Trial, threshold: float) -> TrialScores:
@@ -76,7 +89,9 @@ def scores_of(trial: Trial, threshold: float) -> TrialScores:
         output_tokens=trial.output_tokens,
         cost=trial.cost,
         checks={
-            name: CheckScore(r.status, r.score, r.needs, r.violation, r.evidence)
+            name: _check_score(
+                r.status, r.score, r.needs, r.violation, tuple(r.evidence) if r.violation else ()
+            )
             for name, r in results
         },
         close_calls=tuple(name for name, result in results if _is_close(result, threshold)),

@@ -1,20 +1,23 @@
 """The scores of a run's trials, by column, so that a large run compares in an instant."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
 
-from whichlayer_evaluators._model import PASSING, Bucket, Cause
-from whichlayer_evaluators._runs.scores.column import Column, Gathering
-from whichlayer_evaluators._runs.scores.trial_scores import CheckScore, TrialScores
+from whichlayer_evaluators._model import Bucket, Cause
+from whichlayer_evaluators._model.metrics import PASS_RATE, Metric, Reading
+from whichlayer_evaluators._runs.scorecards.column import Column, ColumnBuilder
+from whichlayer_evaluators._runs.scorecards.trial_scores import CheckScore, TrialScores
 from whichlayer_evaluators._statistics import Grouped
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-FIELDS = tuple(each.name for each in fields(TrialScores) if each.name != "checks")
+_FIELDS = tuple(each.name for each in fields(TrialScores) if each.name != "checks")
+COLUMNS = (*_FIELDS, "errored")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -37,6 +40,8 @@ class Scorecard(Sequence[TrialScores]):
     output_tokens: Column[float | None]
     cost: Column[float | None]
     close_calls: Column[tuple[str, ...]]
+    errored: Column[tuple[str, ...]]
+    """It stays as it is where a comparison sets a check aside: an error is never a pass."""
     checks: Mapping[str, Column[CheckScore | None]]
     """None for a trial that lacks the check."""
 
@@ -56,12 +61,56 @@ class Scorecard(Sequence[TrialScores]):
     @cached_property
     def passed(self) -> "NDArray[np.bool_]":
         """False for an ungraded trial too."""
-        return self.bucket.where(PASSING.__contains__)
+        return self.readings(PASS_RATE).where(lambda each: each and each.value)
 
     @cached_property
     def costs(self) -> "NDArray[np.float64]":
         """0 for an ungraded trial."""
         return self.outcome_cost.numbers(lambda cost: cost or 0)
+
+    def highest_cost(self, prices: Mapping[Bucket, float]) -> float:
+        """The end of the outcome cost's scale."""
+        return max(prices.values()) * max(self.weight.used(), default=0)
+
+    def readings(self, metric: Metric) -> Column[Reading | None]:
+        """None for a trial that the metric is not about."""
+        if metric not in self._readings:
+            read = Column.zipped(*(self._field(name, metric.check) for name in metric.fields))
+            self._readings[metric] = read.mapped(lambda own: metric.reading(*own))
+        return self._readings[metric]
+
+    def values(self, metric: Metric) -> Grouped:
+        """By case, the metric's value in each trial that has one."""
+        import numpy as np
+
+        numbers = self.readings(metric).numbers(
+            lambda each: math.nan if each is None or each.value is None else each.value
+        )
+        return self.by_case(numbers, ~np.isnan(numbers))
+
+    def ends(self, metric: Metric) -> tuple[Grouped, Grouped]:
+        """By case, the least and the most that it could be in each trial that it is about."""
+        readings = self.readings(metric)
+        lows = readings.numbers(lambda each: each.low if each else 0)
+        highs = readings.numbers(lambda each: each.high if each else 0)
+        about = readings.where(bool)
+        return self.by_case(lows, about), self.by_case(highs, about)
+
+    @cached_property
+    def _readings(self) -> dict[Metric, Column[Reading | None]]:
+        return {}
+
+    def _field(self, name: str, check: str | None) -> Column[Any]:
+        if name == "graded":
+            return self.bucket.mapped(lambda bucket: bucket is not Bucket.UNGRADED)
+        return self.check(check or "") if name == "result" else getattr(self, name)
+
+    def by_scenario(self) -> Iterator[tuple[str | None, "Scorecard"]]:
+        """A card for each scenario, without the checks."""
+        bare = replace(self, checks={})
+        for code, name in enumerate(self.scenario.values):
+            if len(own := bare.only(self.scenario.codes == code)):
+                yield name, replace(own, case=own.case.compact())
 
     def check(self, name: str) -> Column[CheckScore | None]:
         return self.checks.get(name) or Column([None], self.case.codes * 0)
@@ -77,7 +126,7 @@ class Scorecard(Sequence[TrialScores]):
 
     def rows(self, rows: "NDArray[np.intp]") -> "Scorecard":
         checks = {name: column.only(rows) for name, column in self.checks.items()}
-        return Scorecard(**{n: getattr(self, n).only(rows) for n in FIELDS}, checks=checks)
+        return Scorecard(**{n: getattr(self, n).only(rows) for n in COLUMNS}, checks=checks)
 
     def numbered_by(self, cases: Sequence[str]) -> "Scorecard":
         """The same trials, with the codes of their cases counting into this list."""
@@ -91,7 +140,7 @@ class Scorecard(Sequence[TrialScores]):
 
     @cached_property
     def _trials(self) -> tuple[TrialScores, ...]:
-        plain = {name: getattr(self, name).tolist() for name in FIELDS}
+        plain = {name: getattr(self, name).tolist() for name in _FIELDS}
         checks = {name: column.tolist() for name, column in self.checks.items()}
         return tuple(
             TrialScores(
@@ -122,13 +171,13 @@ class Scorekeeper:
     """Fills a scorecard, a trial at a time."""
 
     def __init__(self) -> None:
-        self._fields: dict[str, Gathering[Any]] = {name: Gathering() for name in FIELDS}
-        self._checks: dict[str, Gathering[CheckScore | None]] = {}
+        self._fields: dict[str, ColumnBuilder[Any]] = {name: ColumnBuilder() for name in COLUMNS}
+        self._checks: dict[str, ColumnBuilder[CheckScore | None]] = {}
 
     def add(self, trial: TrialScores) -> None:
         for name in trial.checks:
             if name not in self._checks:
-                late = self._checks[name] = Gathering()
+                late = self._checks[name] = ColumnBuilder()
                 for _ in range(len(self._fields["case"])):
                     late.add(None)
         for name, check in self._checks.items():
