@@ -12,7 +12,8 @@ from whichlayer_app._cli import score as score_command
 from whichlayer_app._cli.commands import app
 from whichlayer_collector._store import Store
 from whichlayer_evaluators import InputError
-from whichlayer_evaluators._evaluation.cluster import Cluster, client
+from whichlayer_evaluators._evaluation.workers import Cluster
+from whichlayer_evaluators._evaluation.workers import cluster as client
 from whichlayer_evaluators._live.monitor import BatchScorer
 from whichlayer_evaluators._runs import documents_of, find_run
 from whichlayer_evaluators._settings import Settings, load_settings
@@ -96,6 +97,9 @@ def test_a_cluster_gives_the_results_of_one_process_though_a_worker_is_killed(
         whichlayer("score", "--run", "alone", "--name", "again", *on_cluster)
         assert results(store, "again") == alone
 
+        whichlayer("score", "--run", "alone", "--only-errors", "--name", "errors", *on_cluster)
+        assert results(store, "errors") == alone
+
         whichlayer("grade", "alone", "--case", "c1")
         grades = Path("whichlayer-grades.yaml")
         grades.write_text(grades.read_text().replace("grade:\n", "grade: partial\n"))
@@ -139,12 +143,6 @@ def test_a_cluster_gives_the_results_of_one_process_though_a_worker_is_killed(
 def test_a_sqlite_store_is_refused(command, nobody):
     with pytest.raises(InputError, match=r"is SQLite\. Set WHICHLAYER_DB"):
         whichlayer(*command, "--cluster", nobody)
-
-
-@pytest.mark.parametrize("source", [("--answers", "a.csv"), ("--run", "latest", "--only-errors")])
-def test_what_workers_cannot_score_is_refused(source, nobody):
-    with pytest.raises(InputError, match="--cluster goes with --traces or --run"):
-        whichlayer("score", *source, "--cluster", nobody)
 
 
 def test_what_cannot_work_is_refused_before_a_run_is_made(store, nobody, monkeypatch):

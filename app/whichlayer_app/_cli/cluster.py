@@ -7,7 +7,7 @@ import typer
 
 if TYPE_CHECKING:
     from whichlayer_collector._store import Store
-    from whichlayer_evaluators._evaluation.cluster import Cluster
+    from whichlayer_evaluators._evaluation.workers import Cluster
     from whichlayer_evaluators._settings import Settings
 
 Address = Annotated[
@@ -23,6 +23,6 @@ Address = Annotated[
 def open_cluster(
     address: str | None, store: "Store", settings: "Settings"
 ) -> AbstractContextManager["Cluster | None"]:
-    from whichlayer_evaluators._evaluation.cluster import Cluster
+    from whichlayer_evaluators._evaluation.workers import Cluster
 
     return nullcontext() if address is None else Cluster(address, store, settings)

@@ -18,7 +18,8 @@ def demo() -> None:
     from whichlayer_evaluators._cases import read_cases
     from whichlayer_evaluators._decisions.comparison import compare
     from whichlayer_evaluators._decisions.gates import gate, keep_verdict
-    from whichlayer_evaluators._evaluation import run_agent
+    from whichlayer_evaluators._evaluation import RunOptions, Target, make_run
+    from whichlayer_evaluators._evaluation.sources import TargetSource
     from whichlayer_evaluators._runs import Run
     from whichlayer_evaluators._runs.scores import Scores
     from whichlayer_evaluators._settings import GateSettings, Settings
@@ -27,19 +28,18 @@ def demo() -> None:
     with open_store() as store:
 
         def run(name: str, *, scrub_ids: bool) -> Run:
+            target = Target(_TARGET, Path.cwd(), agent=support)
             with RunProgress() as progress:
                 # The folder's own settings are for the user's agent, so they are not read.
-                return run_agent(
-                    support,
-                    golden,
-                    Settings(),
-                    store,
+                options = RunOptions(
+                    settings=Settings(),
+                    store=store,
                     name=name,
-                    target=_TARGET,
-                    values={"scrub_ids": scrub_ids},
                     on_start=progress.start,
-                    on_trial=progress.advance,
+                    on_progress=progress.show,
                 )
+                source = TargetSource(target, golden, values={"scrub_ids": scrub_ids})
+                return make_run(source, options)
 
         before, after = run("demo-before", scrub_ids=False), run("demo-after", scrub_ids=True)
         again = ["whichlayer", "run", _TARGET, "--cases", str(_copy_to_edit(CASES))]

@@ -11,7 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from whichlayer_app._cli.exit_codes import INTERRUPTED
 from whichlayer_app._cli.streams import tell
 from whichlayer_app._reports import resume_command
-from whichlayer_evaluators._model import Trial
+from whichlayer_evaluators import _evaluation
 from whichlayer_evaluators._runs import Run
 
 _SECONDS_BETWEEN_LINES = 10
@@ -22,7 +22,6 @@ class RunProgress:
 
     def __init__(self) -> None:
         self._run: Run | None = None
-        self._saved = self._failed = 0
         self._last_line = time.monotonic()
         self._bar = Progress(
             TextColumn("{task.description}", markup=False),
@@ -41,30 +40,25 @@ class RunProgress:
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         if self._bar.live.is_started:
             self._bar.stop()
-        if kind is KeyboardInterrupt and self._run is not None:
-            remedy = resume_command(self._run)
-            tell(f"Stopped. {self._state(self._run)} are saved.")
-            if remedy:
+        if kind is KeyboardInterrupt and (run := self._run) is not None:
+            # Other processes may have saved trials that were not yet counted.
+            tell(f"Stopped. {_trials_of(run, len(run._store.runs.done(run.id)))} are saved.")
+            if remedy := resume_command(run):
                 tell(f"To finish it: {remedy}")
             raise typer.Exit(INTERRUPTED)
 
     def start(self, run: Run) -> None:
         self._run = run
-        rate = run.summary.rates["pass_rate"]
-        self._saved, self._failed = run.summary.trials, rate.graded - rate.passed
-        self._task = self._bar.add_task(
-            run.name, total=run._details.planned_trials, completed=self._saved, failed=self._failed
-        )
+        self._task = self._bar.add_task(run.name, total=run._details.planned_trials, failed=0)
         self._bar.start()
 
-    def advance(self, trial: Trial) -> None:
-        self._saved += 1
-        self._failed += trial.passed is False
-        self._bar.update(self._task, completed=self._saved, failed=self._failed)
+    def show(self, progress: _evaluation.Progress) -> None:
+        self._bar.update(self._task, completed=progress.saved, failed=progress.failed)
         due = time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES
         if self._bar.disable and due and self._run is not None:
             self._last_line = time.monotonic()
-            tell(f"{self._state(self._run)} done, {self._failed:,} failed")
+            tell(f"{_trials_of(self._run, progress.saved)} done, {progress.failed:,} failed")
 
-    def _state(self, run: Run) -> str:
-        return f"{self._saved:,} of the {run._details.planned_trials:,} trials of '{run.name}'"
+
+def _trials_of(run: Run, count: int) -> str:
+    return f"{count:,} of the {run._details.planned_trials:,} trials of '{run.name}'"

@@ -1,19 +1,16 @@
 """The command `score`."""
 
 import gc
-from collections.abc import Callable
-from functools import partial
 from typing import Annotated
 
 import typer
 
 from whichlayer_app._cli import filters
 from whichlayer_app._cli.cluster import Address, open_cluster
-from whichlayer_app._cli.gate import Baseline, Gated, Gating, Rules, on_start
+from whichlayer_app._cli.gate import Baseline, Gated, Rules
 from whichlayer_app._cli.run_options import DryRun, Judges, MaxCost, Name, golden_set, warn
-from whichlayer_app._cli.scored_traces import STORE, chosen_traces
 from whichlayer_app._cli.store import open_store
-from whichlayer_app._cli.streams import reserved_output, show
+from whichlayer_app._cli.streams import reserved_output
 
 # Scoring makes many short-lived objects and few cycles, which the default looks for far too often.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -41,6 +38,12 @@ def score(
     only_errors: Annotated[
         bool, typer.Option("--only-errors", help="With --run, redo only the checks that errored.")
     ] = False,
+    processes: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=1, help="How many processes score. By default, as many as gain."
+        ),
+    ] = None,
     cluster: Address = None,
     name: Name = None,
     judge: Judges = None,
@@ -51,34 +54,23 @@ def score(
     baseline: Baseline = None,
 ) -> None:
     """Score an answers file, traces, or a stored run again, as a new run. No agent is called."""
-    from whichlayer_app._cli.progress import RunProgress
-    from whichlayer_app._reports import estimate_lines, render_text
+    from whichlayer_app._cli.making import GateFlags, make_and_report
     from whichlayer_evaluators import InputError
     from whichlayer_evaluators._cases import read_answers
-    from whichlayer_evaluators._evaluation import (
-        estimate_again,
-        estimate_answers,
-        estimate_errors,
-        estimate_traces,
-        score_again,
-        score_answers,
-        score_errors,
-        score_traces,
-        with_judges,
-    )
-    from whichlayer_evaluators._runs import Run, find_run
+    from whichlayer_evaluators._evaluation import RunOptions, sources, with_judges
+    from whichlayer_evaluators._runs import find_run
     from whichlayer_evaluators._settings import load_settings
 
     if sum(given is not None for given in (answers, traces, run)) != 1:
         raise InputError(
             "give either --answers FILE, --traces FILE or --run RUN, to say what to score."
         )
-    if (since or until or tag) and traces != STORE:
+    if (since or until or tag) and traces != sources.STORE:
         raise InputError("--since, --until and --tag pick stored traces. Give --traces store.")
     if only_errors and (run is None or cases is not None):
         raise InputError("--only-errors goes with --run RUN, and uses that run's own cases.")
-    if cluster is not None and (answers is not None or only_errors):
-        raise InputError("--cluster goes with --traces or --run, and not with --only-errors.")
+    if cluster is not None and processes is not None:
+        raise InputError("--processes is for this machine, and --cluster for others. Give one.")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     settings = with_judges(load_settings(), judge or None, max_cost)
     with (
@@ -86,45 +78,27 @@ def score(
         open_store() as store,
         open_cluster(None if dry_run else cluster, store, settings) as workers,
     ):
-        scoring: Callable[..., Run]
+        source: sources.Source
         if answers is not None:
             file = read_answers(answers, golden_set(cases, settings))
             warn(file.warnings)
-            estimating = partial(estimate_answers, file, settings)
-            scoring = partial(score_answers, file, settings, store, source=answers)
+            source = sources.AnswersSource(file, answers)
         elif traces is not None:
             if (golden := golden_set(cases, settings)) is None:
                 raise InputError("no golden set to match the traces to. Give --cases FILE.")
-            given = chosen_traces(store, traces, since, until, tag), golden, settings, store
-            stored = traces == STORE
-            estimating = partial(estimate_traces, *given, source=traces, leave_out_runs=stored)
-            scoring = partial(score_traces, *given, source=traces, leave_out_runs=stored)
+            search = None
+            if since or until or tag:
+                search = filters.read_search(since, until, None, tag, None, None, None)
+            source = sources.TracesSource(traces, golden, search)
         elif run is not None and only_errors:
-            old = find_run(store, run)
-            estimating = partial(estimate_errors, old, settings)
-            scoring = partial(score_errors, old, settings)
+            source = sources.StoredErrorsSource(find_run(store, run))
         elif run is not None:
             old = find_run(store, run)
             golden = None if cases is None else golden_set(cases, settings)
             if old._details.settings.judges and not settings.judges:
                 warn([f"'{old.name}' had a judge, and none is set now. Give --judge MODEL."])
-            estimating = partial(estimate_again, old, golden, settings)
-            scoring = partial(score_again, old, golden, settings)
-        if workers is not None:
-            scoring = partial(scoring, cluster=workers)
-        gating = None
-        if gate or rule or baseline:
-            known = file.golden if answers is not None else None if only_errors else golden
-            labelled = known.cases if known else None
-            gating = Gating.prepare(settings, store, rule, baseline, labelled, name=name)
-        if dry_run:
-            print(*estimate_lines(estimating()), sep="\n", file=results)
-            if gating:
-                gating.dry_run()
-            return
-        with RunProgress() as progress:
-            start = on_start(gating, progress.start)
-            made = scoring(name=name, on_start=start, on_trial=progress.advance)
-        show(render_text(made), results)
-        if gating:
-            gating.finish(made, results)
+            source = sources.StoredRunSource(old, golden)
+        options = RunOptions(
+            settings=settings, store=store, name=name, processes=processes, cluster=workers
+        )
+        make_and_report(source, options, GateFlags(gate, rule, baseline), results, dry_run=dry_run)

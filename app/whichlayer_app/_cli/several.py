@@ -96,12 +96,13 @@ def _check(
     from whichlayer_app._cli.values import read_values
     from whichlayer_evaluators import InputError
     from whichlayer_evaluators._agents.endpoints import Template
-    from whichlayer_evaluators._evaluation import in_scenarios
+    from whichlayer_evaluators._evaluation import Target, in_scenarios
 
     if len(targets) > _MOST_TARGETS:
         raise InputError(f"one command runs at most {_MOST_TARGETS} targets, not {len(targets)}.")
     cases = in_scenarios(golden.cases, given["scenario"] or ())
     for target in targets:
+        Target.find(target, settings)
         if targets.count(target) > 1:
             raise InputError(f"'{target}' is named twice. To repeat it, give --trials.")
         if (endpoint := settings.endpoint(target)) and not given["dry_run"]:

@@ -7,9 +7,8 @@ from collections.abc import Iterable
 import orjson
 from pydantic import JsonValue
 
-from whichlayer_app._targets import agent_of
 from whichlayer_evaluators import InputError
-from whichlayer_evaluators._evaluation import Agent
+from whichlayer_evaluators._evaluation import Agent, Target
 from whichlayer_evaluators._runs import Run, give_again
 
 _PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
@@ -32,10 +31,8 @@ def read_values(pairs: Iterable[str], agent: Agent | None) -> dict[str, JsonValu
 
 def give_values_again(run: Run, pairs: list[str]) -> None:
     """Read the values that a stored run has masked, as they were read when it began."""
-    details = run._details
-    if pairs and details.kind == "target":
-        agent = agent_of(details.target, details.target_folder, details.settings)
-        give_again(run, read_values(pairs, agent))
+    if pairs and run._details.kind == "target":
+        give_again(run, read_values(pairs, Target.of_run(run).load()))
 
 
 def _takes_text(agent: Agent, name: str) -> bool:

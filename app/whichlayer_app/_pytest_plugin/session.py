@@ -10,7 +10,6 @@ import pytest
 
 from whichlayer_app._exits import ExitGuard
 from whichlayer_app._reports import CaseResult, case_results, harmless, held_to
-from whichlayer_app._targets import agent_of, find_target
 from whichlayer_collector._store import Store, StoreError
 from whichlayer_evaluators import Case, InputError
 from whichlayer_evaluators._cases import read_cases
@@ -22,7 +21,8 @@ from whichlayer_evaluators._decisions.gates import (
     keep_verdict,
     standing_findings,
 )
-from whichlayer_evaluators._evaluation import overridden, run_agent
+from whichlayer_evaluators._evaluation import RunOptions, Target, make_run, overridden
+from whichlayer_evaluators._evaluation.sources import TargetSource
 from whichlayer_evaluators._runs import Run
 from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._settings import golden_of, load_settings
@@ -45,7 +45,7 @@ class CaseTests:
     def _read_options(self) -> None:
         option = self._config.getoption
         self._settings = settings = overridden(load_settings(), trials=option("whichlayer_trials"))
-        self._target, self._folder = find_target(option("whichlayer"), settings)
+        self._target = Target.find(option("whichlayer"), settings)
         self._need = settings.trials if (need := option("whichlayer_need")) is None else need
         if not 1 <= self._need <= settings.trials:
             raise InputError(f"--whichlayer-need runs from 1 to the trials, {settings.trials}.")
@@ -92,18 +92,12 @@ class CaseTests:
     def _evaluate(self, cases: Sequence[Case]) -> None:
         with closing(Store.open()) as store:
             store.starts.mark(_RUN_NAME)
+            options = RunOptions(
+                settings=self._settings, store=store, name=_RUN_NAME, on_start=await_verdict
+            )
             guard = ExitGuard()
             try:
-                run = run_agent(
-                    agent_of(self._target, self._folder, self._settings),
-                    read_cases(cases),
-                    self._settings,
-                    store,
-                    name=_RUN_NAME,
-                    target=self._target,
-                    target_folder=self._folder,
-                    on_start=await_verdict,
-                )
+                run = make_run(TargetSource(self._target, read_cases(cases)), options)
             finally:
                 guard.remove()
             self._run = run.id

@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING
 
 from whichlayer import Document
 from whichlayer_collector import Citation, Trace
-from whichlayer_evaluators._cases import AnswersFile, GoldenSet
-from whichlayer_evaluators._evaluation.scenarios import in_scenarios
 from whichlayer_evaluators._model import Case, JudgeUsage, RecordedAnswer, Result, by_judge
 from whichlayer_evaluators._runs import Run, all_runs, reported_trace, stored_trace
 from whichlayer_evaluators._scoring import Scorer
@@ -57,18 +55,10 @@ def estimate(planned: Iterable[Planned], settings: Settings) -> Estimate:
     return Estimate(trials=trials, judges=totals, max_cost=settings.judging.max_cost)
 
 
-def estimate_answers(file: AnswersFile, settings: Settings) -> Estimate:
-    cases = {case.id: case for case in file.golden.cases}
-    rows = ((cases[answer.case_id], answer) for answer in file.answers if not answer.problem)
-    hints = settings.hints
-    return estimate(((case, reported_trace(row, case, hints), {}) for case, row in rows), settings)
-
-
-def estimate_run(
-    golden: GoldenSet, settings: Settings, store: "Store", target: str, scenarios: Sequence[str]
+def estimate_target(
+    target: str, cases: Sequence[Case], settings: Settings, store: "Store"
 ) -> Estimate:
     """The target's last run stands in for its answers. New ones may differ, so none is cached."""
-    cases = in_scenarios(golden.cases, scenarios)
     earlier = (run for run in all_runs(store) if run.finished and run._details.target == target)
     last = next(earlier, None)
     assumed = 0

@@ -1,15 +1,20 @@
 """Keeping a run's totals and scorecard, so that a page need not read every trial."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from whichlayer_evaluators._evaluation.misspelt import misspelt_names
-from whichlayer_evaluators._evaluation.unknown_ids import unknown_ids
-from whichlayer_evaluators._model import Trial
+from whichlayer_evaluators._evaluation.plan import OutsideTrials
+from whichlayer_evaluators._evaluation.unknown_ids import NeverFound, unknown_ids
+from whichlayer_evaluators._evaluation.workers import Workers
 from whichlayer_evaluators._runs import SUMMARY, Run, cases_of, find_run
 from whichlayer_evaluators._runs.scores import Scorekeeper, packed, scores_of
 from whichlayer_evaluators._runs.totals import Summary, Totals
+
+if TYPE_CHECKING:
+    from whichlayer_collector._store import Store
 
 _QUICK_TO_READ = 100
 """Trials. With no more than this, a page totals them itself."""
@@ -17,76 +22,87 @@ _LEAST_SECONDS_APART = 5
 _MOST_SHARE_OF_TIME = 0.02
 
 
-def finish_run(run: Run, *, strays: int = 0, undeclared_tools: Iterable[str] = ()) -> Run:
-    """The arguments are what was seen outside the trials."""
-    summary, card, consulted = _one_pass(run)
+class _Totalled(NamedTuple):
+    summary: Summary
+    scorecard: bytes
+    consulted: set[str]
+    """The names of the tools and sources that the trials used."""
+    never_found: NeverFound
+
+
+def finish_run(
+    run: Run, outside: OutsideTrials | None = None, workers: Workers | None = None
+) -> Run:
+    outside = outside or OutsideTrials()
+    found = _one_pass(run) if workers is None else workers.call(_totalling, run.id)
     summary = replace(
-        summary,
-        strays=summary.strays + strays,
-        unknown_ids=unknown_ids(run, cases_of(run)),
-        misspelt_names=misspelt_names(run._details, cases_of(run), consulted),
-        undeclared_tools=tuple(sorted({*summary.undeclared_tools, *undeclared_tools})),
+        found.summary,
+        strays=found.summary.strays + outside.strays,
+        unknown_ids=unknown_ids(run, cases_of(run), found.never_found),
+        misspelt_names=misspelt_names(run._details, cases_of(run), found.consulted),
+        undeclared_tools=tuple(
+            sorted({*found.summary.undeclared_tools, *outside.undeclared_tools})
+        ),
     )
-    run._store.runs.finish(run.id, SUMMARY.dump_python(summary, mode="json"), card)
+    run._store.runs.finish(run.id, SUMMARY.dump_python(summary, mode="json"), found.scorecard)
     return find_run(run._store, run.id)
 
 
 def revise_totals(run: Run) -> Run:
     """Total the causes again, after some were confirmed or replaced. No score can have changed."""
     while (run := find_run(run._store, run.id)).finished:
-        new, card, _ = _one_pass(run)
+        new, card, *_ = _one_pass(run)
         new = replace(
             run.summary, causes=new.causes, scenarios=new.scenarios, confirmation=new.confirmation
         )
         # If another process has revised them meanwhile, it saved trials that this pass may lack.
         if run._store.runs.revise(run._record, SUMMARY.dump_python(new, mode="json"), card):
             return find_run(run._store, run.id)
-    TotalsSoFar(run).add(())
+    if run.summary.trials > _QUICK_TO_READ:
+        _keep_so_far(run, run.summary)
     return run
 
 
-def _one_pass(run: Run) -> tuple[Summary, bytes, set[str]]:
-    """The totals, the scorecard, and the names that the trials consulted."""
+def _totalling(store: "Store") -> Callable[[str], _Totalled]:
+    return lambda run_id: _one_pass(find_run(store, run_id))
+
+
+def _one_pass(run: Run) -> _Totalled:
+    """Over the stored trials, so the totals are the same whichever processes saved them."""
+    settings = run._details.settings
+    totals, scorekeeper = Totals(dict(run._details.layers), settings.costs), Scorekeeper()
     consulted: set[str] = set()
-    totals, scorekeeper = _no_totals(run), Scorekeeper()
+    never_found = NeverFound()
     for trial in run.trials():
         totals.add(trial)
+        scorekeeper.add(scores_of(trial, settings.verifier.threshold))
         consulted.update(trial.consulted)
-        scorekeeper.add(scores_of(trial, run._details.settings.verifier.threshold))
-    return totals.summary(), packed(scorekeeper.card()), consulted
-
-
-def _no_totals(run: Run) -> Totals:
-    return Totals(dict(run._details.layers), run._details.settings.costs)
+        never_found.add(trial)
+    return _Totalled(totals.summary(), packed(scorekeeper.card()), consulted, never_found)
 
 
 class TotalsSoFar:
     """Keeps an unfinished run's totals in the store, now and then."""
 
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        self._totals: Totals | None = None
-        self._trials = 0
-        self._due = 0.0
+    def __init__(self, run: Run, workers: Workers, *, at_once: bool) -> None:
+        self._run, self._workers = run, workers
+        self._due = 0.0 if at_once else time.monotonic() + _LEAST_SECONDS_APART
 
-    def add(self, saved: Iterable[Trial]) -> None:
-        if self._totals is None:
-            # A resumed run has earlier trials too.
-            self._totals, saved = _no_totals(self._run), self._run.trials()
-        for trial in saved:
-            self._totals.add(trial)
-            self._trials += 1
-        if time.monotonic() >= self._due:
-            self.keep()
+    def keep_if_due(self, saved: int) -> None:
+        if time.monotonic() >= self._due and saved < self._run._details.planned_trials:
+            self.keep(saved)
 
-    def keep(self) -> None:
-        if self._totals is None or self._trials <= _QUICK_TO_READ:
+    def keep(self, saved: int) -> None:
+        if saved <= _QUICK_TO_READ:
             return
         began = time.monotonic()
-        summary = SUMMARY.dump_python(self._totals.summary(), mode="json")
-        self._run._store.runs.keep_totals_so_far(self._run.id, summary)
+        _keep_so_far(self._run, self._workers.call(_totalling, self._run.id).summary)
         taken = time.monotonic() - began
         self._due = began + max(_LEAST_SECONDS_APART, taken / _MOST_SHARE_OF_TIME)
+
+
+def _keep_so_far(run: Run, summary: Summary) -> None:
+    run._store.runs.keep_totals_so_far(run.id, SUMMARY.dump_python(summary, mode="json"))
 
 
 def as_last_totalled(run: Run) -> Run:

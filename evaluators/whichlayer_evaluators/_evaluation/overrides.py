@@ -8,7 +8,10 @@ from pydantic import ValidationError
 
 from whichlayer_evaluators._cases import read_corpus
 from whichlayer_evaluators._model import InputError
+from whichlayer_evaluators._scoring.judges import Judge, settings_of
 from whichlayer_evaluators._settings import Settings
+
+Judges = str | Judge | Sequence[str | Judge]
 
 
 def overridden(settings: Settings, **given: float | None) -> Settings:
@@ -32,15 +35,17 @@ def with_corpus(settings: Settings, corpus: str | PathLike[str] | None, confirm:
 
 
 def with_judges(
-    settings: Settings, names: str | Sequence[str] | None = None, max_cost: float | None = None
+    settings: Settings, judges: Judges | None = None, max_cost: float | None = None
 ) -> Settings:
-    """Only the judges named, if any are. A name that the settings know keeps its settings."""
+    """Only the judges given, if any are. A name that the settings know keeps its settings."""
     changes: dict[str, object] = {}
-    if names is not None:
+    if judges is not None:
         known = {judge.model: judge for judge in reversed(settings.judges)}
         known |= {judge.label: judge for judge in settings.judges}
-        wanted = [names] if isinstance(names, str) else names
-        changes["judges"] = [known.get(name) or {"model": name} for name in wanted]
+        changes["judges"] = [
+            settings_of(each) if isinstance(each, Judge) else known.get(each) or {"model": each}
+            for each in ([judges] if isinstance(judges, str | Judge) else judges)
+        ]
     if max_cost is not None:
         given = {key: getattr(settings.judging, key) for key in settings.judging.model_fields_set}
         changes["judging"] = given | {"max_cost": max_cost}

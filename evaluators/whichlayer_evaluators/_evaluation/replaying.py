@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from whichlayer_evaluators._agents.replay import Archive, Player
-from whichlayer_evaluators._evaluation.again import same_request
+from whichlayer_evaluators._evaluation.same_request import same_request
 from whichlayer_evaluators._model import Case, InputError
 from whichlayer_evaluators._runs import Details, cases_of, find_run
 
@@ -18,11 +18,6 @@ def players(
     """None for a run that is no replay. What cannot be replayed is refused before any call."""
     if details.replay_of is None:
         return None
-    if details.settings.endpoint(details.target):
-        raise InputError(
-            f"'{details.target}' is reached over HTTP, so its tools can be neither served nor"
-            " stopped. Replay the agent as file.py:function."
-        )
     old = find_run(store, details.replay_of)
     archive = Archive(old, details.settings)
     if archive.refusal is not None:

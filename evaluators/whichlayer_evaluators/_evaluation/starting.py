@@ -1,6 +1,6 @@
 """Naming a new run, and putting it in the store."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from whichlayer._tracing import state
@@ -34,22 +34,27 @@ def choose_name(wanted: str | None, stem: str) -> Name:
 
 
 def create_run(
-    store: "Store", name: Name, details: Details, cases: Iterable[Case], scorer: Scorer
+    store: "Store", name: Name, details: Details, cases: Sequence[Case], scorer: Scorer
 ) -> Run:
-    urls = {judge.name: judge.url for judge in scorer.judges}
-    details = details.model_copy(update={"judge_urls": urls, "verifier": scorer.verifier})
-    cases = list(cases)
-    unreviewed = sum(case.reviewed is False for case in cases)
-    details = details.model_copy(update={"unreviewed_cases": unreviewed})
+    known = {
+        "layers": tuple(scorer.layers.items()),
+        "judge_urls": {judge.name: judge.url for judge in scorer.judges},
+        "verifier": scorer.verifier,
+        "unreviewed_cases": sum(case.reviewed is False for case in cases),
+    }
     if not details.made_elsewhere and details.scored_from is None:
-        details = details.model_copy(update={"declared_tools": tuple(sorted(state.lookup_names))})
-    dumped = [(case.id, masked_case(case, details.values)) for case in cases]
-    pairs = zip(cases, dumped, strict=True)
-    masked = [case for case, (_, kept) in pairs if kept != case.model_dump(mode="json")]
-    ids = sorted({*details.masked_cases, *(case.id for case in masked)})
-    kept = {"values": masked_values(details.values), "masked_cases": ids}
+        known["declared_tools"] = tuple(sorted(state.lookup_names))
+    details = details.model_copy(update=known)
+    masked = {
+        case.id: kept
+        for case in cases
+        if (kept := masked_case(case, details.values)) != case.model_dump(mode="json")
+    }
+    ids = sorted({*details.masked_cases, *masked})
+    hidden = {"values": masked_values(details.values), "masked_cases": ids}
     # The cases are kept with the run, and their address may hold a secret.
-    settings = details.model_dump(mode="json", exclude={"settings": {"cases"}}) | kept
+    settings = details.model_dump(mode="json", exclude={"settings": {"cases"}}) | hidden
+    dumped = ((case.id, masked.get(case.id) or case.model_dump(mode="json")) for case in cases)
     run = Run(store, store.runs.create(name.text, settings, dumped, numbered=name.numbered))
-    remember(run, details, masked)
+    remember(run, details, [case for case in cases if case.id in masked])
     return run

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from whichlayer import Document
 from whichlayer_evaluators._cases import read_corpus
-from whichlayer_evaluators._model import Case, InputError, Status
+from whichlayer_evaluators._model import Case, InputError, Status, Trial
 from whichlayer_evaluators._runs import Run, all_runs, documents_of
 from whichlayer_evaluators._runs.totals import UnknownId
 from whichlayer_evaluators._scoring.checks import needed_evidence
@@ -15,17 +15,25 @@ _MOST_RUNS = 50
 _MOST_KEPT = 100
 
 
-def unknown_ids(run: Run, cases: Iterable[Case]) -> tuple[UnknownId, ...]:
+class NeverFound:
+    """By case, the labels of the evidence that none of its trials found."""
+
+    def __init__(self) -> None:
+        self.labels: dict[str, tuple[str, ...]] = {}
+
+    def add(self, trial: Trial) -> None:
+        recall = trial.checks["recall"]
+        if recall.status is not Status.SKIP and recall.status is not Status.ERROR:
+            before = self.labels.get(trial.case, recall.evidence)
+            self.labels[trial.case] = tuple(set(before).intersection(recall.evidence))
+
+
+def unknown_ids(run: Run, cases: Iterable[Case], never_found: NeverFound) -> tuple[UnknownId, ...]:
     """Without a corpus, an id that never came back may only be hard to find.
 
     It is then reported only if it is another spelling of one that did.
     """
-    missed: dict[str, set[str]] = {}
-    for trial in run.trials():
-        recall = trial.checks["recall"]
-        if recall.status is not Status.SKIP and recall.status is not Status.ERROR:
-            labels = set(recall.evidence)
-            missed[trial.case] = missed.get(trial.case, labels) & labels
+    missed = never_found.labels
     if not any(missed.values()):
         return ()
     seen, corpus = set(_seen(run)), _corpus(run)

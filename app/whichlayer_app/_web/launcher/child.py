@@ -15,8 +15,8 @@ from whichlayer_app._web.launcher.form import Order
 from whichlayer_app._web.launcher.processes import SECONDS_TO_STOP, Progress
 from whichlayer_collector._store import Store, StoreError
 from whichlayer_evaluators import InputError
-from whichlayer_evaluators._evaluation import load_agent, run_agent
-from whichlayer_evaluators._model import Trial
+from whichlayer_evaluators._evaluation import RunOptions, Target, make_run
+from whichlayer_evaluators._evaluation.sources import TargetSource
 from whichlayer_evaluators._runs import Run
 
 _SECONDS_TO_EXIT = 2
@@ -31,12 +31,9 @@ class _Reporter:
         self.progress = Progress(
             state="running", run_id=run.id, planned=run._details.planned_trials
         )
-        self.send()
 
-    def advance(self, trial: Trial) -> None:
-        self.progress.done += 1
-        self.progress.failed += trial.passed is False
-        self.progress.ungraded += trial.passed is None
+    def advance(self, counts: tuple[int, int, int]) -> None:
+        self.progress.done, self.progress.failed, self.progress.ungraded = counts
         self.send()
 
     def send(self) -> None:
@@ -78,23 +75,18 @@ def main() -> None:
 
 
 def _run(order: Order, reporter: _Reporter) -> None:
-    settings = order.settings
-    found, folder = settings.targets[order.target], settings.root.resolve()
+    target = Target.find(order.target, order.settings)
+    source = TargetSource(target, order.golden, values=order.values, scenarios=order.scenarios)
     # The store comes first, since loading the agent may change the working folder.
     with Store.open() as store:
-        run_agent(
-            load_agent(found, folder) if isinstance(found, str) else None,
-            order.golden,
-            settings,
-            store,
+        options = RunOptions(
+            settings=order.settings,
+            store=store,
             name=order.name,
-            target=found if isinstance(found, str) else order.target,
-            target_folder=folder,
-            values=order.values,
-            scenarios=order.scenarios,
             on_start=reporter.start,
-            on_trial=reporter.advance,
+            on_progress=reporter.advance,
         )
+        make_run(source, options)
 
 
 def _printable(message: str) -> str:

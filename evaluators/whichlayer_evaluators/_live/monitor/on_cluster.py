@@ -5,7 +5,7 @@ from functools import partial
 
 from whichlayer_collector._store import Scored, Store
 from whichlayer_evaluators._cases import GoldenSet
-from whichlayer_evaluators._evaluation.cluster import Cluster, WorkersKilled, in_shares
+from whichlayer_evaluators._evaluation.workers import Cluster, WorkersKilled, in_shares
 from whichlayer_evaluators._live.monitor.batch import BatchScorer
 from whichlayer_evaluators._live.monitor.loop import given_up
 from whichlayer_evaluators._live.topics import Topics

@@ -4,20 +4,20 @@ import pickle
 import secrets
 import time
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urlsplit
 
-from whichlayer_evaluators._evaluation.cluster.jobs import Job, R, S
-from whichlayer_evaluators._evaluation.cluster.worker import (
+from whichlayer_evaluators._evaluation.workers.cluster_worker import (
     Order,
     do_share,
     fingerprints,
     own_version,
 )
+from whichlayer_evaluators._evaluation.workers.jobs import Job, R, S, T, in_shares
 from whichlayer_evaluators._model import InputError
 from whichlayer_evaluators._settings import Settings
 
@@ -32,7 +32,11 @@ _SECONDS_BETWEEN_COUNTS = 2
 _SHARES_A_THREAD = 2
 
 
-class WorkersKilled(InputError):
+class WorkersFailed(InputError):
+    """Work that had begun on the cluster cannot go on."""
+
+
+class WorkersKilled(WorkersFailed):
     """The share whose result was next has ended every worker that tried it."""
 
 
@@ -45,7 +49,8 @@ class Cluster:
                 "--cluster needs a store that the workers can read, and this one is SQLite."
                 " Set WHICHLAYER_DB to a PostgreSQL database."
             )
-        if settings.judges and settings.judging.max_cost is not None:
+        # A user's check may ask a judge too.
+        if (settings.judges or settings.checks) and settings.judging.max_cost is not None:
             raise InputError(
                 "workers cannot share one cap on the judges' cost. Leave out --cluster, or else"
                 " --max-cost and max_cost under [judging]. `score --dry-run` estimates the cost."
@@ -63,6 +68,21 @@ class Cluster:
 
     def __exit__(self, *exception: object) -> None:
         self._disconnect()
+
+    def spread(
+        self,
+        job: Job[Sequence[T], R],
+        items: Iterable[T],
+        *,
+        count: int,
+        largest_share: int,
+        here: Callable[[Sequence[T]], R] | None = None,
+    ) -> Generator[R, None, None]:
+        return self.map(job, in_shares(items, largest_share))
+
+    def call(self, job: Job[S, R], argument: S) -> R:
+        (result,) = self.map(job, [argument])
+        return result
 
     def map(self, job: Job[S, R], shares: Iterable[S]) -> Generator[R, None, None]:
         """The result of each share, once and in order. Shares are drawn only as there is room."""
@@ -105,13 +125,13 @@ class Cluster:
                         " See the workers' logs, and their --memory-limit."
                     ) from None
                 except ImportError as error:
-                    raise InputError(f"a worker cannot load whichlayer: {error}.") from None
+                    raise WorkersFailed(f"a worker cannot load whichlayer: {error}.") from None
             if self._count_threads():
                 last_worker_at = time.monotonic()
             elif time.monotonic() - last_worker_at > _SECONDS_WITHOUT_WORKERS:
                 raise self._no_workers(_SECONDS_WITHOUT_WORKERS)
         if isinstance(result, str):
-            raise InputError(result)
+            raise WorkersFailed(result)
         return pickle.loads(result)
 
     def _count_threads(self) -> int:
@@ -176,12 +196,12 @@ class Cluster:
         except (OSError, CancelledError):
             raise self._lost() from None
 
-    def _lost(self) -> InputError:
+    def _lost(self) -> WorkersFailed:
         self._disconnect()
-        return InputError(f"lost the Dask scheduler at {self._address}.")
+        return WorkersFailed(f"lost the Dask scheduler at {self._address}.")
 
-    def _no_workers(self, seconds: int) -> InputError:
-        return InputError(
+    def _no_workers(self, seconds: int) -> WorkersFailed:
+        return WorkersFailed(
             f"the Dask scheduler has had no worker for {seconds} seconds."
             f" Start some with `dask worker {self._address}`."
         )
@@ -203,10 +223,3 @@ def _checked(address: str) -> str:
     raise InputError(
         f"--cluster is '{address}'. Give a scheduler's address, such as tcp://127.0.0.1:8786."
     )
-
-
-def spread(
-    job: Job[S, R], shares: Iterable[S], store: "Store", cluster: Cluster | None
-) -> Iterator[R]:
-    """The result of each share, in order."""
-    return map(job(store), shares) if cluster is None else cluster.map(job, shares)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from whichlayer_collector import Trace
 from whichlayer_evaluators._cases import question_key
-from whichlayer_evaluators._evaluation.matching import Unmatched
+from whichlayer_evaluators._evaluation.trace_matching.cases import Unmatched
 from whichlayer_evaluators._model import Case, is_conversation
 
 _RECENT = 12

@@ -1,4 +1,4 @@
-"""What runs on a worker."""
+"""What runs on a worker of a Dask cluster."""
 
 import hashlib
 import inspect
@@ -13,7 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from whichlayer_evaluators._evaluation.cluster.jobs import Job
+from whichlayer_evaluators._evaluation.workers.jobs import Job
 from whichlayer_evaluators._model import InputError
 from whichlayer_evaluators._settings import load
 
