@@ -4,7 +4,6 @@ A commit cannot tell: it misses edits that were never committed, and it changes 
 """
 
 import hashlib
-import inspect
 import os
 import re
 import sys
@@ -14,8 +13,6 @@ from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from itertools import islice
 from pathlib import Path
-
-from whichlayer_evaluators._evaluation.user_modules import user_modules
 
 _PACKAGE = "package "
 _IMPORT = re.compile(
@@ -31,14 +28,24 @@ _MOST_IN_A_FOLDER = 500
 _LARGEST_HASHED = 5_000_000
 
 
-def fingerprints(agent: object, folder: Path, leave_out: Collection[Path]) -> dict[str, str]:
+def file_of(reference: str, folder: Path) -> Path | None:
+    """The file of a `file.py:name` or `package.module:name` that has been loaded."""
+    place = reference.strip().rpartition(":")[0]
+    if place.endswith(".py"):
+        return folder / Path(place).expanduser()
+    file = getattr(sys.modules.get(place), "__file__", None)
+    return Path(file) if file else None
+
+
+def fingerprints(
+    loaded: Iterable[Path | None], folder: Path, leave_out: Collection[Path]
+) -> dict[str, str]:
     """A hash of each of the agent's files by its path from `folder`, and its packages' versions.
 
-    The files are the user's loaded modules, those that they may import later, and the text files
-    and folders that they name.
+    The files are those `loaded`, the user's modules that they import at any point, and the text
+    files and folders that any of these name.
     """
-    modules = [*user_modules(), inspect.getmodule(agent)]
-    waiting = {Path(file).resolve() for m in modules if (file := getattr(m, "__file__", None))}
+    waiting = {file.resolve() for file in loaded if file}
     roots = [Path(entry).resolve() for entry in sys.path if _is_users(entry)]
     files: set[Path] = set()
     packages: set[str] = set()

@@ -29,7 +29,7 @@ def score_again(old, golden, settings, *, name):
     return make_run(sources.StoredRunSource(old, golden), options)
 
 
-def score_answers(file, settings, store, *, name, source):
+def score_answers(file, settings, store, *, name: str | None, source: str):
     options = RunOptions(settings=settings, store=store, name=name)
     return make_run(sources.AnswersSource(file, source), options)
 

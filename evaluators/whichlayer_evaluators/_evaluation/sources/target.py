@@ -1,5 +1,6 @@
 """A target that is asked every case now: an agent in this process, or an endpoint."""
 
+import sys
 from asyncio import AbstractEventLoop
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -10,7 +11,7 @@ from pydantic import JsonValue
 
 from whichlayer_evaluators._cases import GoldenSet
 from whichlayer_evaluators._evaluation.agent import Agent, Target
-from whichlayer_evaluators._evaluation.agent_files import fingerprints
+from whichlayer_evaluators._evaluation.agent_files import file_of, fingerprints
 from whichlayer_evaluators._evaluation.estimate import Estimate, estimate_target
 from whichlayer_evaluators._evaluation.options import RunOptions
 from whichlayer_evaluators._evaluation.plan import Live, OutsideTrials, Plan
@@ -18,6 +19,7 @@ from whichlayer_evaluators._evaluation.scenarios import in_scenarios, scenarios_
 from whichlayer_evaluators._evaluation.sources.agent import open_agent
 from whichlayer_evaluators._evaluation.sources.endpoint import open_endpoint
 from whichlayer_evaluators._evaluation.sources.source import Source, new_details
+from whichlayer_evaluators._evaluation.user_modules import user_modules
 from whichlayer_evaluators._evaluation.workers import Workers
 from whichlayer_evaluators._model import Case
 from whichlayer_evaluators._runs import Details, find_run
@@ -59,6 +61,7 @@ class TargetSource(Source):
     def plan(self, options: RunOptions, workers: Workers) -> Plan:
         target, settings = self._target, options.settings
         golden_file = Path(self._golden.file or "").resolve()
+        loaded_before = set(sys.modules)
         agent = target.load()
         details = new_details(
             self._golden,
@@ -76,17 +79,26 @@ class TargetSource(Source):
             planned_trials=len(self.cases) * settings.trials,
         )
         if agent is not None and details.resumable:
-            for reference in filter(None, [settings.setup, settings.trial_setup]):
-                load(reference, details.settings_folder)
-            # The run has its own copy of the cases and the settings.
-            copied = golden_file, details.settings_folder / "whichlayer.toml"
-            files = fingerprints(agent, target.folder, leave_out=copied)
+            files = _agent_files(details, loaded_before, golden_file)
             details = ResumableDetails(**dict(details), agent_files=files)
         trials, outside = live_trials(agent, details, self.cases, options.store, self._loop)
         return Plan(stem=target.stem, details=details, trials=trials, outside=outside)
 
     def estimate(self, options: RunOptions) -> Estimate:
         return estimate_target(self._target.reference, self.cases, options.settings, options.store)
+
+
+def _agent_files(details: Details, loaded_before: set[str], golden_file: Path) -> dict[str, str]:
+    settings, root = details.settings, details.settings_folder
+    files = [file_of(details.target, details.target_folder)]
+    for reference in filter(None, [settings.setup, settings.trial_setup]):
+        load(reference, root)
+        files.append(file_of(reference, root))
+    # These include the modules that no import statement names, such as plugins.
+    files += (Path(m.__file__ or "") for m in user_modules() if m.__name__ not in loaded_before)
+    # The run has its own copy of the cases and the settings.
+    copied = golden_file, root / "whichlayer.toml"
+    return fingerprints(files, details.target_folder, leave_out=copied)
 
 
 def live_trials(

@@ -127,7 +127,7 @@ class _Worker:
     """One process. A job may hold a whole golden set, so it is sent only with its first share."""
 
     def __init__(self, store_url: str) -> None:
-        import loky
+        import loky  # type: ignore[import-untyped]
 
         self._store_url = store_url
         self._job: bytes | None = None

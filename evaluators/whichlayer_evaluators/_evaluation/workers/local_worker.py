@@ -25,7 +25,7 @@ _work: Callable[[Any], Any] | None = None
 
 def packed(job: Job[Any, Any]) -> bytes:
     """The user's code is copied as it is in memory, where it may differ from its files."""
-    import cloudpickle
+    import cloudpickle  # type: ignore[import-untyped]
 
     copied = cloudpickle.list_registry_pickle_by_value()
     modules = [module for module in user_modules() if module.__name__ not in copied]
