@@ -195,4 +195,4 @@ class _Pace(Generic[T, R]):
 
     def seconds_for(self, items: int) -> float:
         """0 until it is known."""
-        return 0 if self._seconds < _SECONDS_TO_MEASURE else items * self._seconds / self._items
+        return 0 if self._seconds <= _SECONDS_TO_MEASURE else items * self._seconds / self._items
