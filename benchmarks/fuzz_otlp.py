@@ -1,4 +1,4 @@
-"""Fuzz OTLP decoding, from protobuf or JSON bytes through to assembled traces.
+"""Fuzz OTLP decoding, from the bytes of a request or a file through to assembled traces.
 
     python benchmarks/fuzz_otlp.py CORPUS_FOLDER -max_total_time=600
 
@@ -9,6 +9,7 @@ encoding and from our JSON.
 """
 
 import ast
+import io
 import json
 import random
 import re
@@ -24,7 +25,16 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 with atheris.instrument_imports(include=["whichlayer_collector"]):
     from whichlayer import _attributes
     from whichlayer_collector import _dialects
-    from whichlayer_collector._otlp import OtlpError, decode_spans, parse_request, split_by_trace
+    from whichlayer_collector._otlp import (
+        LOGS,
+        SPANS,
+        OtlpError,
+        decode_spans,
+        embed_logs,
+        parse_request,
+        read_trace_file,
+        split_with_logs,
+    )
     from whichlayer_collector._otlp.json_form import parse_json, to_json
 
 KINDS = {
@@ -59,6 +69,18 @@ SHAPES: list[Any] = [
     {"choices": [{"message": {"role": "assistant", "content": "2.9%"}}]},
     {"args": ["Fee?"], "kwargs": {"query": "fee"}},
     {"input_tokens": 10, "output_tokens": 5, "total": 15},
+]
+EXPORTS: list[Any] = [
+    {
+        "processes": {"p1": {"serviceName": "desk"}},
+        "spans": [{"traceID": "a", "spanID": "b", "operationName": "ask", "startTime": 1}],
+    },
+    {
+        "trace": {"id": "a", "timestamp": "2026-01-01", "input": "Fee?"},
+        "observations": [{"id": "b", "type": "TOOL", "startTime": "2026-01-01", "metadata": "{}"}],
+    },
+    [{"context.trace_id": "a", "context.span_id": "b", "start_time": 1, "attributes.x": [{}]}],
+    [{"traceId": "a", "id": "b", "timestamp": 1, "duration": 1, "events": [{"time": [1, 2]}]}],
 ]
 
 
@@ -113,6 +135,12 @@ def seeds() -> Iterator[bytes]:
                 add_attribute(span, rng)
         yield request.SerializeToString()
         yield to_json(request)
+        logs = LOGS.request()
+        logs.resource_logs.add().scope_logs.add().log_records.add(
+            trace_id=b"t" * 16, span_id=spans[0].span_id, attributes=spans[0].attributes
+        ).body.string_value = "Fee?"
+        yield request.SerializeToString() + embed_logs(logs.SerializeToString())
+    yield from (json.dumps(export).encode() for export in EXPORTS)
 
 
 def mutate(data: bytes, max_size: int, seed: int) -> bytes:
@@ -141,10 +169,24 @@ def check(data: bytes) -> None:
     for request in requests if len(data) % 8 == 0 else []:
         text = to_json(request)
         assert [to_json(again) for again in parse_json(text)] == [text]
-    for fragment in split_by_trace(requests).fragments.values():
-        spans = decode_spans(fragment.encode())
-        assert len(spans) == len(fragment.spans)
-        _dialects.assemble(spans)
+    requests += (
+        part for part in read_trace_file(io.BytesIO(data)) if not isinstance(part, OtlpError)
+    )
+    with suppress(OtlpError):
+        check_stored(b"".join(request.SerializeToString() for request in requests))
+
+
+def check_stored(request: bytes) -> None:
+    spans, *logs = split_with_logs(request)
+    assert spans.signal is SPANS
+    for trace_id, fragment in spans.fragments.items():
+        own = (each.fragments[trace_id].encode() for each in logs if trace_id in each.fragments)
+        try:
+            decoded = decode_spans(fragment.encode() + b"".join(map(embed_logs, own)))
+        except OtlpError as error:
+            raise AssertionError("what was taken cannot be read back") from error
+        assert len(decoded) == len(fragment.records)
+        _dialects.assemble(decoded)
 
 
 def main() -> None:

@@ -1,15 +1,14 @@
 """Durable ingest of `whichlayer serve`, beside `mlflow server` on the same load in the same run.
 
-    python benchmarks/ingest.py --load path/to/otlp_load.py --mlflow path/to/bin/mlflow
+    python benchmarks/ingest.py --mlflow path/to/bin/mlflow
 
-The load generator supplies `make_batches(spans, batch, seed)` and `send(url, batches, headers)`.
+The load is that of otlp_load.py. Install MLflow in an environment of its own.
 Both servers keep SQLite files in a temporary folder. Needs Linux, for /proc. Exits with 1 if a
 target is missed.
 """
 
 import argparse
 import os
-import runpy
 import signal
 import socket
 import sqlite3
@@ -18,17 +17,15 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import httpx
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-Batches = list[tuple[int, bytes]]
-Send = Callable[..., dict[str, Any]]
+from otlp_load import Batches, make_batches, send
 
 ROUNDS = 4
 # MLflow at its leanest: no job runner, and no call to the outside.
@@ -45,17 +42,16 @@ class Server:
     url: str
     process: subprocess.Popen[bytes]
     database: Path
-    send: Send
     headers: dict[str, str] = field(default_factory=dict)
     acknowledged: int = 0
 
     def rate(self, batches: Batches) -> float:
         """Acknowledged spans a second, from one sender."""
-        result = self.send(f"{self.url}/v1/traces", batches, self.headers, max_seconds=600)
-        if result["acked_spans"] != result["spans"]:
-            sys.exit(f"{self.url} did not take every span: {result}")
-        self.acknowledged += result["spans"]
-        return float(result["acked_spans_per_s"])
+        sent = send(f"{self.url}/v1/traces", batches, self.headers, most_seconds=600)
+        if sent.acknowledged != sent.spans:
+            sys.exit(f"{self.url} did not take every span: {sent}")
+        self.acknowledged += sent.spans
+        return sent.spans_a_second
 
     def peak_mib(self) -> float:
         """The most that was resident, summed over the server's processes."""
@@ -88,7 +84,7 @@ class Server:
 
 
 @contextmanager
-def started(command: list[str], settings: dict[str, str], send: Send) -> Iterator[Server]:
+def started(command: list[str], settings: dict[str, str]) -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     ours_or_theirs = ("WHICHLAYER_", "MLFLOW_", "OTEL_")
@@ -108,7 +104,7 @@ def started(command: list[str], settings: dict[str, str], send: Send) -> Iterato
                 if process.poll() is not None or time.monotonic() > deadline:
                     sys.exit(f"{command[0]} did not start:\n{Path(log.name).read_text()}")
                 time.sleep(0.5)
-            yield Server(url, process, Path(folder, "store.db"), send)
+            yield Server(url, process, Path(folder, "store.db"))
         finally:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
@@ -124,17 +120,17 @@ def answers(url: str) -> bool:
 
 
 @contextmanager
-def whichlayer(send: Send) -> Iterator[Server]:
+def whichlayer() -> Iterator[Server]:
     command = [sys.executable, "-m", "whichlayer_app", "serve"]
-    with started(command, {"WHICHLAYER_DB": "sqlite:///store.db"}, send) as server:
+    with started(command, {"WHICHLAYER_DB": "sqlite:///store.db"}) as server:
         yield server
 
 
 @contextmanager
-def mlflow(executable: Path, send: Send) -> Iterator[Server]:
+def mlflow(executable: Path) -> Iterator[Server]:
     command = [str(executable.absolute()), "server", "--workers", "1"]
     command += ["--backend-store-uri", "sqlite:///store.db"]
-    with started(command, MLFLOW_SETTINGS, send) as server:
+    with started(command, MLFLOW_SETTINGS) as server:
         server.headers = {"x-mlflow-experiment-id": "0"}
         yield server
 
@@ -146,18 +142,18 @@ def report(name: str, figures: str, ratio: float, target: float, *, at_most: boo
     return met
 
 
-def compare(load: dict[str, Any], executable: Path, spans: int) -> list[bool]:
+def compare(executable: Path, spans: int) -> list[bool]:
     """The servers take turns on the same bytes, so that a noisy moment falls on both."""
     met = []
-    with whichlayer(load["send"]) as ours, mlflow(executable, load["send"]) as theirs:
+    with whichlayer() as ours, mlflow(executable) as theirs:
         both = ours, theirs
         empty = [server.disk() for server in both]
-        warm_up = load["make_batches"](512, 512, 0)
+        warm_up = make_batches(512, 512, 0)
         for server in both:
             server.rate(warm_up)
         print(f"{'':24}{'whichlayer, MLflow':31}ratio")
-        for batch, count, target in (512, spans, 12), (8, spans // 8, 8):
-            batches = load["make_batches"](count, batch, batch)
+        for batch, count, target in (512, spans, 30), (8, spans // 8, 12):
+            batches = make_batches(count, batch, batch)
             our_rates, their_rates = [], []
             for turn in range(min(ROUNDS, len(batches))):
                 ours.wait_for_summaries()
@@ -187,10 +183,10 @@ def with_new_ids(batches: Batches) -> Batches:
     return renamed
 
 
-def scale(load: dict[str, Any], spans: int) -> bool:
+def scale(spans: int) -> bool:
     """A store with all the spans and one with a tenth take turns. The other is paused meanwhile."""
     steps = 100
-    template = load["make_batches"](-(-spans // steps // 512) * 512, 512, 1)
+    template = make_batches(-(-spans // steps // 512) * 512, 512, 1)
 
     def turn(server: Server, batches: Batches) -> float:
         renamed = with_new_ids(batches)
@@ -199,7 +195,7 @@ def scale(load: dict[str, Any], spans: int) -> bool:
         server.process.send_signal(signal.SIGSTOP)
         return rate
 
-    with whichlayer(load["send"]) as large, whichlayer(load["send"]) as small:
+    with whichlayer() as large, whichlayer() as small:
         for server, count in (large, steps - 2), (small, steps // 10 - 2):
             for _ in range(count):
                 turn(server, template)
@@ -217,20 +213,17 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--load", type=Path, required=True, help="the load generator's file")
     parser.add_argument("--mlflow", type=Path, help="its executable; without it, no comparison")
     parser.add_argument("--spans", type=int, default=20_480, help="for the comparison")
     parser.add_argument("--scale", type=int, default=1_000_000, help="spans in one store, or 0")
     arguments = parser.parse_args()
-    for path in filter(None, [arguments.load, arguments.mlflow]):
-        if not path.is_file():
-            parser.error(f"there is no file {path}")
+    if arguments.mlflow and not arguments.mlflow.is_file():
+        parser.error(f"there is no file {arguments.mlflow}")
     if arguments.spans < 512 or not (arguments.mlflow or arguments.scale > 0):
         parser.error("nothing to measure: give --mlflow with at least 512 --spans, or --scale")
-    load = runpy.run_path(str(arguments.load))
-    met = compare(load, arguments.mlflow, arguments.spans) if arguments.mlflow else []
+    met = compare(arguments.mlflow, arguments.spans) if arguments.mlflow else []
     if arguments.scale > 0:
-        met.append(scale(load, arguments.scale))
+        met.append(scale(arguments.scale))
     return 0 if all(met) else 1
 
 

@@ -100,6 +100,19 @@ def sharing(size: int, traces: int) -> bytes:
     return request(spans, field(1, pair(b"host", text(size))))
 
 
+def log(trace: int, rest: bytes = b"") -> bytes:
+    return field(2, field(9, MARK + trace.to_bytes(8)) + field(10, b"a parent") + rest)
+
+
+def log_body(content: bytes) -> bytes:
+    return field(5, field(1, content))
+
+
+def log_with_attributes() -> bytes:
+    content = log_body(text(BYTES - 2 * FIELDS - 99) + b" api_key=a1b2c3d4")
+    return request(log(1, field(6) * FIELDS + content))
+
+
 def json_request(spans: bytes) -> bytes:
     return b'{"resourceSpans":[{"scopeSpans":[{"spans":[%b]}]}]}' % spans
 
@@ -146,6 +159,13 @@ SHAPES: dict[str, tuple[int, Callable[[], bytes]]] = {
         200,
         lambda: request(span(1, 1, agent(b"[%b0]" % (b"[[]]," * (4 * MIB // 5 - 99))))),
     ),
+    "logs, of one trace": (200, lambda: request(log(1, log_body(text(620))) * SPANS)),
+    "logs, a trace for each": (
+        200,
+        lambda: request(b"".join(log(n + 1, log_body(text(620))) for n in range(SPANS))),
+    ),
+    "logs, attributes and a secret": (200, log_with_attributes),
+    "logs, 63 MiB of empty records": (413, lambda: request(field(2) * (63 * MIB // 2))),
     "json, spans": (200, json_many),
     "json, attributes": (200, lambda: json_filled(b"attributes", ATTRIBUTE)),
     "json, events": (200, lambda: json_filled(b"events", b"{}")),
@@ -202,11 +222,12 @@ def send(url: str, name: str, body: bytes) -> tuple[int, float]:
         "Content-Type": "application/json" if name.startswith("json") else "application/x-protobuf",
         "Content-Encoding": "gzip" if packed else "identity",
     }
+    path = "/v1/logs" if name.startswith("logs") else "/v1/traces"
     content = gzip.compress(body, 1) if packed else body
     with httpx.Client(headers=headers, trust_env=False, timeout=CAP_SECONDS) as client:
         began = time.monotonic()
         while True:
-            status = client.post(f"{url}/v1/traces", content=content).status_code
+            status = client.post(url + path, content=content).status_code
             if status != 503 or time.monotonic() > began + CAP_SECONDS:
                 return status, time.monotonic() - began
             time.sleep(1)

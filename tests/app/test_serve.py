@@ -9,17 +9,22 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import grpc
 import httpx
 import pytest
 from google.rpc.status_pb2 import Status
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
+from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 from prometheus_client.parser import text_string_to_metric_families
 
 import whichlayer as wl
-from collector.otlp_requests import request, span, trace_id
+from collector.grpc_calls import grpc_export
+from collector.otlp_requests import log, logs_request, request, span, trace_id
 from servers import collector
 from whichlayer_collector._dialects import assemble
+from whichlayer_collector._otlp import SPANS
 from whichlayer_collector._store import Store
 from whichlayer_evaluators import Case, Layer, Result, evaluate
 
@@ -165,7 +170,7 @@ def test_a_request_of_exactly_the_limit_is_taken(client):
 def test_other_refusals_are_json_statuses(client):
     replies = {
         400: post(client, b'{"resourceSpans": 1}', JSON),
-        404: client.post("/v1/logs", json={}),
+        404: client.post("/v1/metrics", json={}),
         405: client.get("/v1/traces"),
         415: post(client, b"{}", "text/plain"),
     }
@@ -216,6 +221,42 @@ def test_spans_may_come_in_any_order_and_twice(client, store, trace):
     assert whole.gap is None
     after = client.get("/api/stats").json()
     assert after == {"spans": before["spans"] + 2, "traces": before["traces"] + 1}
+
+
+def test_log_records_join_their_span_from_either_encoding(client, store, trace):
+    before = metrics(client)
+    ordinary = log(0, 0, "started")
+    sent = gzip.compress(logs_request(log(trace, 1, "first", time=1), ordinary))
+    headers = {"Content-Type": PROTOBUF, "Content-Encoding": "gzip"}
+    for _ in range(2):
+        reply = client.post("/v1/logs", content=sent, headers=headers)
+        partial = ExportLogsServiceResponse.FromString(reply.content).partial_success
+        assert (reply.status_code, partial.rejected_log_records) == (200, 1)
+    post(client, request(span(trace, 1)))
+    record = json_span(trace, 1, observedTimeUnixNano="2", body={"stringValue": "second"})
+    given = {"resourceLogs": [{"scopeLogs": [{"logRecords": [record]}]}]}
+    assert client.post("/v1/logs", json=given).json() == {}
+    [whole] = store.spans(trace_id(trace))
+    assert [event.attributes["body"] for event in whole.events] == ["first", "second"]
+    after = metrics(client)
+    keys = [("whichlayer_logs_total", outcome) for outcome in ("stored", "repeated", "rejected")]
+    assert [after[key] - before[key] for key in keys] == [2, 1, 2]
+
+
+def test_logs_have_the_limits_of_spans(client):
+    for body, words in [
+        (bytes(MIB + 1), "over 1 MiB"),
+        (logs_request(*[LogRecord()] * 100_001), "over 100,000 log records"),
+    ]:
+        reply = client.post("/v1/logs", content=body, headers={"Content-Type": PROTOBUF})
+        assert (reply.status_code, words in Status.FromString(reply.content).message) == (413, True)
+
+
+def test_a_grpc_exporter_at_the_port_of_http_is_told_what_to_do(server):
+    with pytest.raises(grpc.RpcError) as refused:
+        grpc_export(server.url, SPANS, request(span(1, 1)))
+    assert refused.value.code() == grpc.StatusCode.UNIMPLEMENTED
+    assert "with --grpc-port" in refused.value.details()
 
 
 def test_eight_senders_lose_nothing_while_a_slow_check_runs(

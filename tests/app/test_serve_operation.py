@@ -35,12 +35,15 @@ def test_it_refuses_to_start_unguarded(host, token, words, monkeypatch):
     assert words in result.output
 
 
-def test_a_port_in_use_is_named():
+@pytest.mark.parametrize("option", ["--port", "--grpc-port"])
+def test_a_port_in_use_is_named(option):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        result = CliRunner().invoke(app, ["serve", "--port", str(port)])
+        result = CliRunner().invoke(app, ["serve", "--port", "0", option, str(port)])
     assert result.exit_code == 2
-    assert f"port {port}: Address already in use" in result.output
+    assert (
+        f"port {port}: Address already in use. Choose another --host or {option}" in result.output
+    )
 
 
 def test_the_token_guards_every_route_but_healthz():
@@ -61,6 +64,7 @@ def test_the_token_guards_every_route_but_healthz():
             client.headers = httpx.Headers({**PROTOBUF, "Authorization": wrong})
             replies = [client.get(path) for path in ("/metrics", "/api/stats", "/", "/healthz/x")]
             replies.append(client.post("/v1/traces", content=body))
+            replies.append(client.post("/v1/logs", content=b""))
             assert {(r.status_code, r.headers["www-authenticate"]) for r in replies} == {
                 (401, "Bearer")
             }

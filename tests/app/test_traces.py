@@ -109,7 +109,7 @@ def test_what_is_sound_is_imported_and_the_rest_is_an_error():
     for name, reason in [
         ("some.pb", "left out 1 span"),
         ("cut.pb", "ends in the middle"),
-        ("metrics.json", "no OTLP spans"),
+        ("metrics.json", "holds no spans"),
     ]:
         result = command("import", name)
         assert result.exit_code == 2

@@ -10,7 +10,14 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 from collector.otlp_requests import request, span, trace_id
-from whichlayer_collector._otlp import Count, count_json, count_protobuf, counting, split_by_trace
+from whichlayer_collector._otlp import (
+    SPANS,
+    Count,
+    count_json,
+    count_protobuf,
+    counting,
+    split_by_trace,
+)
 from whichlayer_collector._receiver import Refusal
 from whichlayer_collector._receiver.limits import parse_within_limits
 from whichlayer_collector._store import Store
@@ -20,7 +27,7 @@ NO_LIMIT = Count(10**9, 10**9)
 
 
 def parse(data, *, is_json=False, most_bytes=64 * MIB):
-    return parse_within_limits(data, is_json=is_json, most_bytes=most_bytes).requests
+    return parse_within_limits(data, SPANS, is_json=is_json, most_bytes=most_bytes).split
 
 
 def refusal(data, **options):
@@ -73,10 +80,10 @@ def test_a_fragment_is_encoded_as_protobuf_itself_would(seed):
     numbers = itertools.count(1)
     for _ in range(rng.randint(1, 3)):
         resource = whole.resource_spans.add(schema_url=rng.choice(["", "é" * 70]))
-        resource.resource.dropped_attributes_count = rng.randrange(2)
+        resource.resource.dropped_attributes_count = next(numbers)
         for _ in range(rng.randint(1, 3)):
             scope = resource.scope_spans.add(schema_url=rng.choice(["", "v1"]))
-            scope.scope.name = rng.choice(["", "library"])
+            scope.scope.name = f"library {next(numbers)}"
             for _ in range(rng.randint(1, 3)):
                 scope.spans.append(span(1, next(numbers), text="x" * rng.randrange(20_000)))
     [fragment] = split_by_trace([whole]).fragments.values()
@@ -110,7 +117,7 @@ def test_json_is_counted_without_what_its_strings_hold(piece, monkeypatch):
 
 def test_too_many_spans_are_refused_before_any_is_built(monkeypatch):
     data = request(*[Span()] * 100_000) * 30
-    monkeypatch.setattr("whichlayer_collector._receiver.limits.ExportTraceServiceRequest", None)
+    monkeypatch.setattr("whichlayer_collector._receiver.limits.parse_outline", None)
     assert "over 100,000 spans" in refusal(data)
 
 

@@ -14,14 +14,15 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sqlalchemy import NullPool, create_engine
+from sqlalchemy import Engine, NullPool, create_engine, event
 from sqlmodel import SQLModel
 
 from collector.otlp_requests import request, span, trace_id
 from whichlayer_collector._otlp import OtlpError
-from whichlayer_collector._store import Store, StoreError, TrialRecord, migrations, schema
-from whichlayer_collector._store.spans import Added
+from whichlayer_collector._store import Added, Store, StoreError, TrialRecord, migrations, schema
 from whichlayer_collector._store.tables import metadata
+
+ONE_SPAN = request(span(1, 1))
 
 
 @pytest.fixture
@@ -148,6 +149,27 @@ def test_a_store_that_cannot_be_opened_says_why(address, message):
         Store.open(address)
     assert "secret" not in str(refusal.value)
     assert Path("notes.txt").read_text() == "my notes " * 50
+
+
+def test_a_sqlite_that_is_too_old_is_named_with_the_version_needed(monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    with pytest.raises(StoreError, match=r"needs SQLite 3\.32 or later"):
+        Store.open()
+
+
+def test_no_write_needs_returning_which_sqlite_3_34_lacks(request):
+    def refuse(_connection, _cursor, statement, *_):
+        assert "RETURNING" not in statement
+
+    Store.open().close()  # alembic asks SQLite what it can do.
+    event.listen(Engine, "before_cursor_execute", refuse)
+    request.addfinalizer(lambda: event.remove(Engine, "before_cursor_execute", refuse))
+    with Store.open() as store:
+        store.runs.add_trial(new_run(store, "q"), trial("q"), ONE_SPAN, {})
+        assert store.queue.add(trace_id(1), "sampled")
+        assert [store.live.take_judging_turn(0, cap=1) for _ in range(2)] == [True, False]
+        assert store.alerts.put("a", 0, {}, {"at": "2026-01-01"})
+        assert store.prune(before_ns=None, keep=0).traces == 1
 
 
 def test_a_migration_that_fails_leaves_no_tables_behind():

@@ -38,7 +38,7 @@ def test_a_bad_span_file_is_kept_and_holds_up_no_other(folder, caplog):
 def test_a_span_file_that_another_process_took_is_passed_over(folder, monkeypatch, caplog):
     (folder / "2.otlp").write_bytes(request(span(1, 1)))
     listing = [folder / "1.otlp", folder / "2.otlp"]
-    monkeypatch.setattr("whichlayer_collector._store.span_files.spool_files", lambda _: listing)
+    monkeypatch.setattr("whichlayer_collector._store.importing.spool_files", lambda _: listing)
     with Store.open() as store:
         assert store.take_in_files() == 1
     assert not caplog.text

@@ -18,6 +18,19 @@ def test_commits_wait_for_the_disk_whatever_the_default(postgres_url):
         assert connection.exec_driver_sql("SHOW synchronous_commit").scalar() == "on"
 
 
+def test_each_transaction_makes_its_own_settings_and_leaves_none(postgres_url):
+    """Behind PgBouncer, each transaction gets a session that others have used and will use."""
+    url = f"{postgres_url}?options=-c%20synchronous_commit%3Doff"
+    settings = "SELECT current_setting('synchronous_commit'), current_setting('lock_timeout')"
+    with Store.open(url) as store:
+        with store._database.reading() as connection:
+            assert tuple(connection.exec_driver_sql(settings).one()) == ("off", "0")
+            connection.exec_driver_sql("RESET ALL")
+            connection.commit()
+        with store._database.writing() as connection:
+            assert tuple(connection.exec_driver_sql(settings).one()) == ("on", "30s")
+
+
 def test_a_server_that_is_down_is_named_without_the_password():
     with socket.socket() as not_listening:
         not_listening.bind(("127.0.0.1", 0))

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from collector.otlp_requests import request, span
-from whichlayer_collector._store import Search, Store, schema, trigrams
+from whichlayer_collector._store import Search, Store, trigrams
 
 texts = st.text("ab\"'*%_-:(é京😀", min_size=1, max_size=8)
 
@@ -42,15 +42,3 @@ def test_the_index_follows_late_spans_and_pruning(monkeypatch, most):
         assert found(store, "refund") == {2}
     with closing(sqlite3.connect("store.db")) as connection:
         assert connection.execute("SELECT count(*) FROM trigrams('efu')").fetchone() == (1,)
-
-
-def test_a_store_from_before_the_index_gains_it(monkeypatch):
-    with monkeypatch.context() as earlier:
-        earlier.setattr(schema, "REVISION", "0001")
-        with Store.open("sqlite:///store.db") as store:
-            store.add_spans(request(span(1, 1, name="refund")))
-            assert found(store, "refund") == {1}
-    with Store.open("sqlite:///store.db") as store:
-        assert found(store, "refund") == {1}
-    with closing(sqlite3.connect("store.db")) as connection:
-        assert connection.execute("SELECT count(*) FROM trigrams('fun')").fetchone() == (1,)

@@ -76,10 +76,10 @@ def test_a_compressed_file_that_was_cut_short_is_an_error(pack):
     assert read(pack(FORMS["lines"])[:-5])[1] == ["its compressed data is damaged or cut short"]
 
 
-def test_spans_in_another_form_are_an_error_even_among_sound_lines():
+def test_spans_in_an_unknown_form_are_an_error_even_among_sound_lines():
     found, (error,) = read(LINES[0] + b'\n{"name": "a", "context": {"span_id": "0x1"}}')
     assert found == SENT[0]
-    assert "not in OTLP's form" in error
+    assert "line 2: it has spans in a form that we do not know" in error
 
 
 def test_a_request_over_the_limit_is_refused(monkeypatch):

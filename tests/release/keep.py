@@ -1,6 +1,6 @@
 """Keep what this version stores, for every later one to open.
 
-At a release: python tests/release/keep.py VERSION
+At a release: python tests/release/keep.py VERSION URL_OF_AN_EMPTY_POSTGRESQL_DATABASE
 """
 
 import csv
@@ -12,6 +12,8 @@ import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
+
+from sqlalchemy import MetaData, NullPool, create_engine
 
 from whichlayer_app._demo import CASES
 from whichlayer_collector._store import Store
@@ -33,7 +35,7 @@ support("What card fee does M-4821 pay?", scrub_ids=True)
 """
 
 
-def keep(into):
+def keep(into, postgres_url):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         env = {k: v for k, v in os.environ.items() if not k.startswith(("WHICHLAYER_", "OTEL_"))}
@@ -59,6 +61,30 @@ def keep(into):
         (into / "store.db.gz").write_bytes(gzip.compress(store.read_bytes(), mtime=0))
         (into / "report.json").write_bytes(whichlayer("report before --format json"))
         (into / "traces.json").write_bytes(traces)
+        dump = dump_from_postgres(store, postgres_url)
+        (into / "postgres.sql.gz").write_bytes(gzip.compress(dump, mtime=0))
+
+
+def dump_from_postgres(file, url):
+    """The same rows in the tables that this version makes on PostgreSQL, as plain SQL."""
+    Store.open(url).close()
+    source = create_engine(f"sqlite:///{file}", poolclass=NullPool)
+    target = create_engine(url.replace("postgresql:", "postgresql+psycopg:"), poolclass=NullPool)
+    tables = MetaData()
+    tables.reflect(target)
+    with source.connect() as reading, target.begin() as writing:
+        writing.exec_driver_sql("SET LOCAL timezone = 'UTC'")
+        for name, table in tables.tables.items():
+            rows = [row._asdict() for row in reading.execute(table.select())]
+            if rows and name != "whichlayer_version":
+                writing.execute(table.insert(), rows)
+                if "key" in table.c:
+                    sequence = f"pg_get_serial_sequence('{name}', 'key')"
+                    writing.exec_driver_sql(f"SELECT setval({sequence}, max(key)) FROM {name}")
+    options = "--inserts", "--no-owner", "--no-privileges", "--no-comments"
+    lines = subprocess.check_output(["pg_dump", *options, url]).splitlines(keepends=True)
+    # These commands are for psql, and the tests give the dump straight to the server.
+    return b"".join(line for line in lines if not line.startswith((b"\\restrict", b"\\unrestrict")))
 
 
 def _write_project(folder):
@@ -85,4 +111,4 @@ def _forget_folders(store):
 
 
 if __name__ == "__main__":
-    keep(Path(__file__).with_name("stored") / sys.argv[1])
+    keep(Path(__file__).with_name("stored") / sys.argv[1], sys.argv[2])

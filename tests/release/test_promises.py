@@ -1,14 +1,19 @@
 """What a release offered still works, and what it stored still opens."""
 
+import csv
 import gzip
 import json
+import subprocess
+import sys
 from pathlib import Path
 
+import psycopg
 import pytest
 from typer.testing import CliRunner
 
 from release.surface import SNAPSHOT, surface
 from whichlayer_app._cli.commands import app
+from whichlayer_app._demo import CASES
 from whichlayer_app._reports import render_explanation
 from whichlayer_collector._store import Store
 from whichlayer_evaluators._runs import find_run
@@ -27,11 +32,15 @@ def test_none_was_added_by_accident():
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)
-def release(request):
+def release(request, store_url, monkeypatch):
     """The folder of what a release stored. A copy of its store is the one in use."""
-    Path(".whichlayer").mkdir()
-    packed = (request.param / "store.db.gz").read_bytes()
-    Path(".whichlayer/store.db").write_bytes(gzip.decompress(packed))
+    monkeypatch.setenv("WHICHLAYER_DB", store_url)
+    if store_url.startswith("sqlite:///"):
+        packed = (request.param / "store.db.gz").read_bytes()
+        Path(store_url.removeprefix("sqlite:///")).write_bytes(gzip.decompress(packed))
+    else:
+        with psycopg.connect(store_url) as connection:
+            connection.execute(gzip.decompress((request.param / "postgres.sql.gz").read_bytes()))
     return request.param
 
 
@@ -70,6 +79,22 @@ def test_its_traces_labels_and_live_scores_open_whole(release):
         assert (counted.layer, counted.failed, counted.traces) == ("rewrite", True, 1)
         assert Scores.of(find_run(store, "after")).values("cause.rewrite")["q16"] == [1]
         assert {label.reviewer for label in store.labels.list()} == {"first reviewer"}
+
+
+def test_an_earlier_run_replays_with_the_target_and_the_recordings_that_it_names(release):
+    then = json.loads((release / "report.json").read_text())
+    with Store.open() as store:
+        target = store.runs.find("before").settings["target"]
+        cases = list(store.runs.cases(store.runs.find("before").id))
+    with CASES.open(encoding="utf-8", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["id"] in {case["id"] for case in cases}]
+    Path("golden.json").write_text(json.dumps(rows))
+    # A process of its own, since a run takes over the standard output.
+    line = f"run {target} --cases golden.json --replay before --strict --name again"
+    subprocess.run([sys.executable, "-m", "whichlayer_app", *line.split()], check=True, timeout=120)
+    now = json.loads(command("report", "again", "--format", "json"))
+    assert (now["replay"]["live"], now["buckets"]["ungraded"]) == (0, then["buckets"]["ungraded"])
+    assert now["replay"]["served"] > len(cases)
 
 
 def test_an_earlier_json_report_still_serves_as_a_baseline(release):

@@ -4,7 +4,6 @@ import gzip
 import os
 import shutil
 import sys
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from itertools import islice
@@ -18,12 +17,8 @@ from whichlayer_app._cli.store import open_store
 from whichlayer_app._cli.streams import emit, emit_bytes, tell
 
 if TYPE_CHECKING:
-    from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+    from whichlayer_collector._store import Imported
 
-    from whichlayer_collector._store import Store
-
-_BYTES_A_TRANSACTION = 4 * 2**20
-_ERRORS_SHOWN = 5
 _FORMAT_OF = {".json": "json", **dict.fromkeys([".pb", ".binpb", ".protobuf", ".otlp"], "protobuf")}
 
 
@@ -32,10 +27,11 @@ def import_traces(
         list[Path], typer.Argument(metavar="FILE...", help="Files of traces, or - for a pipe.")
     ],
 ) -> None:
-    """Store traces from OTLP files: JSON, JSON Lines or protobuf, compressed or not."""
-    from whichlayer_app._reports import harmless
+    """Store traces from files: OTLP, or the exports of Jaeger, Langfuse and Phoenix.
+
+    A file may be JSON, JSON Lines or protobuf, compressed or not. OTLP logs join their spans.
+    """
     from whichlayer_evaluators import InputError
-    from whichlayer_evaluators._model import counted
 
     for path in files:
         if path.is_dir():
@@ -45,61 +41,53 @@ def import_traces(
     faulty = False
     with open_store() as store:
         for path in files:
-            tally = _import_file(store, path)
-            if tally["rejected"]:
-                left_out = counted(tally["rejected"], "span")
-                tell(f"error: {path}: left out {left_out} with no valid trace id or span id.")
-            elif not tally.total():
-                tell(f"error: {path}: it holds no OTLP spans. They belong under resourceSpans.")
-            if tally["stored"] or tally["repeated"]:
-                again = f", {tally['repeated']:,} already there" if tally["repeated"] else ""
-                emit([harmless(f"{path}: stored {counted(tally['stored'], 'span')}{again}.\n")])
-            faulty |= bool(tally["errors"] or tally["rejected"] or not tally.total())
+            try:
+                with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
+                    imported = store.import_file(file)
+            except OSError as error:
+                errors = [f"cannot read it: {error.strerror}"]
+            else:
+                _say_what_was_stored(path, imported)
+                errors = _errors(imported)
+            for reason in errors:
+                tell(f"error: {path}: {reason}.")
+            faulty |= bool(errors)
     if faulty:
         raise typer.Exit(2)
 
 
-def _import_file(store: "Store", path: Path) -> Counter[str]:
-    tally: Counter[str] = Counter()
-    for batch in _batches(_sound_requests(path, tally)):
-        added = store.add_requests(batch)
-        tally.update(stored=added.stored, repeated=added.repeated, rejected=added.rejected)
-    if tally["errors"] > _ERRORS_SHOWN:
-        tell(f"error: {path}: {tally['errors'] - _ERRORS_SHOWN:,} more such errors.")
-    return tally
+def _say_what_was_stored(path: Path, imported: "Imported") -> None:
+    from whichlayer_app._reports import harmless
+    from whichlayer_evaluators._model import counted
+
+    added = imported.added
+    stored = [
+        counted(new, what) + (f", {repeated:,} already there" if repeated else "")
+        for new, repeated, what in [
+            (added.stored, added.repeated, "span"),
+            (added.logs_stored, added.logs_repeated, "log record"),
+        ]
+        if new or repeated
+    ]
+    if stored:
+        emit([harmless(f"{path}: stored {', and '.join(stored)}.\n")])
+    if added.logs_rejected:
+        tell(f"{path}: left out {counted(added.logs_rejected, 'log record')} with no span id.")
 
 
-def _sound_requests(path: Path, tally: Counter[str]) -> Iterator["ExportTraceServiceRequest"]:
-    from whichlayer_collector._otlp import read_trace_file
+def _errors(imported: "Imported") -> list[str]:
+    from whichlayer_collector._otlp import READ_FORMS
+    from whichlayer_collector._store import Added
+    from whichlayer_evaluators._model import counted
 
-    def complain(reason: object) -> None:
-        tally["errors"] += 1
-        if tally["errors"] <= _ERRORS_SHOWN:
-            tell(f"error: {path}: {reason}.")
-
-    try:
-        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
-            for part in read_trace_file(file):
-                if isinstance(part, Exception):
-                    complain(part)
-                else:
-                    yield part
-    except OSError as error:
-        complain(f"cannot read it: {error.strerror}")
-
-
-def _batches(
-    requests: Iterable["ExportTraceServiceRequest"],
-) -> Iterator[list["ExportTraceServiceRequest"]]:
-    batch, size = [], 0
-    for request in requests:
-        batch.append(request)
-        size += request.ByteSize() + 100
-        if size >= _BYTES_A_TRANSACTION:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    errors = list(imported.errors)
+    if more := imported.error_count - len(errors):
+        errors.append(f"{more:,} more such errors")
+    if rejected := imported.added.rejected:
+        errors.append(f"left out {counted(rejected, 'span')} with no valid trace id or span id")
+    if not errors and imported.added == Added():
+        errors.append(f"it holds no spans. We read {READ_FORMS}")
+    return errors
 
 
 def export(
@@ -124,7 +112,7 @@ def export(
         int | None, typer.Option(min=1, max=10**12, metavar="N", help="Only the newest N.")
     ] = None,
 ) -> None:
-    """Write stored traces as OTLP, with every field that arrived."""
+    """Write stored traces as OTLP, with their log records and every field that arrived."""
     from whichlayer_collector._otlp import WRITERS
     from whichlayer_collector._store import Search
     from whichlayer_evaluators import InputError

@@ -3,8 +3,7 @@
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
-from opentelemetry.proto.trace.v1.trace_pb2 import Span as OtlpSpan
+from whichlayer_collector._otlp.signals import SPANS, Signal
 
 _Children: TypeAlias = dict[int, "_Children"]
 """The fields of a message that hold messages, by their tag on the wire."""
@@ -18,18 +17,18 @@ _PIECE = 2**18
 
 class Count(NamedTuple):
     fields: int
-    spans: int
+    records: int
 
 
-def count_protobuf(data: bytes, most: Count) -> Count:
+def count_protobuf(data: bytes, most: Count, signal: Signal = SPANS) -> Count:
     """Stops once either number is past `most`. What is malformed is left for the parser to name."""
-    schemas = _schemas()
-    children, of_span = schemas[ExportTraceServiceRequest.DESCRIPTOR], schemas[OtlpSpan.DESCRIPTOR]
+    schemas = _schemas(signal)
+    children, of_record = schemas[signal.request.DESCRIPTOR], schemas[signal.record.DESCRIPTOR]
     above: list[tuple[int, _Children]] = []
     position, end = 0, len(data)
-    fields = spans = 0
-    most_fields, most_spans = most
-    while fields <= most_fields and spans <= most_spans:
+    fields = records = 0
+    most_fields, most_records = most
+    while fields <= most_fields and records <= most_records:
         # No field is shorter than two bytes.
         if position + 1 >= end:
             if not above:
@@ -52,14 +51,14 @@ def count_protobuf(data: bytes, most: Count) -> Count:
             if child is None or position + size > end or len(above) > _DEEPEST:
                 position += size
                 continue
-            spans += child is of_span
+            records += child is of_record
             above.append((end, children))
             end, children = position + size, child
         elif kind == _VARINT:
             _, position = _varint(data, position, end)
         else:
             position += _FIXED_BYTES.get(kind, 0)
-    return Count(fields, spans)
+    return Count(fields, records)
 
 
 def count_json(data: bytes, most: int) -> int:
@@ -87,7 +86,7 @@ def _varint(data: bytes, position: int, end: int) -> tuple[int, int]:
 
 
 @cache
-def _schemas() -> dict[Any, _Children]:
+def _schemas(signal: Signal) -> dict[Any, _Children]:
     found: dict[Any, _Children] = {}
 
     def visit(message: Any) -> _Children:
@@ -98,5 +97,5 @@ def _schemas() -> dict[Any, _Children]:
                     found[message][field.number << 3 | _SIZED] = visit(field.message_type)
         return found[message]
 
-    visit(ExportTraceServiceRequest.DESCRIPTOR)
+    visit(signal.request.DESCRIPTOR)
     return found

@@ -1,25 +1,56 @@
 """An OTLP request to `Span` records."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
+from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 from opentelemetry.proto.trace.v1.trace_pb2 import Span as OtlpSpan
 from opentelemetry.proto.trace.v1.trace_pb2 import Status
 
-from whichlayer_collector._otlp.parse import has_valid_ids, parse_request
+from whichlayer_collector._otlp.parse import are_valid_ids, parse_request
+from whichlayer_collector._otlp.signals import LOGS, embedded_logs
 from whichlayer_collector._span import Event, Span
 
 
 def decode_spans(request: bytes) -> list[Span]:
-    """The spans of a serialised ExportTraceServiceRequest, but for those with invalid ids."""
+    """The spans of a serialised ExportTraceServiceRequest, but for those with invalid ids.
+
+    A span's log records, if the request has any, follow its own events in order of time.
+    """
+    parsed = parse_request(request)
     spans: list[Span] = []
-    for by_resource in parse_request(request).resource_spans:
+    for by_resource in parsed.resource_spans:
         resource = _attributes(by_resource.resource.attributes)
         for by_scope in by_resource.scope_spans:
             scope = _text(by_scope.scope.name)
-            spans += [_span(s, resource, scope) for s in by_scope.spans if has_valid_ids(s)]
-    return spans
+            valid = (span for span in by_scope.spans if are_valid_ids(span.trace_id, span.span_id))
+            spans += [_span(span, resource, scope) for span in valid]
+    logs = embedded_logs(parsed)
+    return list(_with_logs(spans, b"".join(logs))) if logs else spans
+
+
+def _with_logs(spans: Iterable[Span], logs_request: bytes) -> Iterator[Span]:
+    logged: defaultdict[tuple[str, str], list[Event]] = defaultdict(list)
+    for by_resource in parse_request(logs_request, LOGS).resource_logs:
+        for by_scope in by_resource.scope_logs:
+            for record in by_scope.log_records:
+                logged[record.trace_id.hex(), record.span_id.hex()].append(_event(record))
+    for span in spans:
+        events = sorted(logged[span.trace_id, span.span_id], key=lambda event: event.time_ns)
+        yield replace(span, events=(*span.events, *events)) if events else span
+
+
+def _event(record: LogRecord) -> Event:
+    attributes = _attributes(record.attributes)
+    if (body := _value(record.body)) is not None:
+        attributes["body"] = body
+    # Senders from before OTLP had the field give the name as an attribute.
+    name = _text(record.event_name) or attributes.get("event.name")
+    time_ns = record.time_unix_nano or record.observed_time_unix_nano
+    return Event(name if isinstance(name, str) else "", time_ns, attributes)
 
 
 def _span(span: OtlpSpan, resource: dict[str, Any], scope: str) -> Span:

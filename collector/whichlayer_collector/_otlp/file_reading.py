@@ -1,6 +1,5 @@
-"""Reading a file of OTLP traces in whatever form it was saved. Its name says nothing."""
+"""Reading a file of traces in whatever form it was saved. Its name says nothing."""
 
-import codecs
 import gzip
 import io
 import json
@@ -14,8 +13,10 @@ from typing import Any, BinaryIO
 import zstandard
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from whichlayer_collector._otlp.json_form import parse_json
-from whichlayer_collector._otlp.parse import OtlpError, parse_request
+from whichlayer_collector._otlp.file_items import READ_FORMS, requests_in_item
+from whichlayer_collector._otlp.json_form import json_documents, json_items
+from whichlayer_collector._otlp.parse import OtlpError, parse_outline, parse_request
+from whichlayer_collector._otlp.signals import LOGS, LOGS_FIELD, embed_logs, field_head
 
 Part = ExportTraceServiceRequest | OtlpError
 
@@ -23,10 +24,10 @@ _LARGEST = 512 * 2**20
 _HEAD = 4096
 _GZIP = b"\x1f\x8b"
 _ZSTD = b"\x28\xb5\x2f\xfd"
-_RESOURCE_SPANS_TAG = b"\x0a"
-_CONTROL_CODE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
-_UTF16_JSON = re.compile(rb"\xff\xfe|\xfe\xff|[\s{\[]\0[^\0]\0|\0[\s{\[]\0[^\0]\0")
-_FOREIGN_SPAN = re.compile(r'\A(?!.*"resource_?Logs").*"(span|trace)_?id"', re.I | re.S)
+_RESOURCE_TAG = b"\x0a"
+_EMBEDDED_LOGS_TAG = field_head(LOGS_FIELD, 0)[:-1]
+_CONTROL_CODE = re.compile(rb"[\x01-\x08\x0e-\x1f]")
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[{\[\]]|\Z)')
 _CUT_SHORT = "it ends in the middle of a request"
 _TOO_LARGE = (
     f"one request in it is over {_LARGEST >> 20} MiB. Save it as JSON Lines of smaller requests"
@@ -36,6 +37,7 @@ _TOO_LARGE = (
 def read_trace_file(file: BinaryIO) -> Iterator[Part]:
     """The requests in a file, as they are read, with an error in place of each bad part.
 
+    Log records come embedded in trace requests, and other tools' exports come as OTLP.
     Errors are yielded and not raised, since a bad line says nothing of the lines after it.
     """
     try:
@@ -49,23 +51,30 @@ def read_trace_file(file: BinaryIO) -> Iterator[Part]:
 def _parts(file: Any, layers: int) -> Iterator[Part]:
     head = _read_head(file)
     file = io.BufferedReader(_Rewound(head, file))
+    encoding = json.detect_encoding(head)
+    start = head.decode(encoding, errors="replace")
     if head.startswith(_GZIP) and layers:
         yield from _parts(gzip.GzipFile(fileobj=file), layers - 1)
     elif head.startswith(_ZSTD) and layers:
         yield from _parts(_Zstd(file), layers - 1)
-    elif _UTF16_JSON.match(head):
-        yield from _json(file, json.detect_encoding(head))
-    elif head.startswith(_RESOURCE_SPANS_TAG) and _CONTROL_CODE.search(head):
-        # A line feed and this tag are the same byte, but JSON holds no control codes.
+    elif head.startswith((_RESOURCE_TAG, _EMBEDDED_LOGS_TAG)) and _CONTROL_CODE.search(head):
+        # A line feed and a resource's tag are the same byte, but JSON holds no control codes.
         yield from _protobuf(file)
-    elif len(head) >= 4 and head[0] < _RESOURCE_SPANS_TAG[0] - 1 and layers:
+    elif _JSON_START.match(start):
+        yield from _json(file, encoding)
+    elif len(head) >= 4 and head[0] < _RESOURCE_TAG[0] - 1 and layers:
         yield from _framed(file, layers - 1)
-    elif head.removeprefix(codecs.BOM_UTF8).lstrip()[:1] in b"{[":
-        yield from _json(file, "utf-8-sig")
+    elif start.lstrip().startswith(("{", "[")):
+        yield from _json(file, encoding)
     elif head.startswith(b"PK"):
         raise OtlpError("it is a zip archive. Unpack it, and give the files in it")
+    elif head.startswith(b"PAR1"):
+        raise OtlpError(
+            "it is Parquet. Save it as JSON Lines, as pandas does with read_parquet(…).to_json(…, "
+            'orient="records", lines=True, date_format="iso", date_unit="ns")'
+        )
     else:
-        raise OtlpError("it is not OTLP traces as JSON, JSON Lines or protobuf")
+        raise OtlpError(f"it is not JSON, JSON Lines or protobuf. We read {READ_FORMS}")
 
 
 def _read_head(file: Any) -> bytes:
@@ -88,11 +97,11 @@ def _json(file: BinaryIO, encoding: str) -> Iterator[Part]:
     for number, line in chain(first, lines):
         if len(line) > _LARGEST:
             raise OtlpError(_TOO_LARGE)
-        try:
-            yield from _parse(line)
-        except OtlpError as error:
-            reason = re.sub(r"line \d+ (column \d+) \(char \d+\)", r"\1", str(error))
-            yield OtlpError(f"line {number}: {reason}")
+        for part in _parse(line):
+            if isinstance(part, OtlpError):
+                reason = re.sub(r"line \d+ (column \d+) \(char \d+\)", r"\1", str(part))
+                part = OtlpError(f"line {number}: {reason}")
+            yield part
 
 
 def _starts_json_lines(first: list[tuple[int, str]]) -> bool:
@@ -109,25 +118,47 @@ def _is_whole(line: str) -> bool:
     return True
 
 
-def _parse(text: str) -> list[ExportTraceServiceRequest]:
+def _parse(text: str) -> Iterator[Part]:
     if len(text) > _LARGEST:
         raise OtlpError(_TOO_LARGE)
-    requests = parse_json(text.encode())
-    if not any(request.resource_spans for request in requests) and _FOREIGN_SPAN.search(text):
-        raise OtlpError("it has spans, but not in OTLP's form, which is under resourceSpans")
-    return requests
+    try:
+        for item in json_items(json_documents(text.encode())):
+            yield from requests_in_item(item)
+    except OtlpError as error:
+        yield error
 
 
 def _protobuf(file: BinaryIO) -> Iterator[Part]:
-    """One resource's spans at a time, so the size of the file does not matter."""
-    while tag := file.read(1):
-        if tag != _RESOURCE_SPANS_TAG:
-            raise OtlpError("it holds data that is not an OTLP trace request in protobuf")
-        length = _exactly(file, 1)
-        while length[-1] & 0x80 and len(length) < 10:
-            length += _exactly(file, 1)
+    """One resource's records at a time, so the size of the file does not matter."""
+    while first := file.read(1):
+        tag = _varint(first, file)
+        if tag not in (_RESOURCE_TAG, _EMBEDDED_LOGS_TAG):
+            raise OtlpError("it holds data that is not an OTLP request in protobuf")
+        length = _varint(_exactly(file, 1), file)
         size = sum((byte & 0x7F) << (7 * place) for place, byte in enumerate(length))
-        yield parse_request(tag + length + _exactly(file, size))
+        content = _exactly(file, size)
+        request = tag + length + content if tag == _RESOURCE_TAG else content
+        if tag == _EMBEDDED_LOGS_TAG or _is_logs(request):
+            request = embed_logs(parse_request(request, LOGS).SerializeToString())
+        yield parse_request(request)
+
+
+def _varint(start: bytes, file: BinaryIO) -> bytes:
+    while start[-1] & 0x80 and len(start) < 10:
+        start += _exactly(file, 1)
+    return start
+
+
+def _is_logs(request: bytes) -> bool:
+    """Both kinds of request look alike, but a span has other types under these fields' numbers."""
+    try:
+        [resource] = parse_outline(request, LOGS).members
+    except OtlpError:
+        return False
+    first = (record for scope in resource.members for record in scope.members[:1])
+    return any(
+        each.time_unix_nano or each.observed_time_unix_nano or each.span_id for each in first
+    )
 
 
 def _framed(file: BinaryIO, layers: int) -> Iterator[Part]:

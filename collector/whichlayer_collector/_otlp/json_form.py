@@ -1,4 +1,8 @@
-"""OTLP's JSON. Protobuf's own JSON parser will not do: it reads hex ids as base64."""
+"""OTLP's JSON.
+
+Protobuf's `ParseDict`, even with ids already turned from hex, takes 132 µs for a span of the
+ingest benchmark, where this takes 28 µs. Node.js sends JSON by default.
+"""
 
 import base64
 import json
@@ -10,13 +14,15 @@ from typing import Any, NamedTuple
 import orjson
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.json_format import MessageToDict
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from google.protobuf.message import Message
 
 from whichlayer_collector._otlp.parse import OtlpError
+from whichlayer_collector._otlp.signals import SPANS, Signal
 
 # Protobuf reads no deeper, so what lay below could be stored but never read back.
 _DEEPEST = 100
 _IDS = ("traceId", "spanId", "parentSpanId")
+_NESTINGS = ("resourceSpans", "scopeSpans", "spans"), ("resourceLogs", "scopeLogs", "logRecords")
 _OLD_NAMES = {
     "resource_spans": "batches",
     "scope_spans": "instrumentationLibrarySpans",
@@ -28,39 +34,49 @@ _NOT_SPACE = re.compile(r"[^\s\ufeff]")
 _TOO_DEEP = f"the JSON is nested more than {_DEEPEST} levels deep"
 
 
-def parse_json(data: bytes) -> list[ExportTraceServiceRequest]:
-    """The requests in one object, an array of them, or several of either in a row.
-
-    Beyond the specification, this takes what real exports hold: base64 ids, the names of enum
-    values, snake_case keys, and the keys of Tempo and of early OTLP.
-    """
-    return list(requests_in(json_documents(data)))
+def parse_json(data: bytes, signal: Signal = SPANS) -> list[Any]:
+    """The requests in one object, an array of them, or several of either in a row."""
+    return [request_from_json(item, signal) for item in json_items(json_documents(data))]
 
 
-def requests_in(documents: Iterable[object]) -> Iterator[ExportTraceServiceRequest]:
+def json_items(documents: Iterable[object]) -> Iterator[object]:
+    """Each document, or its items if it is an array."""
     for document in documents:
-        for item in document if isinstance(document, list) else [document]:
-            request = ExportTraceServiceRequest()
-            try:
-                _fill(request, item, 0)
-            except _Misfit as misfit:
-                where = ".".join(reversed(misfit.path)) or "the top level"
-                raise OtlpError(
-                    f"the JSON is not an OTLP trace request: {where} should be {misfit}"
-                ) from None
-            yield request
+        yield from document if isinstance(document, list) else [document]
 
 
-def to_json(request: ExportTraceServiceRequest) -> bytes:
+def request_from_json(given: object, signal: Signal) -> Any:
+    """Beyond the specification, this takes what real exports hold.
+
+    That is base64 ids, the names of enum values, snake_case keys, and the keys of Tempo and of
+    early OTLP.
+    """
+    request = signal.request()
+    try:
+        _fill(request, given, 0)
+    except _WrongValue as wrong:
+        where = ".".join(reversed(wrong.path)) or "the top level"
+        raise OtlpError(
+            f"the JSON is not an OTLP {signal.name} request: {where} should be {wrong}"
+        ) from None
+    return request
+
+
+def to_json(request: Message) -> bytes:
     """One line, as the specification has it: hex ids, and numbers for enum values."""
     plain = MessageToDict(request, use_integers_for_enums=True)
-    for by_resource in plain.get("resourceSpans", ()):
-        for by_scope in by_resource.get("scopeSpans", ()):
-            for span in by_scope.get("spans", ()):
-                for owner in (span, *span.get("links", ())):
+    for resources, scopes, records in _NESTINGS:
+        for by_scope in (each for r in plain.get(resources, ()) for each in r.get(scopes, ())):
+            for record in by_scope.get(records, ()):
+                for owner in (record, *record.get("links", ())):
                     for key in owner.keys() & _IDS:
                         owner[key] = base64.b64decode(owner[key]).hex()
     return orjson.dumps(plain)
+
+
+def well_formed(text: str) -> str:
+    """With U+FFFD for half a character, which JSON can spell and protobuf cannot hold."""
+    return text if str.isascii(text) else _SURROGATE.sub("\ufffd", text)
 
 
 def json_documents(data: bytes) -> Iterator[Any]:
@@ -83,7 +99,7 @@ def json_documents(data: bytes) -> Iterator[Any]:
         yield document
 
 
-class _Misfit(Exception):
+class _WrongValue(Exception):
     """Its text is what the value should have been. The path is gathered from the inside out."""
 
     def __init__(self, wanted: str) -> None:
@@ -101,7 +117,7 @@ class _Field(NamedTuple):
 
 def _fill(message: Any, given: object, depth: int) -> None:
     if not isinstance(given, dict):
-        raise _Misfit("an object")
+        raise _WrongValue("an object")
     if depth > _DEEPEST:
         raise OtlpError(_TOO_DEEP)
     fields = _fields(message.__class__)
@@ -118,22 +134,22 @@ def _fill(message: Any, given: object, depth: int) -> None:
                 child = getattr(message, field.name)
                 child.SetInParent()
                 _fill(child, value, depth + 1)
-        except _Misfit as misfit:
-            misfit.path.append(key)
+        except _WrongValue as wrong:
+            wrong.path.append(key)
             raise
 
 
 def _fill_list(items: Any, field: _Field, given: object, depth: int) -> None:
     if not isinstance(given, list):
-        raise _Misfit("an array")
+        raise _WrongValue("an array")
     for index, item in enumerate(given):
         try:
             if field.read:
                 items.append(_read(field, item))
             else:
                 _fill(items.add(), {} if item is None else item, depth + 1)
-        except _Misfit as misfit:
-            misfit.path.append(str(index))
+        except _WrongValue as wrong:
+            wrong.path.append(str(index))
             raise
 
 
@@ -143,7 +159,7 @@ def _set(message: Any, field: _Field, given: object) -> None:
         setattr(message, field.name, value)
     except (ValueError, OverflowError):
         if field.name != "int_value":
-            raise _Misfit(f"{field.wanted} in the range of its type") from None
+            raise _WrongValue(f"{field.wanted} in the range of its type") from None
         # JavaScript calls 1e21 an integer. As text, no digit of it is lost.
         message.string_value = str(value)
 
@@ -153,7 +169,7 @@ def _read(field: _Field, given: object) -> Any:
     try:
         return field.read(given)
     except (TypeError, ValueError, OverflowError):
-        raise _Misfit(field.wanted) from None
+        raise _WrongValue(field.wanted) from None
 
 
 @cache
@@ -173,7 +189,7 @@ def _reader(schema: Any) -> tuple[Callable[[Any], Any] | None, str]:
         case FieldDescriptor.TYPE_MESSAGE:
             return None, "an object"
         case FieldDescriptor.TYPE_STRING:
-            return _text, "a string"
+            return well_formed, "a string"
         case FieldDescriptor.TYPE_BYTES:
             return (_id, "a hex id") if schema.json_name in _IDS else (_base64, "base64")
         case FieldDescriptor.TYPE_BOOL:
@@ -184,10 +200,6 @@ def _reader(schema: Any) -> tuple[Callable[[Any], Any] | None, str]:
             return _enum(schema.enum_type), f"a {schema.enum_type.name} number"
         case _:
             return _integer, "a whole number"
-
-
-def _text(given: str) -> str:
-    return given if str.isascii(given) else _SURROGATE.sub("\ufffd", given)
 
 
 def _id(given: str) -> bytes:

@@ -1,6 +1,8 @@
-"""Masking the secrets in spans, whichever library wrote them."""
+"""Masking the secrets in spans and log records, whichever library wrote them."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
 
 from google.protobuf.message import Message
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
@@ -8,7 +10,7 @@ from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 
 from whichlayer import _attributes as names
 from whichlayer._content import MASKED, Masker, is_secret
-from whichlayer_collector._otlp.fragments import Fragment, Placed
+from whichlayer_collector._otlp.signals import SPANS, Signal
 
 # These say what a span is, in words of the library's and never of a user's.
 _FRAME = frozenset(
@@ -17,7 +19,7 @@ _FRAME = frozenset(
     | {"mlflow.spanType", "ai.operationId", "input.mime_type", "output.mime_type"}
 )
 _NUMBERS_OF_CONTENT = ("input.value", "output.value")
-_VERY_LONG = 4_000_000
+VERY_LONG = 4_000_000
 
 MaskTape = Callable[[str, Masker], str]
 
@@ -25,48 +27,50 @@ MaskTape = Callable[[str, Masker], str]
 def masked_request(data: bytes, masker: Masker, mask_tape: MaskTape) -> bytes:
     """The serialised request with no secret in it. These very bytes, if it held none."""
     request = ExportTraceServiceRequest.FromString(data)
-    spans = [
-        (resource, scope, span)
-        for resource in request.resource_spans
-        for scope in resource.scope_spans
-        for span in scope.spans
-    ]
-    return request.SerializeToString() if _mask(spans, masker, mask_tape) else data
+    changed = _mask(partial(_mask_spans, request, mask_tape=mask_tape), masker)
+    return request.SerializeToString() if changed else data
 
 
-def masked_fragment(fragment: Fragment) -> bytes:
-    """It is masked in place, since a copy would double its memory. Recordings stay as they are."""
-    _mask(fragment.spans.values(), Masker(), None)
-    return fragment.encode()
+def mask_in_place(request: Any, signal: Signal) -> None:
+    """Mask a parsed request of one trace. Recordings for replay stay as they are."""
+    _mask(partial(_mask_spans if signal is SPANS else _mask_logs, request), Masker())
 
 
-def _mask(spans: Collection[Placed], masker: Masker, mask_tape: MaskTape | None) -> bool:
+def _mask(mask_each: Callable[[Masker], Iterator[bool]], masker: Masker) -> bool:
     known = masker.known
-    changed = sum(_mask_all(spans, masker, mask_tape))
+    changed = sum(mask_each(masker))
     if masker.known != known:
-        # A secret that a late span names may stand unnamed in an earlier one.
-        changed += sum(_mask_all(spans, Masker(known=masker.known), mask_tape))
+        # A secret that a late record names may stand unnamed in an earlier one.
+        changed += sum(mask_each(Masker(known=masker.known)))
     return changed > 0
 
 
-def _mask_all(
-    spans: Iterable[Placed], masker: Masker, mask_tape: MaskTape | None
-) -> Iterator[bool]:
-    last_resource = last_scope = None
-    for resource, scope, span in spans:
-        if resource is not last_resource:
-            yield _mask_attributes(resource.resource.attributes, masker)
-        if scope is not last_scope:
-            yield _mask_attributes(scope.scope.attributes, masker)
-        last_resource, last_scope = resource, scope
-        yield _mask_attributes(span.attributes, masker, mask_tape)
-        yield _mask_text(span, "name", masker)
-        yield _mask_text(span.status, "message", masker)
-        for event in span.events:
-            yield _mask_attributes(event.attributes, masker)
-            yield event.name != "exception" and _mask_text(event, "name", masker)
-        for link in span.links:
-            yield _mask_attributes(link.attributes, masker)
+def _mask_spans(request: Any, masker: Masker, mask_tape: MaskTape | None = None) -> Iterator[bool]:
+    for by_resource in request.resource_spans:
+        yield _mask_attributes(by_resource.resource.attributes, masker)
+        for by_scope in by_resource.scope_spans:
+            yield _mask_attributes(by_scope.scope.attributes, masker)
+            for span in by_scope.spans:
+                yield _mask_attributes(span.attributes, masker, mask_tape)
+                yield _mask_text(span, "name", masker)
+                yield _mask_text(span.status, "message", masker)
+                for event in span.events:
+                    yield _mask_attributes(event.attributes, masker)
+                    yield event.name != "exception" and _mask_text(event, "name", masker)
+                for link in span.links:
+                    yield _mask_attributes(link.attributes, masker)
+
+
+def _mask_logs(request: Any, masker: Masker) -> Iterator[bool]:
+    for by_resource in request.resource_logs:
+        yield _mask_attributes(by_resource.resource.attributes, masker)
+        for by_scope in by_resource.scope_logs:
+            yield _mask_attributes(by_scope.scope.attributes, masker)
+            for record in by_scope.log_records:
+                yield _mask_attributes(record.attributes, masker)
+                yield _mask_value(record.body, "", masker)
+                yield _mask_text(record, "event_name", masker)
+                yield _mask_text(record, "severity_text", masker)
 
 
 def _mask_attributes(
@@ -100,7 +104,7 @@ def _mask_value(value: AnyValue, name: str, masker: Masker) -> bool:
     if kind == "kvlist_value":
         return _mask_attributes(held.values, masker)
     if kind == "bytes_value":
-        held = held.decode("latin-1" if len(held) > _VERY_LONG else "utf-8", "replace")
+        held = held.decode("latin-1" if len(held) > VERY_LONG else "utf-8", "replace")
     elif kind == "int_value" and name in _NUMBERS_OF_CONTENT:
         held = str(held)
     else:
@@ -115,12 +119,12 @@ def _mask_text(message: Message, field: str, masker: Masker, name: str = "") -> 
         return False
     # One emoji makes Python keep four bytes for each character, in every copy. Secrets are found
     # by ASCII signs, so a very long text is read as its bytes.
-    as_bytes = len(text) > _VERY_LONG and masker.redact is None
+    as_bytes = len(text) > VERY_LONG and masker.redact is None
     if as_bytes:
         text = text.encode()
         text = text.decode("latin-1")
     if name and is_secret(name, text):
-        masker.note(text[:_VERY_LONG])
+        masker.note(text[:VERY_LONG])
         masked = MASKED
     else:
         masked = masker.text(text)

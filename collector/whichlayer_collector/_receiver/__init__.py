@@ -1,7 +1,7 @@
-"""The OTLP/HTTP receiver: requests in, acknowledged once their spans are on disk."""
+"""The OTLP receiver: requests in, acknowledged once their spans or log records are on disk."""
 
 from whichlayer_collector._receiver.log import Warnings
 from whichlayer_collector._receiver.receiver import Receiver
-from whichlayer_collector._receiver.replies import Refusal, refusal_reply
+from whichlayer_collector._receiver.replies import PROTOBUF, Refusal, refusal_reply
 
-__all__ = ["Receiver", "Refusal", "Warnings", "refusal_reply"]
+__all__ = ["PROTOBUF", "Receiver", "Refusal", "Warnings", "refusal_reply"]

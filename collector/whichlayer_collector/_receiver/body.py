@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
-from whichlayer_collector._otlp import OtlpError
+from whichlayer_collector._otlp import OtlpError, Signal
 from whichlayer_collector._receiver.limits import Parsed, parse_within_limits
 from whichlayer_collector._receiver.replies import JSON, PROTOBUF, Refusal, media_type
 
@@ -17,13 +17,14 @@ _PIECE = 2**20
 
 @dataclass(slots=True)
 class Body:
+    signal: Signal
     media: str
     encoding: str
     limit: int
     data: bytes | bytearray = field(default_factory=bytearray)
 
     @classmethod
-    def announced(cls, headers: Mapping[str, str], limit: int) -> Self:
+    def announced(cls, signal: Signal, headers: Mapping[str, str], limit: int) -> Self:
         """An empty body of the kind that the headers name, if it is one that we take."""
         media = media_type(headers)
         if media not in (PROTOBUF, JSON):
@@ -31,7 +32,7 @@ class Body:
         encoding = headers.get("content-encoding", "").strip().lower()
         if encoding not in _ENCODINGS:
             raise Refusal(415, f"the Content-Encoding may be gzip or deflate, not {encoding!r}")
-        body = cls(media, encoding, limit)
+        body = cls(signal, media, encoding, limit)
         body.check_size(int(headers.get("content-length", 0)))
         return body
 
@@ -53,7 +54,10 @@ class Body:
 
     def parse(self, unpacked: bytes) -> Parsed:
         try:
-            return parse_within_limits(unpacked, is_json=self.media == JSON, most_bytes=self.limit)
+            is_json = self.media == JSON
+            return parse_within_limits(
+                unpacked, self.signal, is_json=is_json, most_bytes=self.limit
+            )
         except OtlpError as error:
             raise Refusal(400, str(error)) from None
 

@@ -1,29 +1,31 @@
 """Parsing a request within limits on all that costs memory or disk, which its size alone is not."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
-from google.protobuf.message import DecodeError
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from whichlayer_collector._otlp import (
     Count,
+    OtlpError,
+    Signal,
+    Split,
     count_json,
     count_protobuf,
     json_documents,
-    parse_request,
-    requests_in,
+    json_items,
+    parse_outline,
+    request_from_json,
+    split_request,
 )
 from whichlayer_collector._receiver.replies import Refusal
 
 _MIB = 2**20
 # The limits hold up to this size of request, and grow in proportion where more is allowed.
 _USUAL_BYTES = 64 * _MIB
-_SPANS = 100_000
+_RECORDS = 100_000
 _FIELDS = 2_500_000
 _MENDED_BYTES = 16 * _MIB
 _COPIED_BYTES = 64 * _MIB
@@ -31,22 +33,32 @@ _COPIED_EXCESS = 8 * _MIB
 _ORDINARY_COPY = 4096
 # Counting is slower than parsing, and a request this small cannot hold too many fields.
 _UNCOUNTED_PROTOBUF = 4 * _MIB
-# What a span weighs beyond its bytes, so that requests of tiny spans fill a transaction too.
-_SPAN_BYTES = 100
+# What a record weighs beyond its bytes, so that requests of tiny ones fill a transaction too.
+_RECORD_BYTES = 100
 
 
 class Parsed(NamedTuple):
-    requests: list[ExportTraceServiceRequest]
+    split: Split
     weight: int
-    """Roughly the bytes that storing them handles."""
+    """Roughly the bytes that storing it handles."""
 
 
-def parse_within_limits(data: bytes, *, is_json: bool, most_bytes: int) -> Parsed:
+def parse_within_limits(data: bytes, signal: Signal, *, is_json: bool, most_bytes: int) -> Parsed:
     """Raises a 413 for what is past a limit, and OtlpError for what is not OTLP."""
     limits = _Limits(max(1, most_bytes / _USUAL_BYTES))
-    requests = _from_json(data, limits) if is_json else [_from_protobuf(data, limits)]
-    spans = _count_spans(requests, limits)
-    return Parsed(requests, len(data) + _copied_bytes(requests, limits) + spans * _SPAN_BYTES)
+    size = len(data)
+    if is_json:
+        data = _json_as_protobuf(data, signal, limits)
+    elif size > _UNCOUNTED_PROTOBUF:
+        count = count_protobuf(data, Count(limits.of(_FIELDS), limits.of(_RECORDS)), signal)
+        limits.check_count(count.records, _RECORDS, signal.records)
+        limits.check_count(count.fields, _FIELDS, "fields")
+    weight = size + _weight_beyond_size(parse_outline(data, signal), signal, limits)
+    try:
+        return Parsed(split_request(data, signal, mend=size <= limits.of(_MENDED_BYTES)), weight)
+    except OtlpError:
+        limits.check_mendable(data, "protobuf with text in UTF-8")
+        raise
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,19 +84,7 @@ class _Limits:
             )
 
 
-def _from_protobuf(data: bytes, limits: _Limits) -> ExportTraceServiceRequest:
-    if len(data) > _UNCOUNTED_PROTOBUF:
-        count = count_protobuf(data, Count(limits.of(_FIELDS), limits.of(_SPANS)))
-        limits.check_count(count.spans, _SPANS, "spans")
-        limits.check_count(count.fields, _FIELDS, "fields")
-    try:
-        return ExportTraceServiceRequest.FromString(data)
-    except DecodeError:
-        limits.check_mendable(data, "protobuf with text in UTF-8")
-    return parse_request(data)
-
-
-def _from_json(data: bytes, limits: _Limits) -> list[ExportTraceServiceRequest]:
+def _json_as_protobuf(data: bytes, signal: Signal, limits: _Limits) -> bytes:
     if not (encoding := json.detect_encoding(data)).startswith("utf-8"):
         limits.check_mendable(data, "JSON in UTF-8")
         # With its mark, the result is not taken for another encoding again.
@@ -92,9 +92,13 @@ def _from_json(data: bytes, limits: _Limits) -> list[ExportTraceServiceRequest]:
         limits.check_mendable(data, "JSON in UTF-8")
     if len(data) > _FIELDS:
         limits.check_count(count_json(data, limits.of(_FIELDS)), _FIELDS, "names and values")
-    requests = list(islice(requests_in(_documents(data, limits)), limits.of(_SPANS) + 1))
-    limits.check_count(len(requests), _SPANS, "requests inside it")
-    return requests
+    requests = []
+    for item in json_items(_documents(data, limits)):
+        requests.append(request_from_json(item, signal))
+        limits.check_count(len(requests), _RECORDS, "requests inside it")
+    # The parsed JSON is many times the size, and must be gone before another copy is made.
+    item = None
+    return b"".join(request.SerializeToString() for request in requests)
 
 
 def _documents(data: bytes, limits: _Limits) -> Iterator[object]:
@@ -107,23 +111,21 @@ def _documents(data: bytes, limits: _Limits) -> Iterator[object]:
         limits.check_mendable(data, "JSON in UTF-8")
 
 
-def _count_spans(requests: Sequence[ExportTraceServiceRequest], limits: _Limits) -> int:
-    resources = scopes = spans = 0
-    for request in requests:
-        resources += len(request.resource_spans)
-        limits.check_count(resources, _SPANS, "resources")
-        for resource in request.resource_spans:
-            scopes += len(resource.scope_spans)
-            limits.check_count(scopes, _SPANS, "scopes")
-            spans += sum(len(scope.spans) for scope in resource.scope_spans)
-    limits.check_count(spans, _SPANS, "spans")
-    return spans
+def _weight_beyond_size(outline: Any, signal: Signal, limits: _Limits) -> int:
+    limits.check_count(len(outline.members), _RECORDS, "resources")
+    scopes = records = 0
+    for resource in outline.members:
+        scopes += len(resource.members)
+        limits.check_count(scopes, _RECORDS, "scopes")
+        records += sum(len(scope.members) for scope in resource.members)
+    limits.check_count(records, _RECORDS, signal.records)
+    return _copied_bytes(outline, limits) + records * _RECORD_BYTES
 
 
-def _copied_bytes(requests: Sequence[ExportTraceServiceRequest], limits: _Limits) -> int:
-    """The store keeps a resource and a scope with each trace that has spans under them."""
+def _copied_bytes(outline: Any, limits: _Limits) -> int:
+    """The store keeps a resource and a scope with each trace that has records under them."""
     copied = excess = 0
-    for size, traces in _shared(requests):
+    for size, traces in _shared(outline):
         copied += size * (traces - 1)
         excess += max(0, size - _ORDINARY_COPY) * (traces - 1)
     if copied > limits.of(_COPIED_BYTES) or excess > limits.of(_COPIED_EXCESS):
@@ -136,14 +138,18 @@ def _copied_bytes(requests: Sequence[ExportTraceServiceRequest], limits: _Limits
     return copied
 
 
-def _shared(requests: Sequence[ExportTraceServiceRequest]) -> Iterator[tuple[int, int]]:
+def _shared(outline: Any) -> Iterator[tuple[int, int]]:
     """The size of each resource and scope that several traces share, and their number."""
-    for resource in (resource for request in requests for resource in request.resource_spans):
+    for resource in outline.members:
         of_resource: set[bytes] = set()
-        for scope in resource.scope_spans:
-            of_scope = {span.trace_id for span in scope.spans}
+        for scope in resource.members:
+            of_scope = {record.trace_id for record in scope.members}
             of_resource |= of_scope
             if len(of_scope) > 1:
-                yield scope.scope.ByteSize() + len(scope.schema_url.encode()), len(of_scope)
+                yield _own_size(scope), len(of_scope)
         if len(of_resource) > 1:
-            yield resource.resource.ByteSize() + len(resource.schema_url.encode()), len(of_resource)
+            yield _own_size(resource), len(of_resource)
+
+
+def _own_size(group: Any) -> int:
+    return sum(map(len, group.shared)) + len(group.schema_url)

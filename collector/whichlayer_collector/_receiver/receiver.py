@@ -1,19 +1,23 @@
-"""POST /v1/traces."""
+"""Taking OTLP requests in, from HTTP or gRPC."""
 
 import asyncio
 import time
+from collections.abc import AsyncIterable, Mapping
 from typing import Self
 
+from google.protobuf.message import Message
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
+from whichlayer_collector._otlp import Signal
 from whichlayer_collector._receiver.body import Body
 from whichlayer_collector._receiver.log import Warnings
 from whichlayer_collector._receiver.metrics import Metrics
 from whichlayer_collector._receiver.replies import (
-    INVALID_IDS,
+    WHY_REJECTED,
     Refusal,
+    acknowledgement,
     refusal_reply,
     success_reply,
 )
@@ -34,7 +38,7 @@ class Receiver:
     """
 
     def __init__(self, store: Store, max_request_bytes: int) -> None:
-        self._limit = max_request_bytes
+        self.max_request_bytes = max_request_bytes
         self._held_bytes = self._held_requests = 0
         self._warnings = Warnings()
         self._metrics = Metrics()
@@ -50,32 +54,44 @@ class Receiver:
         self._summariser.close(_SECONDS_TO_CLOSE)
         self._writer.close(_SECONDS_TO_CLOSE)
 
-    async def export(self, request: Request) -> Response:
+    async def export(self, signal: Signal, request: Request) -> Response:
+        """Answer a POST."""
+        try:
+            message = await self.receive(signal, request.headers, request.stream())
+        except Refusal as refusal:
+            return refusal_reply(refusal, request.headers)
+        return success_reply(message, request.headers)
+
+    async def receive(
+        self, signal: Signal, headers: Mapping[str, str], chunks: AsyncIterable[bytes]
+    ) -> Message:
+        """OTLP's response, once the request's records are on disk. Otherwise raises a Refusal."""
         began = time.monotonic()
         try:
-            body = Body.announced(request.headers, self._limit)
-            rejected = await self._store(request, body)
+            body = Body.announced(signal, headers, self.max_request_bytes)
+            rejected = await self._store(chunks, body)
         except Refusal as refusal:
             self._warnings.warn(refusal.status, f"answered {refusal.status}: {refusal}")
-            reply = refusal_reply(refusal, request.headers)
-        else:
-            if rejected:
-                # Few exporters read a partial success, so this may be the only sign of it.
-                self._warnings.warn(
-                    "ids", f"rejected {rejected} of a request's spans: {INVALID_IDS}"
-                )
-            reply = success_reply(rejected, body.media)
-        self._metrics.requests.labels(reply.status_code).inc()
-        self._metrics.seconds.observe(time.monotonic() - began)
-        return reply
+            self._count(refusal.status, began)
+            raise
+        if rejected:
+            # Few exporters read a partial success, so this may be the only sign of it.
+            what = f"{rejected} of a request's {signal.records}"
+            self._warnings.warn(signal, f"rejected {what}: {WHY_REJECTED[signal]}")
+        self._count(200, began)
+        return acknowledgement(signal, rejected)
 
     def metrics(self) -> Response:
         return Response(generate_latest(self._metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    async def _store(self, request: Request, body: Body) -> int:
+    def _count(self, status: int, began: float) -> None:
+        self._metrics.requests.labels(status).inc()
+        self._metrics.seconds.observe(time.monotonic() - began)
+
+    async def _store(self, chunks: AsyncIterable[bytes], body: Body) -> int:
         self._held_requests += 1
         try:
-            await self._read(request, body)
+            await self._read(chunks, body)
             return await self._writer.write(body)
         finally:
             self._held_requests -= 1
@@ -83,12 +99,12 @@ class Receiver:
             # A refusal's traceback may keep the body alive until the next garbage collection.
             body.data = bytearray()
 
-    async def _read(self, request: Request, body: Body) -> None:
+    async def _read(self, chunks: AsyncIterable[bytes], body: Body) -> None:
         try:
             async with asyncio.timeout(_SECONDS_FOR_A_BODY):
-                async for chunk in request.stream():
+                async for chunk in chunks:
                     body.check_size(len(body.data) + len(chunk))
-                    full = self._held_bytes + len(chunk) > 2 * self._limit
+                    full = self._held_bytes + len(chunk) > 2 * self.max_request_bytes
                     if full or self._held_requests > _MOST_REQUESTS:
                         raise Refusal(503, "too much is waiting for the store. Try again.")
                     body.data += chunk

@@ -6,12 +6,16 @@ import orjson
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 from google.rpc import code_pb2, status_pb2
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 from starlette.responses import Response
+
+from whichlayer_collector._otlp import LOGS, SPANS, Signal
 
 PROTOBUF = "application/x-protobuf"
 JSON = "application/json"
-INVALID_IDS = "a trace id must be 16 bytes and a span id 8, and neither all zeros"
+WHY_REJECTED = {
+    SPANS: "a trace id must be 16 bytes and a span id 8, and neither all zeros",
+    LOGS: "a log record is kept only if it has the trace id and the span id of a span",
+}
 
 _LONGEST_MESSAGE = 1000
 _CODES = {
@@ -34,8 +38,10 @@ class Refusal(Exception):
     """A request that is not acknowledged. Of our statuses, exporters retry only 503."""
 
     def __init__(self, status: int, message: str) -> None:
-        super().__init__(message[:_LONGEST_MESSAGE])
+        super().__init__(message[:_LONGEST_MESSAGE].encode(errors="replace").decode())
         self.status = status
+        self.code: int = _CODES.get(status, code_pb2.INVALID_ARGUMENT)
+        """The same status in gRPC's terms."""
 
 
 def media_type(headers: Mapping[str, str]) -> str:
@@ -43,21 +49,21 @@ def media_type(headers: Mapping[str, str]) -> str:
     return PROTOBUF if named == "application/protobuf" else named
 
 
-def success_reply(rejected: int, media: str) -> Response:
-    reply = ExportTraceServiceResponse()
-    if rejected:
-        reply.partial_success.rejected_spans = rejected
-        reply.partial_success.error_message = INVALID_IDS
-    return _reply(200, reply, media)
+def acknowledgement(signal: Signal, rejected: int) -> Message:
+    count = "rejected_spans" if signal is SPANS else "rejected_log_records"
+    partial = {count: rejected, "error_message": WHY_REJECTED[signal]} if rejected else None
+    message: Message = signal.response(partial_success=partial)
+    return message
+
+
+def success_reply(message: Message, headers: Mapping[str, str]) -> Response:
+    return _reply(200, message, media_type(headers))
 
 
 def refusal_reply(refusal: Refusal, headers: Mapping[str, str]) -> Response:
     """`headers` are the request's. One that was not protobuf gets JSON, which people can read."""
-    code = _CODES.get(refusal.status, code_pb2.INVALID_ARGUMENT)
-    message = str(refusal).encode(errors="replace").decode()
-    return _reply(
-        refusal.status, status_pb2.Status(code=code, message=message), media_type(headers)
-    )
+    status = status_pb2.Status(code=refusal.code, message=str(refusal))
+    return _reply(refusal.status, status, media_type(headers))
 
 
 def _reply(status: int, message: Message, media: str) -> Response:

@@ -11,6 +11,7 @@ from whichlayer_collector._store import Store, StoreError
 _TRACES_A_STEP = 32
 _SECONDS_BETWEEN_ROUNDS = 1.0
 _SECONDS_BETWEEN_LOOKS = 0.1
+_SECONDS_FOR_A_FIRST_LOOK = 0.02
 # The writer counts as busy above this share of the time.
 _BUSY = 0.3
 # While it is, summaries take one part in this many, so that they never stop altogether.
@@ -42,6 +43,9 @@ class Summariser:
                 warnings.warn(foreseen, f"summaries are behind: {error}", traceback=not foreseen)
 
     def _round(self) -> None:
+        # A fresh look, since a burst that has just begun is a small share of the last second.
+        self._writer_was_busy()
+        self._closed.wait(_SECONDS_FOR_A_FIRST_LOOK)
         self._give_way(_SECONDS_BETWEEN_ROUNDS)
         steps = self._store.summaries.refresh_in_steps(_TRACES_A_STEP)
         while not self._closed.is_set():

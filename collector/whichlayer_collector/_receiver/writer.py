@@ -5,11 +5,9 @@ import threading
 import time
 from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
-
-from whichlayer_collector._otlp import split_by_trace
+from whichlayer_collector._otlp import Split
 from whichlayer_collector._receiver.body import Body
 from whichlayer_collector._receiver.log import Warnings
 from whichlayer_collector._receiver.metrics import Metrics
@@ -27,10 +25,10 @@ _GROUP_BYTES = 8 * 2**20
 class _Job:
     body: Body
     done: asyncio.Future[int | Refusal]
-    requests: list[ExportTraceServiceRequest] = field(default_factory=list)
+    split: Split | None = None
 
     def finish(self, outcome: int | Refusal) -> None:
-        self.requests = []
+        self.split = None
         # At shutdown the loop may be gone, and with it whoever waited.
         with suppress(RuntimeError):
             self.done.get_loop().call_soon_threadsafe(self.settle, outcome)
@@ -54,7 +52,7 @@ class Writer:
         self._thread.start()
 
     async def write(self, body: Body) -> int:
-        """Returns after the commit, with the number of spans that were rejected."""
+        """Returns after the commit, with the number of records that were rejected."""
         loop = asyncio.get_running_loop()
         job = _Job(body, loop.create_future())
         timer = loop.call_later(_SECONDS_IN_QUEUE, self._withdraw, job)
@@ -113,7 +111,7 @@ class Writer:
                     # A large request is parsed with no other in memory.
                     self._commit(group)
                     group, weight = [], 0
-                job.requests, more = job.body.parse(data)
+                job.split, more = job.body.parse(data)
             except Refusal as refusal:
                 # A copy, since the original's traceback holds all that was unpacked.
                 job.finish(Refusal(refusal.status, str(refusal)))
@@ -129,7 +127,7 @@ class Writer:
         if not group:
             return
         try:
-            added = self._store.add_requests([each for job in group for each in job.requests])
+            added = self._store.add_splits([job.split for job in group if job.split])
         except StoreError as error:
             self._warnings.warn("store", str(error))
             for job in group:
@@ -143,12 +141,9 @@ class Writer:
                 for job in group:
                     self._commit([job])
             return
-        self._metrics.commits.inc()
-        self._metrics.stored.inc(added.stored)
-        self._metrics.repeated.inc(added.repeated)
-        self._metrics.rejected.inc(added.rejected)
+        self._metrics.count_commit(added)
         for job in group:
-            job.finish(split_by_trace(job.requests).invalid if added.rejected else 0)
+            job.finish(job.split.invalid if job.split else 0)
 
     def _fail(self, job: _Job) -> None:
         """Not a 500, on which the exporter would drop spans that may be sound."""

@@ -3,6 +3,7 @@
 from whichlayer_collector._store.backlog import Claim, Packed, Scored
 from whichlayer_collector._store.calibrations import CalibrationRecord
 from whichlayer_collector._store.database import StoreError
+from whichlayer_collector._store.importing import Imported
 from whichlayer_collector._store.labels import Label
 from whichlayer_collector._store.live import LiveCheck, LiveQuestion, LiveScore
 from whichlayer_collector._store.live_counts import LiveCount
@@ -12,11 +13,14 @@ from whichlayer_collector._store.search import Search, words_of
 from whichlayer_collector._store.store import Store
 from whichlayer_collector._store.summaries import Summary
 from whichlayer_collector._store.values import to_json
+from whichlayer_collector._store.writing import Added
 
 __all__ = [
     "WHYS",
+    "Added",
     "CalibrationRecord",
     "Claim",
+    "Imported",
     "Label",
     "LiveCheck",
     "LiveCount",

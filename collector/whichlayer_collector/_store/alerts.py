@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import delete, insert, select, update
 
-from whichlayer_collector._store.database import Database, upsert
+from whichlayer_collector._store.database import Database, changes_a_row, inserted_key, upsert
 from whichlayer_collector._store.tables import alert_deliveries, alert_notices, alerts
 
 
@@ -58,11 +58,10 @@ class AlertStore:
             else:
                 new = upsert(connection, alerts).values(id=id, version=1, data=data)
                 change = new.on_conflict_do_nothing()
-            if connection.execute(change.returning(alerts.c.id)).first() is None:
+            if not changes_a_row(connection, change):
                 return False
             if notice is not None:
-                added = insert(alert_notices).values(data=notice).returning(alert_notices.c.key)
-                key = connection.execute(added).scalar_one()
+                key = inserted_key(connection, insert(alert_notices).values(data=notice))
                 for webhook in webhooks:
                     row = {"notice": key, "webhook": webhook, "attempts": 0, "due_ns": 0}
                     connection.execute(insert(alert_deliveries), row)

@@ -2,14 +2,25 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, QueuePool, Table, create_engine, event, make_url
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Executable,
+    Insert,
+    QueuePool,
+    Table,
+    create_engine,
+    event,
+    make_url,
+)
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from whichlayer._export import close_to_others, owner_only
@@ -19,6 +30,16 @@ from whichlayer_collector._store.values import to_json
 _LOCK_WAIT_SECONDS = 30
 _URL_FORMS = (
     "Set WHICHLAYER_DB to a URL such as sqlite:///runs.db or postgresql://user@host/database."
+)
+# Older ones take only 999 values in a statement. RETURNING would need 3.35, so we do without it:
+# Red Hat Enterprise Linux 9 and Debian 11 have 3.34.
+_OLDEST_SQLITE = (3, 32)
+# For each transaction, since a pooler such as PgBouncer runs each on any of its sessions. A commit
+# is our promise that spans are on disk, whatever the server's default.
+_POSTGRES_SETTINGS = (
+    f"SELECT set_config('lock_timeout', '{_LOCK_WAIT_SECONDS}s', true), "
+    "CASE WHEN current_setting('synchronous_commit') = 'off' "
+    "THEN set_config('synchronous_commit', 'on', true) END"
 )
 _PSYCOPG = "postgresql+psycopg"
 # The URL may give others. Without these, a server that vanishes holds a writer for many minutes.
@@ -52,6 +73,13 @@ class Database:
         self.server_url = None if backend == "sqlite" else url.render_as_string(hide_password=False)
         if backend not in ("sqlite", "postgresql"):
             raise StoreError(f"the store {self.name} is not SQLite or PostgreSQL. {_URL_FORMS}")
+        if backend == "sqlite" and sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            raise StoreError(
+                f"cannot open the store {self.name}: it needs SQLite "
+                f"{'.'.join(map(str, _OLDEST_SQLITE))} or later, and this Python has "
+                f"{sqlite3.sqlite_version}. Use a Python with a newer one, such as uv's or "
+                "conda's, or set WHICHLAYER_DB to a PostgreSQL database."
+            )
         self._read_only = read_only_file(url)
         self._copy: TemporaryDirectory[str] | None = None
         try:
@@ -113,6 +141,8 @@ class Database:
             if connection.dialect.name == "sqlite":
                 # A transaction that begins by reading cannot wait for the write lock: it fails.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.exec_driver_sql(_POSTGRES_SETTINGS)
             yield connection
 
     def close(self) -> None:
@@ -137,6 +167,21 @@ def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.I
     return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
 
 
+def changes_a_row(
+    connection: Connection, statement: Executable, row: Mapping[str, Any] | None = None
+) -> bool:
+    """Run an INSERT, UPDATE or DELETE, and say whether it wrote anything."""
+    # Without the option, PostgreSQL's driver loses the count of an INSERT.
+    result = connection.execute(statement, row, execution_options={"preserve_rowcount": True})
+    return result.rowcount > 0
+
+
+def inserted_key(connection: Connection, insert: Insert) -> int:
+    """Run an INSERT of one row, and return the key that the database gave it."""
+    key: Any = connection.execute(insert).inserted_primary_key
+    return int(key[0])
+
+
 def _make_private(file: Path) -> None:
     """SQLite gives a database's journal files the mode of the database."""
     file.parent.mkdir(0o700, parents=True, exist_ok=True)
@@ -149,7 +194,7 @@ def _make_private(file: Path) -> None:
 
 
 def _server_engine(url: URL) -> Engine:
-    engine = create_engine(
+    return create_engine(
         url.set(query={**_LIBPQ_DEFAULTS, **url.query}),
         json_serializer=to_json,
         hide_parameters=True,
@@ -160,20 +205,6 @@ def _server_engine(url: URL) -> Engine:
         # A plan kept from when the tables were small would scan them once they are large.
         connect_args={"prepare_threshold": None} if url.drivername == _PSYCOPG else {},
     )
-    event.listen(engine, "connect", _configure_postgres)
-    return engine
-
-
-def _configure_postgres(connection: DBAPIConnection, _record: object) -> None:
-    cursor = connection.cursor()
-    cursor.execute(f"SET lock_timeout = '{_LOCK_WAIT_SECONDS}s'")
-    # A commit is our promise that spans are on disk, whatever the server's default.
-    cursor.execute(
-        "SELECT set_config('synchronous_commit', 'on', false) "
-        "WHERE current_setting('synchronous_commit') = 'off'"
-    )
-    cursor.close()
-    connection.commit()
 
 
 def _sqlite_engine(url: URL) -> Engine:

@@ -11,11 +11,12 @@ from whichlayer_collector._store.tables import traces
 _PAGE = 100
 
 
-def all_trace_ids(database: Database) -> Iterator[str]:
+def all_trace_ids(database: Database, *, fewest_spans: int) -> Iterator[str]:
     """In order of arrival. It ends even while a collector keeps adding more."""
     with database.reading() as connection:
         newest = connection.scalar(select(func.max(traces.c.key))) or 0
     query = select(traces.c.key, traces.c.trace_id).order_by(traces.c.key).limit(_PAGE)
+    query = query.where(traces.c.span_count >= fewest_spans)
     after = 0
     while True:
         with database.reading() as connection:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Select, func, select, tuple_
 
-from whichlayer_collector._store.database import Database, upsert
+from whichlayer_collector._store.database import Database, changes_a_row, upsert
 from whichlayer_collector._store.live_counts import LiveCount, read_counts
 from whichlayer_collector._store.search import within_range
 from whichlayer_collector._store.tables import IN_A_CONVERSATION, judged_days, live, traces
@@ -137,7 +137,7 @@ class LiveStore:
                 set_={"traces": judged_days.c.traces + 1},
                 where=judged_days.c.traces < cap,
             )
-            return connection.execute(counted.returning(judged_days.c.day)).first() is not None
+            return changes_a_row(connection, counted)
 
     def _read(self, query: Select[Any]) -> list[LiveScore]:
         with self._database.reading() as connection:

@@ -31,11 +31,14 @@ def replace_live(
 ) -> set[int]:
     """Put these rows in place of those traces' scores. Returns the keys that had some.
 
-    All writes to `live` come through here, which keeps the counts true.
+    All writes to `live` come through here, which keeps the counts true. The caller holds the
+    traces' rows.
     """
     counted = (live.c[name] for name in ("trace_key", "start_ns", *_OUTCOME))
-    delete = live.delete().where(live.c.trace_key.in_(keys)).returning(*counted)
-    old = [row._asdict() for row in connection.execute(delete)]
+    of_traces = live.c.trace_key.in_(keys)
+    old = [row._asdict() for row in connection.execute(select(*counted).where(of_traces))]
+    if old:
+        connection.execute(live.delete().where(of_traces))
     if rows:
         connection.execute(live.insert(), rows)
     changes = _counted(rows)

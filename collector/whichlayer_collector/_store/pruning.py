@@ -9,12 +9,13 @@ from sqlalchemy import Connection, exists, false, or_, select, tuple_
 
 from whichlayer_collector._store.database import Database
 from whichlayer_collector._store.live_counts import drop_empty_counts, replace_live
-from whichlayer_collector._store.search import Search, matching
+from whichlayer_collector._store.search import Search, matching, within_range
 from whichlayer_collector._store.tables import (
     alert_deliveries,
     alert_notices,
     fragments,
     labels,
+    logs,
     review_queue,
     spans,
     summaries,
@@ -56,6 +57,8 @@ def prune(database: Database, before_ns: int | None, keep: int, dry_run: bool) -
             return pruned
         before_ns = last.start_ns if before_ns is None else min(before_ns, last.start_ns)
     pruned.notices = _prune_notices(database, before_ns, dry_run)
+    if not dry_run:
+        _prune_logs_without_spans(database, before_ns)
     while True:
         page = old if last is None else old.where(tuple_(*place) < (last.start_ns, last.trace_id))
         with database.reading() as connection:
@@ -64,11 +67,8 @@ def prune(database: Database, before_ns: int | None, keep: int, dry_run: bool) -
             return pruned
         last = rows[-1]
         with database.reading() if dry_run else database.writing() as connection:
-            if not dry_run and connection.dialect.name == "postgresql":
-                # Else a trace could go between a writer's finding it and adding to it.
-                connection.exec_driver_sql(
-                    "LOCK TABLE traces, trials, turns, labels, review_queue IN EXCLUSIVE MODE"
-                )
+            if not dry_run:
+                _keep_writers_out(connection)
             found = connection.execute(
                 select(traces.c.key, traces.c.span_count, _USED.label("used")).where(
                     traces.c.key.in_([row.trace_key for row in rows]), traces.c.stale == false()
@@ -80,6 +80,28 @@ def prune(database: Database, before_ns: int | None, keep: int, dry_run: bool) -
         pruned.traces += len(unused)
         pruned.spans += sum(row.span_count for row in unused)
         pruned.spared += len(found) - len(unused)
+
+
+def _keep_writers_out(connection: Connection) -> None:
+    """Else a trace could go between a writer's finding it and adding to it."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql(
+            "LOCK TABLE traces, trials, turns, labels, review_queue IN EXCLUSIVE MODE"
+        )
+
+
+def _prune_logs_without_spans(database: Database, before_ns: int | None) -> None:
+    """A trace whose spans never came has no start, so the arrival of its log records counts."""
+    old = select(traces.c.key).where(traces.c.span_count == 0)
+    if before_ns is not None:
+        old = old.where(traces.c.arrived_ns < within_range(before_ns))
+    with database.reading() as connection:
+        keys = connection.scalars(old).all()
+    for start in range(0, len(keys), _BATCH):
+        with database.writing() as connection:
+            _keep_writers_out(connection)
+            still = old.where(traces.c.key.in_(keys[start : start + _BATCH]))
+            _delete(connection, connection.scalars(still).all())
 
 
 def _prune_notices(database: Database, before_ns: int | None, dry_run: bool) -> int:
@@ -104,6 +126,6 @@ def _delete(connection: Connection, keys: Sequence[int]) -> None:
     connection.execute(review_queue.delete().where(review_queue.c.trace_id.in_(ids)))
     replace_live(connection, keys, ())
     drop_empty_counts(connection)
-    for table in spans, fragments, summaries, tags:
+    for table in spans, logs, fragments, summaries, tags:
         connection.execute(table.delete().where(table.c.trace_key.in_(keys)))
     connection.execute(traces.delete().where(traces.c.key.in_(keys)))

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 from sqlalchemy import func, select
 
-from whichlayer_collector._store.database import Database, upsert
+from whichlayer_collector._store.database import Database, changes_a_row, upsert
 from whichlayer_collector._store.tables import review_queue
 
 Why = Literal["sampled", "flagged", "picked"]
@@ -38,8 +38,7 @@ class QueueStore:
         row = {"trace_id": trace_id, "why": why, "conversation": conversation}
         with self._database.writing() as connection:
             insert = upsert(connection, review_queue).values(**row, created_at=datetime.now(UTC))
-            added = insert.on_conflict_do_nothing().returning(review_queue.c.trace_id)
-            return connection.execute(added).first() is not None
+            return changes_a_row(connection, insert.on_conflict_do_nothing())
 
     def newest(self, why: Why, limit: int) -> list[Queued]:
         query = (

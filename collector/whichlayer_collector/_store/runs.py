@@ -10,14 +10,20 @@ from typing import Any
 import zstandard
 from sqlalchemy import ColumnElement, Connection, Row, Select, func, select, tuple_
 
-from whichlayer_collector._otlp import parse_request, split_by_trace
+from whichlayer_collector._otlp import split_with_logs
 from whichlayer_collector._store import tables
-from whichlayer_collector._store.database import Database, StoreError, upsert
+from whichlayer_collector._store.database import (
+    Database,
+    StoreError,
+    changes_a_row,
+    inserted_key,
+    upsert,
+)
 from whichlayer_collector._store.listings import listed, write_listings
-from whichlayer_collector._store.spans import write_spans
 from whichlayer_collector._store.starts import free_name
 from whichlayer_collector._store.tables import cases, runs, scorecards, trials
 from whichlayer_collector._store.values import digest
+from whichlayer_collector._store.writing import write_splits
 
 Json = Mapping[str, Any]
 
@@ -75,7 +81,8 @@ class RunStore:
             new = runs.insert().values(
                 id=secrets.token_hex(6), name=name, created_at=datetime.now(UTC), settings=settings
             )
-            run = connection.execute(new.returning(runs)).one()
+            key = inserted_key(connection, new)
+            run = connection.execute(select(runs).where(runs.c.key == key)).one()
             rows = (
                 {
                     "run_key": run.key,
@@ -126,16 +133,15 @@ class RunStore:
         If it is saved already, nothing changes. So of two processes that make one run, the slower
         cannot alter the trials that the faster has totalled.
         """
-        split = split_by_trace([parse_request(spans or b"")])
+        splits = split_with_logs(spans) if spans else []
         with self._database.writing() as connection:
             # Spans come first, which is the order in which pruning takes its locks.
-            write_spans(connection, split)
+            write_splits(connection, splits)
             [row] = _trial_rows(connection, run_id, [trial])
-            insert = upsert(connection, trials).on_conflict_do_nothing().returning(trials.c.trial)
-            if connection.execute(insert, row).first() is None:
-                connection.rollback()
-            else:
+            if changes_a_row(connection, upsert(connection, trials).on_conflict_do_nothing(), row):
                 _write_beside(connection, [row], [trial], documents)
+            else:
+                connection.rollback()
 
     def put_trials(
         self, run_id: str, batch: Sequence[TrialRecord], documents: Mapping[str, str]

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, column, func, inspect, select, table
 
 from whichlayer_collector._store.database import Database, StoreError
 
-REVISION = "0007"
+REVISION = "0006"
 """The last file in `migrations/`. Stated here so that a current store opens without alembic."""
 
 VERSION_TABLE = "whichlayer_version"

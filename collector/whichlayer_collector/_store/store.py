@@ -5,31 +5,32 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from sqlalchemy import URL, func, select
 
 from whichlayer._export import home, make_home
-from whichlayer_collector._otlp import parse_request, split_by_trace
+from whichlayer_collector._otlp import Split, split_with_logs
 from whichlayer_collector._span import Span
 from whichlayer_collector._store.alerts import AlertStore
 from whichlayer_collector._store.backlog import Backlog
 from whichlayer_collector._store.calibrations import CalibrationStore
 from whichlayer_collector._store.database import Database, StoreError
 from whichlayer_collector._store.exporting import all_trace_ids, read_requests
+from whichlayer_collector._store.importing import Imported, import_file, take_in_files
 from whichlayer_collector._store.labels import LabelStore
 from whichlayer_collector._store.live import LiveStore
 from whichlayer_collector._store.pruning import Pruned, prune
 from whichlayer_collector._store.queue import QueueStore
 from whichlayer_collector._store.runs import RunStore
 from whichlayer_collector._store.schema import bring_up_to_date
-from whichlayer_collector._store.span_files import take_in_files
-from whichlayer_collector._store.spans import Added, read_spans, write_spans
+from whichlayer_collector._store.spans import read_spans
 from whichlayer_collector._store.starts import StartStore
 from whichlayer_collector._store.summaries import SummaryStore
 from whichlayer_collector._store.tables import traces
 from whichlayer_collector._store.verdicts import VerdictStore
+from whichlayer_collector._store.writing import Added, write_splits
 
 _TRACES_AT_ONCE = 100
 
@@ -75,13 +76,20 @@ class Store:
 
     def add_spans(self, request: bytes) -> Added:
         """Store a serialised OTLP request. Its spans are on disk when this returns."""
-        return self.add_requests([parse_request(request)])
+        return self.add_splits(split_with_logs(request))
 
     def add_requests(self, requests: Sequence[ExportTraceServiceRequest]) -> Added:
-        """Store the spans of all these requests in one transaction."""
-        split = split_by_trace(requests)
+        """The same for parsed requests, in one transaction."""
+        return self.add_spans(b"".join(request.SerializeToString() for request in requests))
+
+    def add_splits(self, splits: Sequence[Split]) -> Added:
+        """The same for spans and log records that are already regrouped by trace."""
         with self._database.writing() as connection:
-            return write_spans(connection, split)
+            return write_splits(connection, splits)
+
+    def import_file(self, file: BinaryIO) -> Imported:
+        """Store what is sound in a file of traces, in any form that we read."""
+        return import_file(self._database, file)
 
     def take_in_files(self) -> int:
         """Move the SDK's span files into the store, and return the number of new spans."""
@@ -101,11 +109,15 @@ class Store:
             return read_spans(connection, list(trace_ids))
 
     def trace_ids(self) -> Iterator[str]:
-        return all_trace_ids(self._database)
+        return all_trace_ids(self._database, fewest_spans=1)
 
     def export(self, trace_ids: Iterable[str] | None = None) -> Iterator[bytes]:
-        """A serialised OTLP request for each of these traces, or for every trace."""
-        ids = all_trace_ids(self._database) if trace_ids is None else iter(trace_ids)
+        """A serialised OTLP request for each of these traces, or for every trace.
+
+        Its log records are embedded in it. "Every trace" includes those that have no span yet.
+        """
+        every = all_trace_ids(self._database, fewest_spans=0)
+        ids = every if trace_ids is None else iter(trace_ids)
         while page := list(islice(ids, _TRACES_AT_ONCE)):
             yield from read_requests(self._database, page)
 
@@ -116,8 +128,9 @@ class Store:
 
     def counts(self) -> tuple[int, int]:
         """The numbers of spans and of traces."""
+        query = select(func.sum(traces.c.span_count), func.count()).where(traces.c.span_count > 0)
         with self._database.reading() as connection:
-            row = connection.execute(select(func.sum(traces.c.span_count), func.count())).one()
+            row = connection.execute(query).one()
         return int(row[0] or 0), row[1]
 
 

@@ -24,9 +24,9 @@ from whichlayer_collector._store.search import (
     tag_digest,
     within_range,
 )
-from whichlayer_collector._store.spans import lock_traces
 from whichlayer_collector._store.tables import summaries, tags, traces
 from whichlayer_collector._store.trigrams import narrowed
+from whichlayer_collector._store.writing import lock_traces
 from whichlayer_collector._trace import Trace
 
 # Small enough that a writer of spans never waits long behind one transaction.
@@ -49,7 +49,7 @@ class Summary:
     tags: Mapping[str, str]
     span_count: int
     arrived_ns: int
-    """When its last span was stored."""
+    """When its last span or log record was stored."""
 
     @property
     def place(self) -> tuple[int, str]:
@@ -103,7 +103,7 @@ class SummaryStore:
             after = page[-1].place
 
     def _summarise(self, rows: Mapping[int, Row[Any]], portion: Mapping[int, list[Span]]) -> int:
-        # The count was read before the spans, so a trace that has grown since then stays stale.
+        # The row was read before the spans, so a trace that has grown since then stays stale.
         return self._write(
             {
                 key: _row(spans, rows[key].span_count, rows[key].arrived_ns)
@@ -114,9 +114,9 @@ class SummaryStore:
 
     def _write(self, by_key: Mapping[int, Mapping[str, Any]]) -> int:
         with self._database.writing() as connection:
-            counts = lock_traces(connection, list(by_key))
-            # A trace that gained a span since it was read stays stale, for the next refresh.
-            keys = [key for key, count in counts.items() if count == by_key[key]["span_count"]]
+            held = lock_traces(connection, list(by_key))
+            # A trace that has grown since it was read stays stale, for the next refresh.
+            keys = [row.key for row in held if row.arrived_ns == by_key[row.key]["arrived_ns"]]
             if not keys:
                 return 0
             rows: list[dict[str, Any]] = [{**by_key[key], "trace_key": key} for key in keys]

@@ -48,6 +48,7 @@ class TraceRow(_Row, table=True):
     key: int = _column(Key, primary_key=True)
     trace_id: str = _column(String(32))
     span_count: int
+    """0 while only log records have arrived."""
     arrived_ns: int = _column(BigInteger)
     stale: bool
     """Its summary is missing or behind. A flag, as several writers commit keys out of order."""
@@ -67,8 +68,18 @@ class SpanRow(_Row, table=True):
     span_id: int = _column(BigInteger, primary_key=True)
 
 
+class LogRow(_Row, table=True):
+    """Says that a log record is stored, which makes a resend harmless."""
+
+    __tablename__ = "logs"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    trace_key: int = _column(Key, primary_key=True)
+    digest: int = _column(BigInteger, primary_key=True)
+
+
 class FragmentRow(_Row, table=True):
-    """The spans of one trace that arrived together: an OTLP request, compressed with zstd."""
+    """One trace's spans or log records that arrived together, as OTLP compressed with zstd."""
 
     __tablename__ = "fragments"
 
@@ -349,6 +360,7 @@ class AlertDeliveryRow(_Row, table=True):
 
 traces = metadata.tables["traces"]
 spans = metadata.tables["spans"]
+logs = metadata.tables["logs"]
 fragments = metadata.tables["fragments"]
 summaries = metadata.tables["summaries"]
 runs = metadata.tables["runs"]

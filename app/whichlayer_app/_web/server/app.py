@@ -13,10 +13,13 @@ from whichlayer_collector._store import Store
 
 
 def build_app(store: Store, receiver: Receiver, token: str | None) -> ASGIApp:
+    return guarded_app(store, receiver, None if token is None else Sessions(token))
+
+
+def guarded_app(store: Store, receiver: Receiver, sessions: Sessions | None) -> ASGIApp:
     collector = bare_app()
     add_collector_routes(collector, store, receiver)
     collector.exception_handler(HTTPException)(_explain)
-    sessions = None if token is None else Sessions(token)
     pages = Pages(store, sessions)
 
     async def either(scope: Scope, receive: Receive, send: Send) -> None:
@@ -28,7 +31,7 @@ def build_app(store: Store, receiver: Receiver, token: str | None) -> ASGIApp:
 async def _explain(request: Request, error: HTTPException) -> Response:
     message = error.detail
     if error.status_code == 404 and request.method == "POST":
-        message = "this collector takes traces only, at /v1/traces"
+        message = "this collector takes traces at /v1/traces and logs at /v1/logs, and nothing else"
     reply = refusal_reply(Refusal(error.status_code, message), request.headers)
     reply.headers.update(error.headers or {})
     return reply

@@ -8,7 +8,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from whichlayer_app._web.server.pages import is_for_a_page
-from whichlayer_app._web.server.sessions import Sessions
+from whichlayer_app._web.server.sessions import NEEDS_TOKEN, Sessions, bearer_token
 from whichlayer_collector._receiver import Refusal, refusal_reply
 
 # Addresses, and names that no outsider's DNS can point at this machine.
@@ -68,21 +68,21 @@ class Guard:
             return refuse(
                 403, "call this collector as localhost, or start it with WHICHLAYER_TOKEN set"
             )
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        if scope["path"] == "/healthz" or (
-            scheme.lower() == "bearer" and self._sessions.is_token(given)
-        ):
+        given = bearer_token(headers.get("authorization", ""))
+        if scope["path"] == "/healthz" or self._sessions.is_token(given):
             return None
         if is_for_a_page(scope):
             scope["logged_in"] = self._sessions.holds(request)
             is_open = scope["path"] in ("/login", "/logout") or scope["path"].startswith("/static/")
             if scope["logged_in"] or is_open:
                 return None
-        if scheme.lower() == "bearer" and given:
-            await self._sessions.wrong_tokens.hold_back(request)
+        if given:
+            await self._sessions.wrong_tokens.hold_back(
+                request.client.host if request.client else ""
+            )
         if is_for_a_page(scope) and "text/html" in headers.get("accept", ""):
             return _to_login(scope)
-        return refuse(401, "send the collector's token, as the header Authorization: Bearer TOKEN")
+        return refuse(401, NEEDS_TOKEN)
 
 
 def _is_from_elsewhere(request: Request) -> bool:

@@ -24,7 +24,7 @@ def add_login(app: FastAPI, sessions: Sessions | None) -> None:
         reply = redirect(wanted)
         if sessions is not None:
             if not sessions.is_token(str(form.get("token", ""))):
-                await sessions.wrong_tokens.hold_back(request)
+                await sessions.wrong_tokens.hold_back(request.client.host if request.client else "")
                 return page(request, "login.html", 403, next=wanted, wrong=True)
             sessions.begin(request, reply)
         return reply

@@ -1,16 +1,20 @@
 """The routes that programs call."""
 
+from functools import partial
+
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 
+from whichlayer_collector._otlp import SIGNALS
 from whichlayer_collector._receiver import Receiver, Refusal, refusal_reply
 from whichlayer_collector._store import Store, StoreError
 
 
 def add_collector_routes(app: FastAPI, store: Store, receiver: Receiver) -> None:
     # A plain route: FastAPI's handling of parameters would be a large part of a small request.
-    for path in "/v1/traces", "/v1/traces/":
-        app.router.add_route(path, receiver.export, methods=["POST"])
+    for signal in SIGNALS:
+        for path in signal.path, f"{signal.path}/":
+            app.router.add_route(path, partial(receiver.export, signal), methods=["POST"])
 
     @app.api_route("/healthz", methods=["GET", "HEAD"])
     async def health() -> Response:

@@ -1,75 +1,52 @@
-"""The socket, and running the application on it until a signal comes."""
+"""Running the servers of HTTP and gRPC until a signal comes."""
 
+import asyncio
 import gc
-import ipaddress
 import logging
-import os
-import re
 import signal
 import socket
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
+from importlib.util import find_spec
 
 import uvicorn
-from starlette.types import ASGIApp
+
+from whichlayer_app._web.server.app import guarded_app
+from whichlayer_app._web.server.grpc_refusal import http_protocol, refusing_grpc
+from whichlayer_app._web.server.sessions import Sessions
+from whichlayer_app._web.server.sockets import SECONDS_TO_FINISH, url_of
+from whichlayer_collector._receiver import Receiver
+from whichlayer_collector._store import Store
 
 # Longer than the idle limit of common proxies, so that they close a connection and not we.
 _IDLE_SECONDS = 75
-_SECONDS_TO_FINISH = 10
-_SHORTEST_TOKEN = 16
+_INSTALL = "install whichlayer with its extra [grpc]"
 
 
-class ServerError(Exception):
-    """The server cannot start. The message says why, and what to do."""
-
-
-def read_token() -> str | None:
-    token = os.environ.get("WHICHLAYER_TOKEN", "").strip()
-    if not re.fullmatch("[!-~]*", token):
-        raise ServerError(
-            "WHICHLAYER_TOKEN has a space or a character outside ASCII, which exporters cannot "
-            "send. Give the token alone, without the word Bearer."
-        )
-    if token and len(token) < _SHORTEST_TOKEN:
-        raise ServerError(
-            f"WHICHLAYER_TOKEN is easy to guess: it needs at least {_SHORTEST_TOKEN} characters. "
-            "Make one with `openssl rand -hex 32`, and give it to the senders too."
-        )
-    return token or None
-
-
-def listen(host: str, port: int, *, guarded: bool) -> socket.socket:
-    """The address that is judged is the one that is bound, whatever name led to it."""
-    try:
-        found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError) as error:
-        raise ServerError(f"cannot find the address of --host {host!r}: {error}") from error
-    family, _, protocol, _, address = min(found, key=lambda each: each[0] != socket.AF_INET)
-    if not guarded and not ipaddress.ip_address(address[0]).is_loopback:
-        raise ServerError(
-            f"--host {host} lets other machines write traces and read them. Set WHICHLAYER_TOKEN "
-            "to a long random secret, which senders then give as a bearer token."
-        )
-    try:
-        bound = socket.create_server(address, family=family)
-    except OSError as error:
-        reason = os.strerror(error.errno) if error.errno else error
-        raise ServerError(
-            f"cannot listen on {host} port {port}: {reason}. Choose another --host or --port."
-        ) from error
-    # asyncio turns off Nagle's delay, 40 ms a reply, only on a socket that names its protocol.
-    return socket.socket(family, socket.SOCK_STREAM, protocol, bound.detach())
-
-
-def url_of(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-def serve_forever(app: ASGIApp, listener: socket.socket, announce: Callable[[], None]) -> None:
+def serve_forever(
+    store: Store,
+    receiver: Receiver,
+    token: str | None,
+    listener: socket.socket,
+    grpc_listener: socket.socket | None,
+    say: Callable[[str], None],
+) -> None:
     """On Ctrl-C or SIGTERM, answers the requests in hand and returns."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    sessions = None if token is None else Sessions(token)
+    has_grpc = find_spec("grpc") is not None
+    advice = _advice(listener, grpc_listener, has_grpc)
+    greeting = _greeting(listener, grpc_listener, has_grpc, has_token=token is not None)
+    beside: AbstractAsyncContextManager[None] = nullcontext()
+    if grpc_listener and has_grpc:
+        from whichlayer_app._web.server.grpc_server import grpc_server
+
+        beside = grpc_server(grpc_listener, receiver, sessions)
+    elif grpc_listener:
+        beside = refusing_grpc(grpc_listener, advice)
     config = uvicorn.Config(
-        app,
+        guarded_app(store, receiver, sessions),
+        http=http_protocol(advice),
         log_config=None,
         access_log=False,
         lifespan="off",
@@ -77,14 +54,48 @@ def serve_forever(app: ASGIApp, listener: socket.socket, announce: Callable[[], 
         proxy_headers=False,
         server_header=False,
         timeout_keep_alive=_IDLE_SECONDS,
-        timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+        timeout_graceful_shutdown=SECONDS_TO_FINISH,
     )
     config.load()
     server = uvicorn.Server(config)
     # uvicorn raises the signal again when it is done, which would skip closing the store.
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, server.handle_exit)
-    # What is loaded by now lives for ever, and each full collection would walk all of it.
-    gc.freeze()
-    announce()
-    server.run([listener])
+
+    async def serve() -> None:
+        async with beside:
+            # What is loaded by now lives for ever, and each full collection would walk all of it.
+            gc.freeze()
+            say(greeting)
+            await server.serve([listener])
+
+    asyncio.run(serve())
+
+
+def _greeting(
+    listener: socket.socket, grpc_listener: socket.socket | None, has_grpc: bool, *, has_token: bool
+) -> str:
+    greeting = (
+        f"Listening on {url_of(listener)} for OTLP traces at /v1/traces and logs at /v1/logs"
+        f"{', with a bearer token' if has_token else ''}. "
+        "Open that address in a browser for the pages. Ctrl-C stops it."
+    )
+    if grpc_listener is None:
+        return greeting
+    if has_grpc:
+        return f"{greeting}\nOTLP over gRPC is at {url_of(grpc_listener)}"
+    return f"{greeting}\nFor OTLP over gRPC at {url_of(grpc_listener)}, {_INSTALL}."
+
+
+def _advice(listener: socket.socket, grpc_listener: socket.socket | None, has_grpc: bool) -> str:
+    """For an exporter that tries gRPC where there is none."""
+    if not has_grpc:
+        for_grpc = f"{_INSTALL} and start `whichlayer serve` again"
+    elif grpc_listener is None:
+        for_grpc = "start `whichlayer serve` with --grpc-port"
+    else:
+        for_grpc = f"send to port {grpc_listener.getsockname()[1]}"
+    return (
+        f"this port of whichlayer does not take OTLP over gRPC. For that, {for_grpc}. Or set "
+        f"OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf, and send to port {listener.getsockname()[1]}."
+    )

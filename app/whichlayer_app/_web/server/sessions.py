@@ -2,16 +2,43 @@
 
 import hashlib
 import hmac
+import os
+import re
 import secrets
 import time
 
 from starlette.requests import Request
 from starlette.responses import Response
 
+from whichlayer_app._web.server.sockets import ServerError
 from whichlayer_app._web.server.wrong_tokens import WrongTokens
 
+NEEDS_TOKEN = "send the collector's token, as the header Authorization: Bearer TOKEN"
+
+_SHORTEST_TOKEN = 16
 _SECONDS = 7 * 86400
 _MOST = 10_000
+
+
+def read_token() -> str | None:
+    token = os.environ.get("WHICHLAYER_TOKEN", "").strip()
+    if not re.fullmatch("[!-~]*", token):
+        raise ServerError(
+            "WHICHLAYER_TOKEN has a space or a character outside ASCII, which exporters cannot "
+            "send. Give the token alone, without the word Bearer."
+        )
+    if token and len(token) < _SHORTEST_TOKEN:
+        raise ServerError(
+            f"WHICHLAYER_TOKEN is easy to guess: it needs at least {_SHORTEST_TOKEN} characters. "
+            "Make one with `openssl rand -hex 32`, and give it to the senders too."
+        )
+    return token or None
+
+
+def bearer_token(authorization: str) -> str:
+    """The token in a header's value. Empty if it has none."""
+    scheme, _, given = authorization.partition(" ")
+    return given if scheme.lower() == "bearer" else ""
 
 
 class Sessions:

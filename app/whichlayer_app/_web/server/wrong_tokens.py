@@ -3,8 +3,6 @@
 import asyncio
 import time
 
-from starlette.requests import Request
-
 from whichlayer_collector._receiver import Warnings
 
 _FIRST_SECONDS = 0.05
@@ -26,12 +24,12 @@ class WrongTokens:
         self._count = self._waiting = 0
         self._last = 0.0
 
-    async def hold_back(self, request: Request) -> None:
+    async def hold_back(self, sender: str) -> None:
         """Waits before the refusal is sent, and longer for each wrong token in a row."""
         now = time.monotonic()
         self._count = 1 if now - self._last > _FORGOTTEN_AFTER_SECONDS else self._count + 1
         self._last = now
-        sender = request.client.host if request.client else "an unknown address"
+        sender = sender or "an unknown address"
         self._warnings.warn(
             "token", f"refused a wrong token from {sender} ({self._count:,} lately)"
         )

@@ -1,9 +1,12 @@
-"""The tables of spans, of runs, of labels, of the review queue and of calibrations."""
+"""The tables of release 0.1.0, whose stores are marked with this number."""
+
+from contextlib import suppress
 
 import sqlalchemy as sa
 from alembic import op
+from sqlalchemy.exc import DBAPIError
 
-revision = "0001"
+revision = "0005"
 down_revision = None
 
 _KEY = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
@@ -17,6 +20,10 @@ def upgrade() -> None:
     _create_calibrations()
     _create_alert_tables()
     _create_live_tables()
+    if op.get_bind().dialect.name == "sqlite":
+        _index_text_in_sqlite()
+    else:
+        _index_text_in_postgres()
 
 
 def _create_span_tables() -> None:
@@ -147,6 +154,12 @@ def _create_run_tables() -> None:
         sa.Column("fingerprint", sa.Text, nullable=False),
         sa.PrimaryKeyConstraint("run_key", "id_digest", name="pk_documents"),
     )
+    op.create_table(
+        "scorecards",
+        sa.Column("run_key", _KEY, nullable=False, autoincrement=False),
+        sa.Column("data", sa.LargeBinary, nullable=False),
+        sa.PrimaryKeyConstraint("run_key", name="pk_scorecards"),
+    )
 
 
 def _create_labels() -> None:
@@ -206,6 +219,18 @@ def _create_live_tables() -> None:
     )
     order = ["start_ns", "trace_id", "span_id"]
     op.create_index("ix_live_start_ns_trace_id_span_id", "live", order)
+    blamed = sa.text("layer IS NOT NULL")
+    op.create_index(
+        "ix_live_blamed", "live", ["layer", *order], sqlite_where=blamed, postgresql_where=blamed
+    )
+    op.create_table(
+        "live_counts",
+        sa.Column("width_ns", sa.BigInteger, nullable=False),
+        sa.Column("slot", sa.BigInteger, nullable=False),
+        sa.Column("outcome", sa.Text, nullable=False),
+        sa.Column("traces", sa.BigInteger, nullable=False),
+        sa.PrimaryKeyConstraint("width_ns", "slot", "outcome", name="pk_live_counts"),
+    )
     op.create_table(
         "judged_days",
         sa.Column("day", sa.BigInteger, nullable=False, autoincrement=False),
@@ -254,3 +279,35 @@ def _create_alert_tables() -> None:
         sa.Column("error", sa.Text),
         sa.PrimaryKeyConstraint("notice", "webhook", name="pk_alert_deliveries"),
     )
+
+
+def _index_text_in_sqlite() -> None:
+    """An index of the summaries' text, where SQLite can make one."""
+    connection = op.get_bind()
+    has_fts = connection.exec_driver_sql("SELECT sqlite_compileoption_used('ENABLE_FTS5')").scalar()
+    if not has_fts or (connection.dialect.server_version_info or ()) < (3, 34):
+        return
+    # It keeps neither the text nor positions in it, which makes it a fraction of the size.
+    op.execute(
+        "CREATE VIRTUAL TABLE trigrams USING fts5(folded, content='', "
+        "tokenize='trigram case_sensitive 1', detail=none, columnsize=0)"
+    )
+    op.execute("CREATE VIRTUAL TABLE trigrams_seen USING fts5vocab(trigrams, instance)")
+    # Padded, so that a text's last two letters begin trigrams too.
+    new, old = (f"{row}.trace_key, {row}.folded || '  '" for row in ("new", "old"))
+    add = f"INSERT INTO trigrams (rowid, folded) VALUES ({new});"
+    remove = f"INSERT INTO trigrams (trigrams, rowid, folded) VALUES ('delete', {old});"
+    for event, action in ("INSERT", add), ("DELETE", remove), ("UPDATE", remove + add):
+        name = f"trigrams_on_{event.lower()}"
+        op.execute(f"CREATE TRIGGER {name} AFTER {event} ON summaries BEGIN {action} END")
+
+
+def _index_text_in_postgres() -> None:
+    """The same, where PostgreSQL has pg_trgm and lets us use it."""
+    connection = op.get_bind()
+    with suppress(DBAPIError), connection.begin_nested():
+        op.execute("CREATE EXTENSION IF NOT EXISTS pg_trgm")
+        schema = connection.exec_driver_sql(
+            "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'pg_trgm'"
+        ).scalar()
+        op.execute(f"CREATE INDEX trigrams ON summaries USING gin (folded {schema}.gin_trgm_ops)")
