@@ -69,6 +69,8 @@ _LOOKALIKES = {
     "output": "answer",
     "latency": "seconds",
 }
+# promptfoo's assertions, and the columns of LangSmith's and Azure's exports.
+_OF_ANOTHER_TOOL = re.compile(r"__expected\d*\Z|inputs?[._](?:question|query|input)\Z", re.I)
 DOCUMENT_IDS = ("id", "_id", "id_", "doc_id", "docid", "document_id", "chunk_id")
 DOCUMENT_TEXTS = ("text", "content", "page_content", "contents", "body", "passage", "snippet")
 
@@ -101,6 +103,7 @@ def known_headers(cells: Sequence[object]) -> int:
     has_id = not (known | fields).isdisjoint(DOCUMENT_IDS)
     if has_id and not fields.isdisjoint(DOCUMENT_TEXTS):
         known |= fields
+    known.update(header for header in headers if _OF_ANOTHER_TOOL.match(header))
     if len(cells) > 1 and any(map(names_a_case, headers)):
         known.add("id")
     return len(known)

@@ -147,6 +147,14 @@ def test_a_golden_set_loads_with_its_labels_and_no_warning(name):
     assert golden.warnings == ()
 
 
+@pytest.mark.parametrize(
+    "header", ["ask,__EXPECTED", "Input_Question,Output_Answer", "query,truth"]
+)
+def test_another_tools_header_is_found_below_a_title(header):
+    [case] = read_cases(saved(f"Lockers,\n\n{header}\n{Q},{A}\n", "g.txt")).cases
+    assert labels(case) == {"question": Q, "expected_answer": (A,)}
+
+
 def test_records_given_in_python_are_read_in_the_same_way():
     [case] = read_cases([{"inputs": {"question": Q}, "outputs": {"answer": "[1, 2]"}}]).cases
     assert labels(case) == {"question": Q, "expected_answer": ("[1, 2]",)}

@@ -14,6 +14,8 @@ Record: TypeAlias = dict[str, object]
 Convert: TypeAlias = Callable[[object], Record]
 """Gives cells by their columns, and under UNUSED the reason why it left anything out."""
 _Place: TypeAlias = tuple[str | int, ...]
+_NameUnread: TypeAlias = Callable[[_Place, str], None]
+"""Takes the place of a value in its record, and why it is not read."""
 
 UNUSED = "unused"
 _NO_COLUMN = "no column stands for it"
@@ -118,8 +120,10 @@ def translated(table: Table, format: ToolFormat) -> Table:
     rows = []
     for row in table.rows:
 
-        def name_unread(path: str, reason: str, place: str = row.place) -> None:
-            message = f"{format.tool}'s '{shortened(path)}' is not read: {reason}."
+        def name_unread(at: _Place, reason: str, place: str = row.place) -> None:
+            path = shortened(".".join(step for step in at if isinstance(step, str)))
+            part = "part of " if isinstance(at[-1], int) else ""
+            message = f"{part}{format.tool}'s '{path}' is not read: {reason}."
             table.warnings.add(message, place)
 
         try:
@@ -131,9 +135,7 @@ def translated(table: Table, format: ToolFormat) -> Table:
     return replace(table, rows=rows)
 
 
-def _rows_of(
-    record: Record, format: ToolFormat, name_unread: Callable[[str, str], None]
-) -> list[Record]:
+def _rows_of(record: Record, format: ToolFormat, name_unread: _NameUnread) -> list[Record]:
     record = format.prepare(record)
     turns = []
     for (key, *_), listing in list(_find(record, _steps(format.turns or ""))):
@@ -146,7 +148,7 @@ def _rows_of(
             others, cells = _read(format.prepare(turn), format, name_unread)
             for other, value in others.items():
                 if not _is_empty(value) and _key(other) not in map(_key, format.ignored):
-                    name_unread(f"{key}.{other}", _NO_COLUMN)
+                    name_unread((key, other), _NO_COLUMN)
             turns.append(cells)
     others, cells = _read(record, format, name_unread)
     names = record.get(format.question_in or "")
@@ -158,9 +160,7 @@ def _rows_of(
     return format.join(others | cells, turns) if format.join and turns else [others | cells]
 
 
-def _read(
-    record: Record, format: ToolFormat, name_unread: Callable[[str, str], None]
-) -> tuple[Record, Record]:
+def _read(record: Record, format: ToolFormat, name_unread: _NameUnread) -> tuple[Record, Record]:
     """The keys that the format says nothing of, and the cells that it makes of the rest."""
     others = {key: value for key, value in record.items() if (_key(key),) not in format.paths}
     given = {column_for(key) for key, value in others.items() if not is_blank(value)}
@@ -176,16 +176,16 @@ def _read(
             if given.isdisjoint(new) and _added(cells, new, sources, path):
                 read.add(at)
                 if reason:
-                    name_unread(_spelled(at), str(reason))
+                    name_unread((*at, 0) if new else at, str(reason))
             elif format.question_in != at[0]:
                 read.add(at)
-                name_unread(_spelled(at), f"the case already has {listed(new)}")
+                name_unread(at, f"the case already has {listed(new)}")
     for key, value in record.items():
         if key in format.kept and isinstance(value, dict):
             cells[key] = {name: item for name, item in value.items() if (key, name) not in read}
         elif key not in others:
             for at in _unread(value, (key,), read, format):
-                name_unread(_spelled(at), _NO_COLUMN)
+                name_unread(at, _NO_COLUMN)
     # In a list, a reference that starts with a bracket is not taken for alternatives.
     if isinstance(cells.get("expected_answer"), str):
         cells["expected_answer"] = [cells["expected_answer"]]
@@ -225,7 +225,3 @@ def _unread(value: object, at: _Place, read: set[_Place], format: ToolFormat) ->
 
 def _is_empty(value: object) -> bool:
     return is_blank(value) or value in ([], {})
-
-
-def _spelled(at: _Place) -> str:
-    return ".".join(step for step in at if isinstance(step, str))

@@ -66,7 +66,7 @@ def test_case(row: Record) -> Record:
             f"this points to '{shortened(str(named))}', and other files are not followed. "
             "Give that file itself, or put its content here."
         )
-    expected = [key for key in row if key.startswith("__expected")]
+    expected = [key for key in row if key.lower().startswith("__expected")]
     test = {key: value for key, value in row.items() if key not in expected}
     if expected and "question" not in map(meaning_of, test):
         names = [key for key in test if not key.startswith("__") and not meaning_of(key)]

@@ -6,7 +6,7 @@ from whichlayer_evaluators._cases.other_tools.mapping import Record
 from whichlayer_evaluators._cases.other_tools.values import items
 from whichlayer_evaluators._cases.tables import is_blank, parse_literal
 
-_LANGSMITH_HEADER = re.compile(r"(input|output|reference(?:_output)?)s?[._](?!outputs$)(.+)")
+_LANGSMITH_HEADER = re.compile(r"(input|output|reference(?:_output)?)s?[._](?!outputs$)(.+)", re.I)
 
 
 def with_follow_ups(case: Record, turns: list[Record]) -> list[Record]:
@@ -63,7 +63,7 @@ def langsmith_example(row: Record) -> Record:
         if header in ("inputs", "outputs", "reference_outputs") and isinstance(value, str):
             record[header] = parse_literal(value) or {"text": value}
         elif "inputs" not in row and (found := _LANGSMITH_HEADER.fullmatch(header)):
-            group = "reference_outputs" if found[1].startswith("reference") else f"{found[1]}s"
+            group = "reference_outputs" if "ref" in found[1].lower() else f"{found[1].lower()}s"
             is_json = re.match(r'\[?\s*(?:\{\s*)?"', str(value))
             spelled = parse_literal(value) if isinstance(value, str) and is_json else None
             if not is_blank(value):

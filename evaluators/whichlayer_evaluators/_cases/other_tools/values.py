@@ -53,7 +53,9 @@ def reply(column: str, value: object) -> Record:
     if not (messages and messages[-1].get("role") and (text := _text(messages[-1].get("content")))):
         return {UNUSED: "it is no text, and no message with one"}
     has_calls = any(message.get("tool_calls") for message in messages)
-    return reply(column, text) | ({UNUSED: "only its last text is used"} if has_calls else {})
+    return reply(column, text) | (
+        {UNUSED: "its tool calls are no labels, so only its last text counts"} if has_calls else {}
+    )
 
 
 def only_text(column: str, value: object) -> Record:
@@ -126,7 +128,7 @@ def azure_log(messages: object) -> Record:
     if any(UNUSED in context for context in contexts):
         cells[UNUSED] = "a message's context is no text"
     if any(inside(message, "ground_truth") for message in items(messages)):
-        cells[UNUSED] = "a message's own ground_truth is not used"
+        cells[UNUSED] = "no column stands for a single message's ground_truth"
     return cells
 
 
