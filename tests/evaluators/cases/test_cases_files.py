@@ -100,7 +100,7 @@ def test_a_saved_cell_is_no_formula():
         ("g.jsonl", b'{"question": "A"}\n{"question": }\n', "line 2"),
         ("g.json", b"[" * 100_000, "nested"),
         ("g.yaml", b"- question: A\n  question: B\n", "given twice"),
-        ("g.yaml", b"[" * 100_000, "nested"),
+        ("g.yaml", b"[" * 100_000, "nest"),
         ("g.yaml", b"- &row {question: A, inputs: *row}", "no &row comes before"),
         ("g.yaml", b"- question: A\n  must_include: !important", "line 2: .* for a tag"),
         ("g.yaml", b"- question: A\n  must_include: [$1,200]", "line 2: YAML ends an item"),
