@@ -1,30 +1,24 @@
 """Several targets in one command. Each has a process, since an agent takes over its own."""
 
-import os
 import re
-import signal
-import subprocess
-import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO, TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import typer
 
 from whichlayer_app._cli.exit_codes import COULD_NOT, INTERRUPTED
 from whichlayer_app._cli.store import open_store
 from whichlayer_app._cli.streams import emit, emit_bytes, tell
+from whichlayer_app._processes import Child, signals_passed_to
 
 if TYPE_CHECKING:
     from whichlayer_evaluators._cases import GoldenSet
     from whichlayer_evaluators._settings import Settings
 
 _MOST_TARGETS = 32
-_SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
 
 
 def run_several(
@@ -137,39 +131,24 @@ def _options(context: typer.Context, given: Mapping[str, Any]) -> Iterator[str]:
 
 def _in_parallel(commands: Mapping[str, Sequence[str]]) -> dict[str, int]:
     """Messages come as they are written, and the reports afterwards, in order."""
-    children: dict[str, subprocess.Popen[bytes]] = {}
-    reports: dict[str, IO[bytes]] = {}
+    children: list[Child] = []
+    reports: dict[str, list[bytes]] = {name: [] for name in commands}
     speaking = threading.Lock()
 
-    def relay(name: str) -> int:
-        for line in children[name].stderr or ():
-            with speaking:
-                tell(f"{name}: {line.decode(errors='replace').rstrip()}")
-        return children[name].wait()
+    def relay(name: str, line: bytes) -> None:
+        with speaking:
+            tell(f"{name}: {line.decode(errors='replace').rstrip()}")
 
-    def pass_on(number: int, _: object) -> None:
-        for child in children.values():
-            child.send_signal(number)
-
-    with ExitStack() as stack:
-        for number in _SIGNALS if os.name == "posix" else ():
-            if signal.getsignal(number) is not signal.SIG_IGN:
-                stack.callback(signal.signal, number, signal.signal(number, pass_on))
+    with signals_passed_to(children):
         for name, arguments in commands.items():
-            reports[name] = stack.enter_context(TemporaryFile())
-            child = subprocess.Popen(
-                [sys.executable, "-P", "-m", "whichlayer_app", "run", *arguments],
-                stdin=subprocess.DEVNULL,
-                stdout=reports[name],
-                stderr=subprocess.PIPE,
-                # Ctrl-C must reach it once, not from the terminal too: a second drops trials.
-                start_new_session=True,
+            command = "whichlayer_app", "run", *arguments
+            children.append(
+                Child(*command, on_output=reports[name].append, on_error=partial(relay, name))
             )
-            children[name] = stack.enter_context(child)
-        with ThreadPoolExecutor(len(children)) as threads:
-            codes = dict(zip(children, threads.map(relay, children), strict=True))
-        for report in reports.values():
-            report.seek(0)
-            if text := report.read():
-                emit_bytes([text, b"\n"])
-    return codes
+        for child in children:
+            # Wakes now and then: a signal that lands on another thread is handled only when we run.
+            while not child.wait(0.2):
+                pass
+    for report in filter(None, reports.values()):
+        emit_bytes([*report, b"\n"])
+    return {name: child.code or 0 for name, child in zip(commands, children, strict=True)}

@@ -1,16 +1,16 @@
 """Runs that a page starts: what it may choose from, and the processes that make them."""
 
-from whichlayer_app._web.launcher.choices import Library, Offer
-from whichlayer_app._web.launcher.form import LONGEST_PROMPT, Wishes, order_for, prompts_of
-from whichlayer_app._web.launcher.processes import Launch, Launcher
+from whichlayer_app._web.launcher.choices import Library, RunChoices
+from whichlayer_app._web.launcher.form import LONGEST_PROMPT, RunForm, prompts_of, request_for
+from whichlayer_app._web.launcher.launches import Launch, Launcher
 
 __all__ = [
     "LONGEST_PROMPT",
     "Launch",
     "Launcher",
     "Library",
-    "Offer",
-    "Wishes",
-    "order_for",
+    "RunChoices",
+    "RunForm",
     "prompts_of",
+    "request_for",
 ]

@@ -1,4 +1,4 @@
-"""The process that makes one run. Its order comes on standard input, and progress goes out."""
+"""The process that makes one run. Its request comes on standard input, and progress goes out."""
 
 import atexit
 import os
@@ -9,10 +9,12 @@ import threading
 import time
 import traceback
 from contextlib import suppress
+from functools import partial
 from typing import NoReturn
 
-from whichlayer_app._web.launcher.form import Order
-from whichlayer_app._web.launcher.processes import SECONDS_TO_STOP, Progress
+from whichlayer_app._processes import on_stop
+from whichlayer_app._web.launcher.form import RunRequest
+from whichlayer_app._web.launcher.launches import SECONDS_TO_STOP, LaunchProgress
 from whichlayer_collector._store import Store, StoreError
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._evaluation import RunOptions, Target, make_run
@@ -25,10 +27,10 @@ _SECONDS_TO_EXIT = 2
 class _Reporter:
     def __init__(self, pipe: int) -> None:
         self._pipe = pipe
-        self.progress = Progress()
+        self.progress = LaunchProgress()
 
     def start(self, run: Run) -> None:
-        self.progress = Progress(
+        self.progress = LaunchProgress(
             state="running", run_id=run.id, planned=run._details.planned_trials
         )
 
@@ -43,7 +45,7 @@ class _Reporter:
 
 def main() -> None:
     # The agent may read and print as it likes: it gets no input, and prints to the server's log.
-    orders, reporter = os.dup(0), _Reporter(os.dup(1))
+    input_file, reporter = os.dup(0), _Reporter(os.dup(1))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
@@ -53,10 +55,10 @@ def main() -> None:
     # Registered first, so that it comes after the agent's own handlers.
     atexit.register(lambda: closed.is_set() and _end_all())
     try:
-        with os.fdopen(orders, "rb", closefd=False) as stream:
-            order = pickle.load(stream)
-        threading.Thread(target=_stop_when_closed, args=[orders, closed], daemon=True).start()
-        _run(order, reporter)
+        with os.fdopen(input_file, "rb", closefd=False) as stream:
+            request = pickle.load(stream)
+        on_stop(input_file, partial(_stop, closed))
+        _run(request, reporter)
         reporter.progress.state = "finished"
     except KeyboardInterrupt:
         reporter.progress.state = "stopped"
@@ -74,15 +76,17 @@ def main() -> None:
     timer.start()
 
 
-def _run(order: Order, reporter: _Reporter) -> None:
-    target = Target.find(order.target, order.settings)
-    source = TargetSource(target, order.golden, values=order.values, scenarios=order.scenarios)
+def _run(request: RunRequest, reporter: _Reporter) -> None:
+    target = Target.find(request.target, request.settings)
+    source = TargetSource(
+        target, request.golden, values=request.values, scenarios=request.scenarios
+    )
     # The store comes first, since loading the agent may change the working folder.
     with Store.open() as store:
         options = RunOptions(
-            settings=order.settings,
+            settings=request.settings,
             store=store,
-            name=order.name,
+            name=request.name,
             on_start=reporter.start,
             on_progress=reporter.advance,
         )
@@ -93,8 +97,7 @@ def _printable(message: str) -> str:
     return message.encode(errors="replace").decode()
 
 
-def _stop_when_closed(pipe: int, closed: threading.Event) -> None:
-    os.read(pipe, 1)
+def _stop(closed: threading.Event) -> None:
     closed.set()
     if os.name == "posix":
         os.kill(os.getpid(), signal.SIGINT)

@@ -21,7 +21,7 @@ from whichlayer_evaluators._settings import Settings, load_settings
 
 
 @dataclass(frozen=True, slots=True)
-class Loaded:
+class LoadedGoldenSet:
     golden: GoldenSet
     audit: Audit
     scenarios: dict[str, int]
@@ -44,12 +44,12 @@ class Loaded:
 
 
 @dataclass(frozen=True, slots=True)
-class Offer:
+class RunChoices:
     settings: Settings
     demo: bool = False
     source: str | None = None
     """Where the golden set is, in words that are safe to show."""
-    loaded: Loaded | None = None
+    loaded: LoadedGoldenSet | None = None
     problem: str | None = None
     """Why the settings or the golden set cannot be read."""
 
@@ -60,31 +60,33 @@ class Library:
     def __init__(self, folder: Path, store: Store) -> None:
         self._folder, self._store = folder, store
         self._reading = threading.Lock()
-        self._kept: tuple[object, Loaded | str] | None = None
+        self._kept: tuple[object, LoadedGoldenSet | str] | None = None
 
     def read_ahead(self) -> None:
         """A large file takes seconds, which are best spent before its page is asked for."""
-        bare = self._bare_offer()
+        bare = self._without_cases()
         if not is_url(bare.settings.cases or ""):
-            threading.Thread(target=self._filled, args=(bare, False), daemon=True).start()
+            threading.Thread(target=self._with_cases, args=(bare, False), daemon=True).start()
 
-    def offer(self, *, reload: bool = False) -> Offer:
-        return self._filled(self._bare_offer(), reload)
+    def offer(self, *, reload: bool = False) -> RunChoices:
+        return self._with_cases(self._without_cases(), reload)
 
-    def _bare_offer(self) -> Offer:
+    def _without_cases(self) -> RunChoices:
         try:
             settings = load_settings(self._folder)
         except InputError as error:
-            return Offer(Settings(root=self._folder), problem=str(error))
+            return RunChoices(Settings(root=self._folder), problem=str(error))
         demo = settings.model_fields_set == {"root"} and bool(self._store.runs.find("demo-after"))
-        return Offer(_demo_settings(settings.root) if demo else settings, demo)
+        return RunChoices(_demo_settings(settings.root) if demo else settings, demo)
 
-    def _filled(self, bare: Offer, reload: bool) -> Offer:
+    def _with_cases(self, bare: RunChoices, reload: bool) -> RunChoices:
         settings, demo = bare.settings, bare.demo
         if (cases := settings.cases) is None:
             return bare
         if "://" in cases and not is_url(cases):
-            return Offer(settings, problem="cases should be a file, or an http or https address.")
+            return RunChoices(
+                settings, problem="cases should be a file, or an http or https address."
+            )
         source = cases if is_url(cases) else settings.root / cases
         key = source, _stamp(source), settings.id_key, settings.topics
         # Read without the lock, so that a slow download holds up no page that has a copy.
@@ -97,8 +99,8 @@ class Library:
                 kept = self._kept
         shown = _host_only(cases) if is_url(cases) else cases
         if isinstance(kept[1], str):
-            return Offer(settings, demo, shown, problem=kept[1])
-        return Offer(settings, demo, shown, loaded=kept[1])
+            return RunChoices(settings, demo, shown, problem=kept[1])
+        return RunChoices(settings, demo, shown, loaded=kept[1])
 
 
 def _freeze_what_is_loaded() -> None:
@@ -134,7 +136,7 @@ def _stamp(source: str | Path) -> object:
     return found and (found.st_mtime_ns, found.st_ctime_ns, found.st_size)
 
 
-def _load(source: str | Path, settings: Settings) -> Loaded | str:
+def _load(source: str | Path, settings: Settings) -> LoadedGoldenSet | str:
     try:
         golden = read_cases(source, repeated_ids=True)
     except InputError as error:
@@ -143,7 +145,7 @@ def _load(source: str | Path, settings: Settings) -> Loaded | str:
         golden = golden_set(golden.cases, (_without_secrets(w, source) for w in golden.warnings))
     scenarios = Counter(case.scenario for case in golden.cases if case.scenario)
     audit = audit_cases(golden, None, id_key=settings.id_key, hints=settings.hints)
-    return Loaded(
+    return LoadedGoldenSet(
         golden,
         audit,
         dict(sorted(scenarios.items())),

@@ -7,7 +7,7 @@ from typing import get_args
 
 from pydantic import JsonValue
 
-from whichlayer_app._web.launcher.choices import Loaded, Offer
+from whichlayer_app._web.launcher.choices import LoadedGoldenSet, RunChoices
 from whichlayer_collector._store import Store
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._cases import GoldenSet, golden_set
@@ -20,7 +20,7 @@ LONGEST_PROMPT = 20_000
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Wishes:
+class RunForm:
     """A form as it was sent. None of it is trusted."""
 
     target: str
@@ -37,7 +37,7 @@ class Wishes:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Order:
+class RunRequest:
     """A run to make. It has no way to allow writes."""
 
     name: str
@@ -49,27 +49,27 @@ class Order:
     values: dict[str, JsonValue]
 
 
-def order_for(wishes: Wishes, offer: Offer, store: Store, starting: set[str]) -> Order:
+def request_for(form: RunForm, choices: RunChoices, store: Store, starting: set[str]) -> RunRequest:
     """`starting` has the names of runs that may not be in the store yet."""
-    settings = offer.settings
-    if offer.loaded is None:
+    settings = choices.settings
+    if choices.loaded is None:
         raise InputError("there is no golden set to run.")
-    if wishes.fingerprint != offer.loaded.golden.fingerprint:
+    if form.fingerprint != choices.loaded.golden.fingerprint:
         raise InputError("the golden set has changed. Look it over, and start the run again.")
-    if wishes.target not in settings.targets:
-        raise InputError(f"the settings have no target '{shortened(wishes.target)}'.")
-    if unknown := wishes.values.keys() - settings.adjustable.keys():
+    if form.target not in settings.targets:
+        raise InputError(f"the settings have no target '{shortened(form.target)}'.")
+    if unknown := form.values.keys() - settings.adjustable.keys():
         raise InputError(f"the settings do not let a page set {listed(sorted(unknown))}.")
-    golden, scenarios = _cases(wishes, offer.loaded)
-    return Order(
-        name=_name(wishes, settings, store, starting),
-        target=wishes.target,
-        settings=_judged(wishes, settings),
+    golden, scenarios = _cases(form, choices.loaded)
+    return RunRequest(
+        name=_name(form, settings, store, starting),
+        target=form.target,
+        settings=_judged(form, settings),
         golden=golden,
         scenarios=scenarios,
         values={
             name: settings.adjustable[name].value(name, text)
-            for name, text in wishes.values.items()
+            for name, text in form.values.items()
             if text
         },
     )
@@ -85,20 +85,20 @@ def prompts_of(settings: Settings) -> dict[PromptName, str]:
     }
 
 
-def _cases(wishes: Wishes, loaded: Loaded) -> tuple[GoldenSet, tuple[str, ...]]:
+def _cases(form: RunForm, loaded: LoadedGoldenSet) -> tuple[GoldenSet, tuple[str, ...]]:
     golden = loaded.golden
     ids = Counter(case.id for case in golden.cases)
     if repeated := [id for id, count in ids.items() if count > 1]:
         raise InputError(f"several cases have the id {listed(repeated)}. Give each its own.")
-    kind, _, scenario = wishes.scope.partition(":")
+    kind, _, scenario = form.scope.partition(":")
     if kind == "scenario":
         in_scenarios(golden.cases, [scenario])
         return golden, (scenario,)
-    if wishes.scope == "all":
+    if form.scope == "all":
         return golden, ()
-    if wishes.scope != "picked":
+    if form.scope != "picked":
         raise InputError("choose all cases, the ticked ones, or a scenario.")
-    if not (picked := set(wishes.cases)):
+    if not (picked := set(form.cases)):
         raise InputError("no case is ticked. Tick some, or choose all cases.")
     if unknown := picked - ids.keys():
         raise InputError(f"the golden set has no case {listed(sorted(unknown))}.")
@@ -106,34 +106,34 @@ def _cases(wishes: Wishes, loaded: Loaded) -> tuple[GoldenSet, tuple[str, ...]]:
     return golden_set(case for case in golden.cases if case.id in picked), ()
 
 
-def _judged(wishes: Wishes, settings: Settings) -> Settings:
+def _judged(form: RunForm, settings: Settings) -> Settings:
     panels = {f"judge:{judge.label}": [judge.label] for judge in settings.judges}
     panels |= {"all": [judge.label for judge in settings.judges], "none": []}
-    if wishes.judge not in panels:
-        unknown = shortened(wishes.judge.removeprefix("judge:"))
+    if form.judge not in panels:
+        unknown = shortened(form.judge.removeprefix("judge:"))
         raise InputError(f"the settings have no judge '{unknown}'.")
     usual, prompts = prompts_of(settings), dict(settings.prompts)
-    if others := wishes.prompts.keys() - set(usual):
+    if others := form.prompts.keys() - set(usual):
         raise InputError(f"there is no prompt {listed(sorted(others))} to adjust.")
     for name, before in usual.items():
-        text = wishes.prompts.get(name, "").replace("\r\n", "\n").strip()
+        text = form.prompts.get(name, "").replace("\r\n", "\n").strip()
         if not text or text == before:
             continue
         if len(text) > LONGEST_PROMPT:
             raise InputError(f"the prompt '{name}' is over {LONGEST_PROMPT:,} characters.")
-        if not panels[wishes.judge]:
+        if not panels[form.judge]:
             raise InputError(f"the prompt '{name}' is changed, and no judge is chosen to read it.")
         prompts[name] = OwnPrompt(text=text, version="page")
-    return with_judges(settings, panels[wishes.judge]).model_copy(update={"prompts": prompts})
+    return with_judges(settings, panels[form.judge]).model_copy(update={"prompts": prompts})
 
 
-def _name(wishes: Wishes, settings: Settings, store: Store, starting: set[str]) -> str:
+def _name(form: RunForm, settings: Settings, store: Store, starting: set[str]) -> str:
     """A name means its newest run, so a second use would replace a baseline that a gate reads."""
 
     def taken(name: str) -> bool:
         return name in {*starting, settings.gate.baseline} or store.runs.find(name) is not None
 
-    if wanted := wishes.name.strip():
+    if wanted := form.name.strip():
         if wanted == settings.gate.baseline:
             raise InputError(
                 f"the name '{shortened(wanted)}' is kept for the gate's baseline, which only"
@@ -143,6 +143,6 @@ def _name(wishes: Wishes, settings: Settings, store: Store, starting: set[str]) 
             raise InputError(f"the name '{shortened(wanted)}' is taken. Choose another.")
         return wanted
     number = 1
-    while taken(name := f"{wishes.target}-{number}"):
+    while taken(name := f"{form.target}-{number}"):
         number += 1
     return name

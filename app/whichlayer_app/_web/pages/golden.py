@@ -8,10 +8,10 @@ from whichlayer_app._web.launcher import (
     LONGEST_PROMPT,
     Launch,
     Launcher,
-    Offer,
-    Wishes,
-    order_for,
+    RunChoices,
+    RunForm,
     prompts_of,
+    request_for,
 )
 from whichlayer_app._web.pages.request import Posted, library_of, store_of
 from whichlayer_app._web.pages.responses import page, redirect
@@ -43,11 +43,11 @@ def reload(request: Request, sent: Posted) -> Response:
 
 @router.post("/golden/runs")
 def start(request: Request, sent: Posted) -> Response:
-    offer, wishes, store = library_of(request).offer(), _wishes(sent), store_of(request)
+    choices, form, store = library_of(request).offer(), _form_of(sent), store_of(request)
     try:
-        launch = _launcher(request).start(lambda names: order_for(wishes, offer, store, names))
+        launch = _launcher(request).start(lambda names: request_for(form, choices, store, names))
     except InputError as error:
-        return _shown(request, offer, sent, refusal=str(error))
+        return _shown(request, choices, sent, refusal=str(error))
     return redirect(f"/golden/runs/{launch.id}")
 
 
@@ -77,11 +77,11 @@ def _launch(request: Request, id: str) -> Launch:
     return launch
 
 
-def _wishes(sent: FormData) -> Wishes:
+def _form_of(sent: FormData) -> RunForm:
     def group(prefix: str) -> dict[str, str]:
         return {k.removeprefix(prefix): str(v) for k, v in sent.items() if k.startswith(prefix)}
 
-    return Wishes(
+    return RunForm(
         target=str(sent.get("target", "")),
         scope=str(sent.get("scope", "all")),
         cases=list(dict.fromkeys(map(str, sent.getlist("case")))),
@@ -94,19 +94,24 @@ def _wishes(sent: FormData) -> Wishes:
 
 
 def _shown(
-    request: Request, offer: Offer, sent: FormData, refusal: str = "", *, reloaded: bool = False
+    request: Request,
+    choices: RunChoices,
+    sent: FormData,
+    refusal: str = "",
+    *,
+    reloaded: bool = False,
 ) -> Response:
     words, scenario = str(sent.get("q", "")), str(sent.get("scenario", ""))
-    cases = offer.loaded.golden.cases if offer.loaded else ()
-    found = offer.loaded.matching(words, scenario) if offer.loaded else ()
+    cases = choices.loaded.golden.cases if choices.loaded else ()
+    found = choices.loaded.matching(words, scenario) if choices.loaded else ()
     # The form holds the page that it is on, and the button that was pressed may name another.
     asked = str(sent.get("go") or sent.get("page", ""))
     paging, rows = page_of(found, asked, _CASES_A_PAGE)
-    findings = offer.loaded.findings if offer.loaded else []
-    wishes = _wishes(sent)
-    ticked = set(wishes.cases) & {case.id for case in cases} if wishes.cases else set()
+    findings = choices.loaded.findings if choices.loaded else []
+    form = _form_of(sent)
+    ticked = set(form.cases) & {case.id for case in cases} if form.cases else set()
     try:
-        prompts = prompts_of(offer.settings)
+        prompts = prompts_of(choices.settings)
     except InputError as error:
         prompts, refusal = {}, refusal or str(error)
     return page(
@@ -114,7 +119,7 @@ def _shown(
         "golden.html",
         400 if refusal and request.method == "POST" else 200,
         section="Golden set",
-        offer=offer,
+        offer=choices,
         findings=findings,
         errors=sum(len(kind) for kind in findings if kind[0].severity == "error"),
         most_findings=_FINDINGS_OF_A_KIND,
@@ -122,7 +127,7 @@ def _shown(
         paging=paging,
         words=words,
         scenario=scenario,
-        wishes=wishes,
+        wishes=form,
         ticked=ticked,
         ticked_elsewhere=sorted(ticked - {case.id for case in rows}),
         prompts=prompts,
