@@ -1,4 +1,10 @@
-"""Stopping an agent's code from outside, even where a bare `except:` swallows the first try."""
+"""Stopping an agent's code from outside, even where a bare `except:` swallows the first try.
+
+Python stops a thread only through `ctypes`, and a timed-out trial cannot just be left to run. One
+that loops goes on paying for model calls, keeps the locks that other trials need, and in a
+notebook outlives the run. If it spins it takes turns with the others: beside four such threads a
+short trial took 13 times as long, so sound trials would run out of time.
+"""
 
 import asyncio
 import ctypes
