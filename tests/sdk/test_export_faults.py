@@ -1,24 +1,23 @@
 """Collectors that misbehave, and the bytes that go out."""
 
+import socket
+import stat
 import threading
+from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import orjson
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from opentelemetry import trace as otel
-from opentelemetry.context import Context
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
     ExportTraceServiceRequest,
     ExportTraceServiceResponse,
 )
 
 import whichlayer as wl
-from whichlayer._export import batches, encoding, find_endpoint, home, queues, sender
+from whichlayer._export import batches, find_endpoint, home, queues, sender
+from whichlayer._export.client import OtlpClient
 from whichlayer._export.encoded import EncodedSpans
-from whichlayer._providers import private_provider
-from whichlayer._tracing import LightTracer
 
 OK = (200, {}, b"")
 
@@ -39,7 +38,10 @@ def server():
             if (reply := server.reply(body)) is None:
                 return
             status, headers, content = reply
+            key = self.headers["authorization"]
+            status = 401 if key in server.revoked else status
             server.taken += spans_of(body) if status == 200 else []
+            server.keys += [key] * len(spans_of(body)) if status == 200 else []
             self.send_response(status)
             for header in {**headers, "content-length": str(len(content))}.items():
                 self.send_header(*header)
@@ -52,6 +54,7 @@ def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.bodies, server.taken, server.reply = [], [], lambda body: OK
+        server.keys, server.revoked = [], set()
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         queues.close_queues()
@@ -233,20 +236,72 @@ def test_variables_for_traces_come_first_and_wrong_ones_are_named(monkeypatch, c
     assert find_endpoint("http://127.0.0.1/v1/traces/").url == "http://127.0.0.1/v1/traces"
 
 
-VALUES = st.text() | st.booleans() | st.integers(-(2**63), 2**63 - 1) | st.floats(allow_nan=False)
+@pytest.fixture
+def process(server, monkeypatch):
+    """Starts afresh under a key, records some spans, and ends."""
+
+    def run(key, spans=0, headers=""):
+        monkeypatch.setenv("WHICHLAYER_TOKEN", key)
+        monkeypatch.setenv("OTEL_EXPORTER_OTLP_HEADERS", headers)
+        wl.init(endpoint=server.url)
+        record(spans)
+        wl.flush()
+        queues.close_queues()
+        queues.queues.clear()
+
+    return run
 
 
-@given(st.lists(st.dictionaries(st.text(min_size=1), VALUES, max_size=3), min_size=2, max_size=5))
-def test_the_fast_encoder_agrees_with_opentelemetrys_and_halves_lose_nothing(attributes):
-    tracer, context, spans = LightTracer(private_provider(always_on=True)), Context(), []
-    for each in attributes:
-        spans.append(tracer.start_span("s", context))
-        spans[-1].finish(each)
-        context = otel.set_span_in_context(spans[-1])
-    fast = encoding.encode_plain(spans)
-    expected = spans_of(encoding.encode([span.readable() for span in spans]))
-    for span in expected:
-        span.ClearField("status")
-    assert spans_of(fast) == expected
-    halves = encoding.halves(EncodedSpans(fast + fast, 2 * len(spans)))
-    assert [spans_of(half.request) for half in halves] == [expected, expected]
+def test_spans_that_wait_go_only_under_the_key_that_they_were_made_with(server, process, caplog):
+    server.reply = lambda body: (502, {}, b"")
+    process("key-of-a", 3)
+    server.reply = lambda body: OK
+    process("key-of-b", 1)
+    assert server.keys == ["Bearer key-of-b"]
+    assert "3 spans are waiting for" in caplog.text and "key-of" not in caplog.text
+    assert not any(stat.S_IMODE(path.stat().st_mode) & 0o077 for path in home().rglob("*"))
+    process("key-of-a")
+    assert server.keys[1:] == ["Bearer key-of-a"] * 3
+
+
+def test_a_renewed_key_takes_the_spans_of_a_refused_one_of_the_same_tenant(server, process):
+    server.revoked = {"Bearer old"}
+    process("old", 3, "x-scope-orgid=a")
+    process("other", 0, "x-scope-orgid=b")
+    assert server.keys == []
+    process("new", 0, "x-scope-orgid=a")
+    assert server.keys == ["Bearer new"] * 3
+
+
+def test_a_key_that_was_refused_and_then_taken_keeps_its_spans(server, process):
+    server.revoked = {"Bearer a"}
+    process("a", 1)
+    server.revoked = set()
+    process("a")
+    server.reply = lambda body: (502, {}, b"")
+    process("a", 2)
+    server.reply = lambda body: OK
+    process("b")
+    assert server.keys == ["Bearer a"]
+
+
+def test_files_in_the_folder_of_the_url_alone_are_delivered(server, process):
+    process("a", 2)
+    folder = home() / "outbox" / sha256(f"{server.url}/v1/traces".encode()).hexdigest()[:16]
+    folder.mkdir(parents=True)
+    (folder / "1-abcdef-2.otlp").write_bytes(server.bodies[0])
+    process("b")
+    assert (server.keys[2:], list(folder.rglob("*.otlp"))) == (["Bearer b"] * 2, [])
+
+
+def test_a_refusal_that_comes_before_the_body_is_read_is_understood():
+    def refuse():
+        with listener.accept()[0] as connection:
+            connection.recv(1024)
+            connection.sendall(b"HTTP/1.1 413 Too Large\r\ncontent-length: 0\r\n\r\n")
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=refuse).start()
+        client = OtlpClient(find_endpoint(f"http://127.0.0.1:{listener.getsockname()[1]}"))
+        [(lost, why)] = client.send(EncodedSpans(bytes(30_000_000), 1))
+    assert (lost, "too large" in why) == (1, True)

@@ -13,7 +13,7 @@ from opentelemetry.sdk.trace import ReadableSpan
 
 from whichlayer._content import OPEN, Masker, Privacy
 from whichlayer._export.encoded import EncodedSpans, Losses
-from whichlayer._export.encoding import encode, encode_plain, is_plain
+from whichlayer._export.encoding import encode
 from whichlayer._export.foreign import copied
 from whichlayer._tracing import LightSpan
 
@@ -178,25 +178,20 @@ class Batches:
 
 
 def _encoded(batch: list[Finished]) -> bytes:
-    plain: list[ReadableSpan | LightSpan] = []
-    others: list[ReadableSpan] = []
-    for span in batch:
-        if isinstance(span, Unredacted) and _is_all_ours(span):
-            plain.append(span.span)
-        elif isinstance(span, Unredacted):
-            others.append(copied(_readable(span.span), span.privacy, span.masker, ours=span.ours))
-        elif is_plain(span):
-            plain.append(span)
-        else:
-            others.append(_readable(span))
-    return (encode_plain(plain) if plain else b"") + (encode(others) if others else b"")
+    return encode([_redacted(span) if isinstance(span, Unredacted) else span for span in batch])
+
+
+def _redacted(finished: Unredacted) -> ReadableSpan | LightSpan:
+    span, privacy, masker, ours = finished
+    return span if _is_all_ours(finished) else copied(_readable(span), privacy, masker, ours=ours)
 
 
 def _is_all_ours(finished: Unredacted) -> bool:
     span, privacy, masker, ours = finished
     return (
-        len(span.attributes or ()) == len(ours) > 0
-        and is_plain(span)
+        not isinstance(span, LightSpan)
+        and len(span.attributes or ()) == len(ours) > 0
+        and not (span.events or span.links or span.status.description or span.dropped_attributes)
         and privacy == OPEN
         and (masker is None or masker.secrets(span.name) == span.name)
     )

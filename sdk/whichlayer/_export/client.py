@@ -1,21 +1,23 @@
 """One OTLP/HTTP request, and what its reply means."""
 
 import gzip
-import ssl
 import time
 import zlib
-from contextlib import closing, suppress
+from contextlib import suppress
+from email.message import Message
 from email.utils import parsedate_to_datetime
-from urllib.request import getproxies, proxy_bypass
+from http.client import responses
+from string import punctuation
+from urllib.parse import quote, urlsplit
+from urllib.request import OpenerDirector, Request
 
-import httpx
 import orjson
-from google.protobuf.message import DecodeError
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from whichlayer._export.encoded import EncodedSpans
 from whichlayer._export.encoding import halves
 from whichlayer._export.endpoint import OtlpEndpoint
+from whichlayer._export.transport import opener_for
+from whichlayer._export.wire import read_fields, read_messages
 
 MAX_REQUEST_BYTES = 4 * 2**20
 _MAX_REPLY_BYTES = 4 * 2**20
@@ -36,6 +38,10 @@ class UndeliveredError(Exception):
         self.retry_after = retry_after
 
 
+class CredentialsRefusedError(UndeliveredError):
+    """The collector does not take the key."""
+
+
 class OtlpClient:
     def __init__(self, endpoint: OtlpEndpoint) -> None:
         self._endpoint = endpoint
@@ -46,8 +52,10 @@ class OtlpClient:
         }
         if endpoint.compression != "none":
             self._headers["content-encoding"] = endpoint.compression
-        self._timeout = httpx.Timeout(endpoint.timeout).as_dict()
-        self._transport: httpx.HTTPTransport | None = None
+        url = urlsplit(endpoint.url)
+        path, query = (quote(part, safe=punctuation) for part in (url.path, url.query))
+        self._url = url._replace(path=path, query=query).geturl()
+        self._opener: OpenerDirector | None = None
         self.max_bytes = MAX_REQUEST_BYTES
 
     def send(self, batch: EncodedSpans) -> Refusals:
@@ -61,60 +69,29 @@ class OtlpClient:
             self.max_bytes = len(batch.request) * 3 // 4
         return [refusal for half in halves(batch) for refusal in self.send(half)]
 
-    def close(self) -> None:
-        if self._transport is not None:
-            self._transport.close()
-            self._transport = None
-
-    def _post(self, content: bytes) -> tuple[int, httpx.Headers, bytes]:
+    def _post(self, content: bytes) -> tuple[int, Message, bytes]:
         if self._endpoint.compression == "gzip":
             content = gzip.compress(content, 1)
         elif self._endpoint.compression == "deflate":
             content = zlib.compress(content, 1)
         try:
-            request = httpx.Request(
-                "POST",
-                self._endpoint.url,
-                headers=self._headers,
-                content=content,
-                extensions={"timeout": self._timeout},
-            )
-            # A transport, since an httpx.Client logs each request in the application's log.
-            self._transport = self._transport or _transport(self._endpoint)
-            with closing(self._transport.handle_request(request)) as reply:
-                body = b""
-                for chunk in reply.iter_bytes():
-                    body += chunk
-                    if len(body) > _MAX_REPLY_BYTES:
-                        break
-            return reply.status_code, reply.headers, body
+            self._opener = self._opener or opener_for(self._endpoint)
+            request = Request(self._url, content, self._headers)
+            with self._opener.open(request, timeout=self._endpoint.timeout) as reply:
+                body = reply.read(_MAX_REPLY_BYTES) if reply.status < 300 else b""
+                return reply.status, reply.headers, body
         except Exception as error:
-            self.close()
-            raise UndeliveredError(f"{type(error).__name__}: {error}") from None
+            cause = getattr(error, "reason", error)
+            raise UndeliveredError(f"{type(cause).__name__}: {cause}") from None
 
 
-def _transport(endpoint: OtlpEndpoint) -> httpx.HTTPTransport:
-    url = httpx.URL(endpoint.url)
-    if url.scheme == "http":
-        # Loading the authorities takes longer than sending a batch.
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    elif endpoint.certificate:
-        tls = ssl.create_default_context(cafile=endpoint.certificate)
-    else:
-        tls = httpx.create_ssl_context()
-    if endpoint.client_certificate:
-        tls.load_cert_chain(endpoint.client_certificate, endpoint.client_key)
-    direct = url.host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(url.host)
-    return httpx.HTTPTransport(verify=tls, proxy=None if direct else getproxies().get(url.scheme))
-
-
-def _refusals(batch: EncodedSpans, status: int, headers: httpx.Headers, body: bytes) -> Refusals:
+def _refusals(batch: EncodedSpans, status: int, headers: Message, body: bytes) -> Refusals:
     kind = headers.get("content-type", "")
-    answered = f"it answered {status} {httpx.codes.get_reason_phrase(status)}".strip()
+    answered = f"it answered {status} {responses.get(status, '')}".strip()
     if status in _BUSY:
         raise UndeliveredError(answered, _seconds(headers.get("retry-after", "")))
     if status in (401, 403):
-        raise UndeliveredError(f"{answered}; check WHICHLAYER_TOKEN")
+        raise CredentialsRefusedError(f"{answered}; check WHICHLAYER_TOKEN")
     if status in _MISDIRECTED or 300 <= status < 400:
         raise UndeliveredError(f"{answered}; check the endpoint")
     if status >= 400:
@@ -128,12 +105,14 @@ def _refusals(batch: EncodedSpans, status: int, headers: httpx.Headers, body: by
 
 
 def _partial_success(body: bytes, kind: str) -> tuple[int, str]:
-    with suppress(DecodeError, ValueError, LookupError, TypeError):
+    with suppress(ValueError, LookupError, TypeError):
         if "json" in kind:
             fields = orjson.loads(body)["partialSuccess"]
             return int(fields["rejectedSpans"]), str(fields.get("errorMessage", ""))
-        partial = ExportTraceServiceResponse.FromString(body).partial_success
-        return partial.rejected_spans, partial.error_message
+        for partial in read_messages(body, 1):
+            rejected, messages = dict(read_fields(partial)).get(1), read_messages(partial, 2)
+            if isinstance(rejected, int) and rejected < 2**63:
+                return rejected, b"".join(messages).decode(errors="replace")
     return 0, ""
 
 

@@ -33,14 +33,29 @@ def make_folder(folder: Path, home: Path) -> None:
     """Create a folder below the home, which may be the only one there that can be written."""
     with suppress(OSError):
         make_home(home)
-    if folder.parent != home:
-        folder.parent.mkdir(0o700, parents=True, exist_ok=True)
-    folder.mkdir(0o700, parents=True, exist_ok=True)
+    # One by one, since `parents=True` leaves those between open to others.
+    for part in reversed([folder, *folder.parents][: len(folder.relative_to(home).parts)]):
+        part.mkdir(0o700, parents=True, exist_ok=True)
+
+
+def span_files(folder: Path) -> list[Path]:
+    """The finished ones, oldest first."""
+    try:
+        names = os.listdir(folder)  # noqa: PTH208
+    except OSError:
+        return []
+    return [folder / name for name in sorted(names) if name.endswith(SUFFIX)]
+
+
+def spans_in(file: Path) -> int:
+    """How many a file of the outbox holds, by its name."""
+    count = file.stem.rpartition("-")[2]
+    return int(count) if count.isdecimal() else 0
 
 
 def spool_files(home: Path) -> list[Path]:
     """The finished span files, oldest first."""
-    return sorted((home / _FOLDER).glob(f"*{SUFFIX}"))
+    return span_files(home / _FOLDER)
 
 
 def write_whole(folder: Path, request: bytes, note: str = "") -> None:

@@ -1,16 +1,15 @@
-"""The files of spans that wait for one collector. Every process that sends to it shares them."""
+"""The files of spans that wait for one account of a collector. All its processes share them."""
 
-import os
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from hashlib import sha256
 from pathlib import Path
 
+from whichlayer._export.accounts import Account
 from whichlayer._export.encoded import EncodedSpans, Losses
 from whichlayer._export.encoding import count_spans
-from whichlayer._export.files import SUFFIX, make_folder, write_whole
+from whichlayer._export.files import make_folder, span_files, spans_in, write_whole
 from whichlayer._export.permissions import owner_only
 
 _RECOUNT_SECONDS = 2.0
@@ -19,9 +18,9 @@ _BLOCK = 4096
 
 
 class Outbox:
-    def __init__(self, home: Path, url: str, max_bytes: int) -> None:
-        self.folder = home / "outbox" / sha256(url.encode()).hexdigest()[:16]
-        self._home = home
+    def __init__(self, account: Account, max_bytes: int) -> None:
+        self.account = account
+        self.folder = account.folder
         self._max_bytes = max_bytes
         self._bytes = 0
         self._recount_at = 0.0
@@ -35,20 +34,16 @@ class Outbox:
             self._recount_at = now + max(_RECOUNT_SECONDS, 100 * (time.monotonic() - now))
         if self._bytes + size > self._max_bytes:
             raise OSError(f"{self.folder} is at its limit, WHICHLAYER_OUTBOX_MB")
-        make_folder(self.folder, self._home)
+        make_folder(self.folder, self.account.home)
         write_whole(self.folder, batch.request, f"-{batch.spans}")
         self._bytes += size
 
     def files(self) -> list[Path]:
         """Oldest first."""
-        try:
-            names = os.listdir(self.folder)  # noqa: PTH208
-        except OSError:
-            return []
-        return [self.folder / name for name in sorted(names) if name.endswith(SUFFIX)]
+        return span_files(self.folder)
 
     def spans(self) -> int:
-        return sum(map(_spans_in, self.files()))
+        return sum(map(spans_in, self.files()))
 
     def read(self, file: Path, losses: Losses) -> EncodedSpans | None:
         """None if the file is gone or damaged."""
@@ -57,7 +52,7 @@ class Outbox:
         except FileNotFoundError:
             return None
         spans = count_spans(request) or 0
-        if missing := max(_spans_in(file) - spans, 0):
+        if missing := max(spans_in(file) - spans, 0):
             losses.add(missing, f"{file} is damaged")
         if not spans:
             self.remove(file)
@@ -90,8 +85,3 @@ def _size(file: Path) -> int:
     with suppress(OSError):
         return max(file.stat().st_size, _BLOCK)
     return 0
-
-
-def _spans_in(file: Path) -> int:
-    count = file.stem.rpartition("-")[2]
-    return int(count) if count.isdecimal() else 0

@@ -56,13 +56,16 @@ def _save_queues() -> None:
 
 
 def _sending(folder: Path, endpoint: OtlpEndpoint) -> Batches:
+    from whichlayer._export.accounts import Account
     from whichlayer._export.outbox import Outbox
     from whichlayer._export.sender import Sender
 
-    # httpx loads these on its first request; see `_prepare`.
-    import_module("httpcore"), import_module("encodings.idna")
+    # A connection loads this, and a child forked during an import could never finish it.
+    import_module("encodings.idna")
     limit = int(positive_number("WHICHLAYER_OUTBOX_MB", OUTBOX_MB) * 2**20)
-    batches = Batches(lambda losses: Sender(endpoint, Outbox(folder, endpoint.url, limit), losses))
+    account = Account(folder, endpoint)
+    account.take_over()
+    batches = Batches(lambda losses: Sender(endpoint, Outbox(account, limit), losses))
     assert isinstance(batches.destination, Sender)
     # At once, since an earlier process may have left files.
     batches.destination.start()
@@ -71,8 +74,6 @@ def _sending(folder: Path, endpoint: OtlpEndpoint) -> Batches:
 
 @cache
 def _prepare() -> None:
-    # Not left to our threads: a child forked in the middle of an import could never finish it.
-    import_module("opentelemetry.exporter.otlp.proto.common.trace_encoder")
     atexit.register(close_queues)
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=_restart_in_child)

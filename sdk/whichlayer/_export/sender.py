@@ -1,4 +1,7 @@
-"""Takes encoded spans to a collector on a thread of its own, and keeps them while it is away."""
+"""Takes encoded spans to a collector on a thread of its own, and keeps them while it is away.
+
+OpenTelemetry's exporter drops a batch after a few tries, and needs requests and protobuf.
+"""
 
 import time
 from collections import deque
@@ -10,7 +13,7 @@ from threading import RLock, Thread
 
 from opentelemetry.context import _SUPPRESS_INSTRUMENTATION_KEY, attach, set_value
 
-from whichlayer._export.client import OtlpClient, UndeliveredError
+from whichlayer._export.client import CredentialsRefusedError, OtlpClient, UndeliveredError
 from whichlayer._export.encoded import EncodedSpans, Losses, log, spans_are
 from whichlayer._export.endpoint import OtlpEndpoint
 from whichlayer._export.outbox import Outbox
@@ -89,7 +92,7 @@ class Sender:
             self._tell(waiting)
 
     def _work(self) -> None:
-        # An instrumented httpx would else make a span of every delivery.
+        # An instrumented urllib would else make a span of every delivery.
         attach(set_value(_SUPPRESS_INSTRUMENTATION_KEY, True))
         waiters: list[Waiter] = []
         pause, due, asked_to_pause = FIRST_PAUSE_SECONDS, 0.0, False
@@ -109,7 +112,7 @@ class Sender:
                 self._failed(str(error), quietly=asked_to_pause)
                 due = time.monotonic() + (retry_after or pause * SystemRandom().uniform(0.5, 1))
                 pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
-                # A waiter sits out a pause that was asked for, and one stale connection.
+                # A waiter sits out a pause that was asked for, and one passing fault.
                 if asked_to_pause or pause <= 2 * FIRST_PAUSE_SECONDS:
                     due = due if asked_to_pause or not waiters else 0.0
                     continue
@@ -122,7 +125,6 @@ class Sender:
                     continue
             while waiters:
                 waiters.pop().put(done)
-        self._client.close()
 
     def _send_all(self) -> bool:
         """Send what waits now. False if another process is sending the files."""
@@ -159,7 +161,13 @@ class Sender:
                 self._outbox.remove(file)
 
     def _send(self, batch: EncodedSpans) -> None:
-        for count, why in self._client.send(batch):
+        try:
+            refusals = self._client.send(batch)
+        except CredentialsRefusedError:
+            self._outbox.account.note_refused()
+            raise
+        self._outbox.account.note_accepted()
+        for count, why in refusals:
             self._losses.add(count, why)
 
     def _failed(self, why: str, *, quietly: bool) -> None:
