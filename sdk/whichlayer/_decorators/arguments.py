@@ -1,7 +1,8 @@
 """Naming a call's arguments, with the signature read once rather than on every call."""
 
+import sys
 from collections.abc import Callable, Mapping
-from inspect import Parameter, signature
+from inspect import Parameter, Signature, signature
 from typing import Any
 
 from whichlayer._content import is_secret
@@ -16,10 +17,19 @@ _USUAL_NAMES = {
 _NEVER_THE_SUBJECT = ("source", "history")
 
 
+def signature_of(function: Callable[..., Any]) -> Signature:
+    """From Python 3.14 it evaluates annotations, whose types may be imported for checkers alone."""
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        return signature(function, annotation_format=Format.FORWARDREF)
+    return signature(function)
+
+
 def inputs_reader(function: Callable[..., Any], step: DeclaredStep, subject: Subject) -> Inputs:
     """`subject` names the parameter with the question or query, or is a function giving it."""
     try:
-        parameters = list(signature(function).parameters.values())
+        parameters = list(signature_of(function).parameters.values())
     except (TypeError, ValueError):
         parameters = [Parameter("args", Parameter.VAR_POSITIONAL)]
     positional = [p.name for p in parameters if p.kind <= Parameter.POSITIONAL_OR_KEYWORD]
@@ -63,7 +73,7 @@ def inputs_reader(function: Callable[..., Any], step: DeclaredStep, subject: Sub
 def _takes_receiver(subject: Callable[..., object], positional: int) -> bool:
     """Whether a method's `question=` or `query=` function has a place for `self`."""
     try:
-        parameters = signature(subject).parameters.values()
+        parameters = signature_of(subject).parameters.values()
     except (TypeError, ValueError):
         return False
     names = [p.name for p in parameters if p.kind <= Parameter.POSITIONAL_OR_KEYWORD]

@@ -1,6 +1,19 @@
-"""Bringing frameworks' tools and child processes under the interceptor, during an evaluation."""
+"""Bringing frameworks' tools, threads and processes under the interceptor, in an evaluation."""
 
-from whichlayer._guard.hooks import hook_frameworks, known_tools, unhooked
+from whichlayer._guard.hooks import hook_frameworks, known_tools, tools_in_memory, unhooked
+from whichlayer._guard.late_work import note_running_loop, note_threads
 from whichlayer._guard.process_guard import guard
+from whichlayer._guard.reads import CallableTool, make_reads, record_read
 
-__all__ = ["guard", "hook_frameworks", "known_tools", "unhooked"]
+__all__ = [
+    "CallableTool",
+    "guard",
+    "hook_frameworks",
+    "known_tools",
+    "make_reads",
+    "note_running_loop",
+    "note_threads",
+    "record_read",
+    "tools_in_memory",
+    "unhooked",
+]

@@ -61,6 +61,13 @@ def note_guarded(tools: Iterable[str]) -> None:
         trial.guarded.update(tools)
 
 
+def note_offered(tools: Iterable[Tool]) -> None:
+    """The agent has tools whose calls we would see, so a trial with none made none."""
+    trial = current_trial()
+    if trial is not None and not trial.has_tools:
+        trial.has_tools = any(tool.role != "hand-off" for tool in tools)
+
+
 def dispatch(
     tool: Tool,
     arguments: Arguments,

@@ -9,9 +9,10 @@ from typing import Any
 
 from whichlayer._guard import langchain, llamaindex, mcp, openai_agents, pydantic_ai, subprocesses
 from whichlayer._guard.patches import undo_patches
+from whichlayer._guard.reads import CallableTool
 
 _FRAMEWORKS = (langchain, llamaindex, mcp, openai_agents, pydantic_ai)
-_HOOKS: dict[str, Callable[[Any], None]] = {
+HOOKS: dict[str, Callable[[Any], None]] = {
     module: hook for each in (*_FRAMEWORKS, subprocesses) for module, hook in each.HOOKS.items()
 }
 
@@ -22,7 +23,7 @@ unhooked: set[str] = set()
 def hook_frameworks() -> None:
     if _finder not in sys.meta_path:
         sys.meta_path.insert(0, _finder)
-    for name in _HOOKS:
+    for name in HOOKS:
         if (module := sys.modules.get(name)) is not None:
             _hook(name, module)
 
@@ -54,9 +55,15 @@ def known_tools() -> dict[str, bool | None]:
     return found
 
 
+def tools_in_memory(is_wanted: Callable[[str], bool]) -> list[CallableTool]:
+    """Those that can be called from outside the agent, whether or not it ever offers them."""
+    found = [*langchain.tools_in_memory(), *mcp.tools_of_open_sessions()]
+    return [each for each in found if is_wanted(each.tool.name)]
+
+
 def _hook(name: str, module: ModuleType) -> None:
     try:
-        _HOOKS[name](module)
+        HOOKS[name](module)
     except (AttributeError, KeyError):
         unhooked.add(name)
 
@@ -78,7 +85,7 @@ class _Finder:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        finders = list(sys.meta_path) if name in _HOOKS else []
+        finders = list(sys.meta_path) if name in HOOKS else []
         if self not in finders:
             return None
         # Only the later finders: an earlier one that is like this one has already asked us.

@@ -1,7 +1,9 @@
 """LangChain and LangGraph. Every way to call a tool comes to `BaseTool.run` or `arun`."""
 
 import dis
+import gc
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial, wraps
 from typing import Any, get_type_hints
@@ -14,8 +16,16 @@ from whichlayer._guard.dispatch import (
     dispatch,
     dispatch_async,
     note_guarded,
+    note_offered,
 )
 from whichlayer._guard.patches import copy_with, patch
+from whichlayer._guard.reads import (
+    CallableTool,
+    make_reads,
+    make_reads_async,
+    stop_once_read,
+    wanted_reads,
+)
 from whichlayer._tracing import Wrapped, current_call, is_guarded
 
 _TOOLS = "langchain_core.tools.base"
@@ -37,6 +47,60 @@ def _hook_retrievers(module: Any) -> None:
 def _hook_tool_node(module: Any) -> None:
     if "_parse_input" in vars(module.ToolNode):
         patch(module.ToolNode, "_parse_input", _note_calls)
+
+
+def _hook_graphs(module: Any) -> None:
+    for name, hook in ("stream", _stream), ("astream", _astream):
+        if name in vars(getattr(module, "Pregel", object)):
+            patch(module.Pregel, name, hook)
+
+
+def _stream(stream: Any, graph: Any, /, *args: Any, **kwargs: Any) -> Any:
+    note_offered(map(_described, _tools_of(graph)))
+    if reads := wanted_reads():
+        make_reads(map(_callable, _tools_of(graph)), reads)
+        stop_once_read()
+    return stream(graph, *args, **kwargs)
+
+
+def _astream(stream: Any, graph: Any, /, *args: Any, **kwargs: Any) -> Any:
+    async def after_reads() -> Any:
+        await make_reads_async(map(_awaitable, _tools_of(graph)), wanted_reads())
+        stop_once_read()
+        async for item in stream(graph, *args, **kwargs):
+            yield item
+
+    note_offered(map(_described, _tools_of(graph)))
+    return after_reads() if wanted_reads() else stream(graph, *args, **kwargs)
+
+
+def _tools_of(graph: Any) -> Iterator[Any]:
+    for node in graph.nodes.values():
+        yield from getattr(getattr(node, "bound", None), "tools_by_name", {}).values()
+
+
+def tools_in_memory() -> list[CallableTool]:
+    """For a loop that is no graph, which offers its tools in no one place. It walks the heap."""
+    if (base := getattr(sys.modules.get(_TOOLS), "BaseTool", None)) is None:
+        return []
+    gc.collect()
+    # Not isinstance, which a lazy proxy answers by loading itself.
+    tools = [each for each in gc.get_objects() if base in type(each).__mro__]
+    distinct = {(t.name, id(getattr(t, "func", None) or t)): t for t in tools}
+    return list(map(_callable, distinct.values()))
+
+
+def _callable(tool: Any) -> CallableTool:
+    if getattr(tool, "func", True) is None:
+        return _awaitable(tool)
+    return CallableTool(_described(tool), lambda asked: BLOCKS.opened(tool.invoke(asked)))
+
+
+def _awaitable(tool: Any) -> CallableTool:
+    async def call(asked: Arguments) -> Any:
+        return BLOCKS.opened(await tool.ainvoke(asked))
+
+    return CallableTool(_described(tool), call)
 
 
 def _note_calls(parse: Any, *args: Any, **kwargs: Any) -> Any:
@@ -151,5 +215,6 @@ HOOKS = {
     _TOOLS: _hook_tools,
     "langchain_core.retrievers": _hook_retrievers,
     "langgraph.prebuilt.tool_node": _hook_tool_node,
+    "langgraph.pregel.main": _hook_graphs,
 }
 TOOLS = {(_TOOLS, "BaseTool"): _described}

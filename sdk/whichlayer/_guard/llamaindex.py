@@ -1,6 +1,7 @@
 """LlamaIndex. Its agents call a tool's own methods, so each class of tool is hooked."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -12,8 +13,15 @@ from whichlayer._guard.dispatch import (
     dispatch,
     dispatch_async,
     note_guarded,
+    note_offered,
 )
 from whichlayer._guard.patches import copy_with, patch, replace
+from whichlayer._guard.reads import (
+    CallableTool,
+    make_reads_async,
+    stop_once_read,
+    wanted_reads,
+)
 from whichlayer._tracing import Wrapped, is_guarded
 
 _TYPES = "llama_index.core.tools.types"
@@ -59,6 +67,29 @@ def _hook_agent_events(module: Any) -> None:
         init(event, **fields)
 
     replace(module.ToolCall, "__init__", __init__)
+
+
+def _hook_agents(name: str, module: Any) -> None:
+    if "get_tools" in vars(agent := getattr(module, name, object)):
+        patch(agent, "get_tools", _offer)
+
+
+async def _offer(get_tools: Any, *args: Any, **kwargs: Any) -> Any:
+    tools = await get_tools(*args, **kwargs)
+    note_offered(map(_described, tools))
+    if reads := wanted_reads():
+        await make_reads_async(
+            (CallableTool(_described(t), partial(_read, t)) for t in tools), reads
+        )
+        stop_once_read()
+    return tools
+
+
+async def _read(tool: Any, asked: Arguments) -> Any:
+    output = await tool.acall(**asked)
+    if output.is_error:
+        raise RuntimeError
+    return output.raw_output if hasattr(tool, "real_fn") else output.content
 
 
 def _call_function(field: str, send: Any, call: Any, tool: Any, /, *args: Any, **kw: Any) -> Any:
@@ -150,9 +181,11 @@ def _retrieve(send: Any, retrieve: Any, retriever: Any, str_or_query_bundle: Any
     return send(tool, arguments, proceed, owner=retriever)
 
 
-HOOKS = {
+HOOKS: dict[str, Callable[[Any], None]] = {
     _TYPES: _hook_tools,
     "llama_index.core.base.base_retriever": _hook_retrievers,
     "llama_index.core.agent.workflow.workflow_events": _hook_agent_events,
+    "llama_index.core.agent.workflow.base_agent": partial(_hook_agents, "BaseWorkflowAgent"),
+    "llama_index.core.agent.workflow.multi_agent_workflow": partial(_hook_agents, "AgentWorkflow"),
 }
 TOOLS = {(_TYPES, "BaseTool"): _described}

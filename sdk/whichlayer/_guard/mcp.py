@@ -4,18 +4,26 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
+from functools import partial
 from typing import Any, TypeGuard
 from weakref import WeakKeyDictionary
 
 from whichlayer._guard.blocks import block_of, value_of
-from whichlayer._guard.dispatch import Arguments, ResultWrapper, Tool, dispatch_async
+from whichlayer._guard.dispatch import Arguments, ResultWrapper, Tool, dispatch_async, note_offered
 from whichlayer._guard.patches import patch, replace
-from whichlayer._tracing import Wrapped, is_guarded
+from whichlayer._guard.reads import (
+    CallableTool,
+    make_reads_async,
+    wanted_reads,
+)
+from whichlayer._tracing import Wrapped, current_trial, is_guarded
 
 _MOST_PAGES = 100
 
 _hints: WeakKeyDictionary[Any, dict[str, bool | None]] = WeakKeyDictionary()
 """By session, the `readOnlyHint` of each tool that its server has listed."""
+_loops: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
+"""The event loop of each session that was opened outside the trials, as by a setup."""
 _sending: ContextVar[str | None] = ContextVar("whichlayer_mcp_tool", default=None)
 """The tool whose request `call_tool` has been allowed to send."""
 
@@ -29,13 +37,54 @@ def _hook(module: Any) -> None:
     session = module.ClientSession
     patch(session, "call_tool", _call_tool)
     patch(session, "list_tools", _list_tools)
+    for name in vars(session).keys() & {"initialize", "discover"}:
+        patch(session, name, _connect)
     replace(session, "send_request", _by_hand(session.send_request))
+
+
+async def _connect(connect: Any, session: Any, *args: Any, **kwargs: Any) -> Any:
+    connected = await connect(session, *args, **kwargs)
+    if current_trial() is None:
+        # A client may run on trio, which has no such loop.
+        with suppress(RuntimeError, KeyError):
+            _loops[session] = sys.modules["asyncio"].get_running_loop()
+    elif reads := wanted_reads():
+        with suppress(Exception):
+            await _list_all(session)
+        # The replay goes on, since a client that is stopped here may leave its server running.
+        await make_reads_async(_tools_of(session, _read), reads)
+    return connected
+
+
+def tools_of_open_sessions() -> list[CallableTool]:
+    running = [session for session, loop in list(_loops.items()) if loop.is_running()]
+    return [tool for session in running for tool in _tools_of(session, _read_on_its_loop)]
+
+
+def _tools_of(session: Any, read: Any) -> list[CallableTool]:
+    return [
+        CallableTool(Tool(name, hint, over_mcp=True), partial(read, session, name))
+        for name, hint in _hints.get(session, {}).items()
+    ]
+
+
+async def _read(session: Any, name: str, asked: Arguments) -> Any:
+    sent = _as_sent(await session.call_tool(name, asked))
+    if sent.get("isError"):
+        raise RuntimeError
+    return _value(sent)
+
+
+def _read_on_its_loop(session: Any, name: str, asked: Arguments) -> Any:
+    read = _read(session, name, asked)
+    return sys.modules["asyncio"].run_coroutine_threadsafe(read, _loops[session]).result()
 
 
 async def _list_tools(list_tools: Any, session: Any, *args: Any, **kwargs: Any) -> Any:
     listed = await list_tools(session, *args, **kwargs)
     hints = {tool.name: read_only_hint(tool.annotations) for tool in listed.tools}
     _hints.setdefault(session, {}).update(hints)
+    note_offered(map(_listed, listed.tools))
     return listed
 
 

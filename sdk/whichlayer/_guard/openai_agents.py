@@ -1,15 +1,21 @@
 """The OpenAI Agents SDK. Hand-offs between its agents never come this way."""
 
 import sys
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import orjson
 
 from whichlayer._guard.blocks import BLOCKS
-from whichlayer._guard.dispatch import Arguments, Tool, dispatch_async, note_guarded
+from whichlayer._guard.dispatch import Arguments, Tool, dispatch_async, note_guarded, note_offered
 from whichlayer._guard.mcp import read_only_hint
 from whichlayer._guard.patches import copy_with, patch
+from whichlayer._guard.reads import (
+    CallableTool,
+    make_reads_async,
+    stop_once_read,
+    wanted_reads,
+)
 from whichlayer._tracing import is_guarded, refuse_unguardable
 
 _TOOLS = "agents.tool"
@@ -46,14 +52,33 @@ def _hook_agents(module: Any) -> None:
         patch(module.AgentBase, "get_all_tools", _offer)
 
 
-async def _offer(get_all_tools: Any, *args: Any, **kwargs: Any) -> Any:
+async def _offer(
+    get_all_tools: Any, agent: Any, /, run_context: Any, *args: Any, **kwargs: Any
+) -> Any:
     """A shell, a computer or a hosted MCP server is stopped before the model can ask for it."""
-    tools = await get_all_tools(*args, **kwargs)
+    tools = await get_all_tools(agent, run_context, *args, **kwargs)
     for tool in tools if is_guarded() else ():
         note_guarded([tool.name])
         if _HARMLESS.isdisjoint(kind.__name__ for kind in type(tool).__mro__):
             refuse_unguardable(getattr(tool, "tool_config", {}).get("server_label", tool.name))
+    functions = [tool for tool in tools if isinstance(tool, sys.modules[_TOOLS].FunctionTool)]
+    note_offered(map(_described, functions))
+    if reads := wanted_reads():
+        await make_reads_async(
+            (CallableTool(_described(t), partial(_read, t, run_context)) for t in functions), reads
+        )
+        stop_once_read()
     return tools
+
+
+async def _read(tool: Any, run_context: Any, asked: Arguments) -> Any:
+    """Past the SDK's handler of failures, whose text would pass for a result."""
+    text = orjson.dumps(asked).decode()
+    context = sys.modules["agents.tool_context"].ToolContext(
+        run_context.context, tool_name=tool.name, tool_call_id="skipped", tool_arguments=text
+    )
+    own = getattr(tool.on_invoke_tool, "_invoke_tool_impl", tool.on_invoke_tool)
+    return BLOCKS.opened(await _guarded(tool, own)(context, text))
 
 
 def _invoke(invoke: Any, *, function_tool: Any, **kwargs: Any) -> Any:

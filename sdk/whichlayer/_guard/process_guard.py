@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from whichlayer._guard.hooks import hook_frameworks, unhook_frameworks
+from whichlayer._guard import job_queues, late_work
+from whichlayer._guard.hooks import HOOKS, hook_frameworks, unhook_frameworks
 from whichlayer._guard.subprocesses import STARTUP
 from whichlayer._tracing import (
     FOLDER_VARIABLE,
@@ -43,6 +44,7 @@ class ProcessGuard:
             if not self._holders:
                 self._open()
             self._holders += 1
+            job_queues.evaluating_threads.add(threading.current_thread())
             self._enders += ends_process
         try:
             yield
@@ -119,8 +121,7 @@ class ProcessGuard:
     def _close(self) -> None:
         for name in _VARIABLES:
             self._restore(name)
-        outliving = any(thread.is_alive() for thread in (*state.abandoned, *state.fenced))
-        if not (outliving or state.child_of_replay or state.parent_folder):
+        if not (late_work.has_unfinished_work() or state.child_of_replay or state.parent_folder):
             unhook_frameworks()
 
     def _restore(self, name: str) -> None:
@@ -129,6 +130,9 @@ class ProcessGuard:
         else:
             os.environ[name] = value
 
+
+# Added here, since a job that reaches another process sets the hooks there.
+HOOKS.update(late_work.HOOKS | job_queues.HOOKS)
 
 guard = ProcessGuard()
 if hasattr(os, "register_at_fork"):

@@ -1,9 +1,17 @@
 """Pydantic AI, whose `ToolManager` makes every call, whatever toolset the tool is from."""
 
+import sys
+from functools import partial
 from typing import Any
 
-from whichlayer._guard.dispatch import Arguments, Tool, dispatch_async, note_guarded
+from whichlayer._guard.dispatch import Arguments, Tool, dispatch_async, note_guarded, note_offered
 from whichlayer._guard.patches import copy_with, patch
+from whichlayer._guard.reads import (
+    CallableTool,
+    make_reads_async,
+    stop_once_read,
+    wanted_reads,
+)
 from whichlayer._tracing import is_guarded
 
 _OWN_KINDS = ("tool-search", "capability-load")
@@ -14,6 +22,26 @@ def _hook(module: Any) -> None:
     patch(module.ToolManager, "validate_tool_call", _validate)
     if "validate_output_tool_call" in vars(module.ToolManager):
         patch(module.ToolManager, "validate_output_tool_call", _validate)
+    if "for_run_step" in vars(module.ToolManager):
+        patch(module.ToolManager, "for_run_step", _offer)
+
+
+async def _offer(for_run_step: Any, *args: Any, **kwargs: Any) -> Any:
+    manager = await for_run_step(*args, **kwargs)
+
+    async def call(name: str, asked: Arguments) -> Any:
+        part = sys.modules["pydantic_ai.messages"].ToolCallPart(name, asked)
+        result = await manager.handle_call(part)
+        return getattr(result, "return_value", result)
+
+    tools = [(name, t) for name, t in (manager.tools or {}).items() if not _is_its_own(t)]
+    note_offered(_described(tool) for _, tool in tools)
+    if reads := wanted_reads():
+        await make_reads_async(
+            (CallableTool(_described(t), partial(call, n)) for n, t in tools), reads
+        )
+        stop_once_read()
+    return manager
 
 
 def _hook_outputs(module: Any) -> None:
@@ -65,10 +93,14 @@ class _Guarded:
         def proceed(named: Arguments) -> Any:
             return self._toolset.call_tool(name, named, ctx, tool)
 
-        # These give the answer, or change which tools are on offer.
-        if tool.tool_def.kind == "output" or getattr(tool.tool_def, "tool_kind", "") in _OWN_KINDS:
+        if _is_its_own(tool):
             return await proceed(arguments)
         return await dispatch_async(_described(tool), arguments, proceed, watched=ctx.deps)
+
+
+def _is_its_own(tool: Any) -> bool:
+    """Pydantic AI's own tools give the answer, or change which tools are on offer."""
+    return tool.tool_def.kind == "output" or getattr(tool.tool_def, "tool_kind", "") in _OWN_KINDS
 
 
 def _described(tool: Any) -> Tool:

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from opentelemetry.context import attach, get_current
 
 from whichlayer import _attributes as names
-from whichlayer._guard import guard, hook_frameworks, unhooked
+from whichlayer._guard import guard, hook_frameworks, note_threads, unhooked
 from whichlayer._providers import (
     record_trials_whatever_the_sampler,
     trial_provider,
@@ -16,6 +16,7 @@ from whichlayer._providers import (
 )
 from whichlayer._runtime.recording import Recording
 from whichlayer._tracing import (
+    FOLDER_VARIABLE,
     REPLAY_VARIABLE,
     ActiveRun,
     CallRecorder,
@@ -24,7 +25,6 @@ from whichlayer._tracing import (
     Player,
     ToolRules,
     TrialTrace,
-    fence_other_threads,
     open_trials,
     state,
 )
@@ -91,6 +91,7 @@ class Capture:
         self._threads_before = set(threading.enumerate())
         self._ready = ExitStack()
         self._ready.enter_context(guard.ready())
+        self._run.folder = os.environ.get(FOLDER_VARIABLE)
         guard.collect()
         with _lock:
             state.evaluating = True
@@ -104,10 +105,11 @@ class Capture:
         run = self._run
         guard.collect()
         unfinished = any(trial.run is run for trial in open_trials.copy().values())
+        born = set(threading.enumerate()) - self._threads_before
+        if guard.ends_process and not run.allow_writes:
+            state.guarded_threads.update(dict.fromkeys(born, run))
         if (run.cut_off or unfinished or guard.ends_process) and not run.allow_writes:
-            state.abandoned.update(set(threading.enumerate()) - self._threads_before)
-        if run.replays:
-            fence_other_threads()
+            note_threads(born)
         with _lock:
             state.runs = tuple(other for other in state.runs if other is not run)
             if not (state.child_of_replay or any(other.replays for other in state.runs)):

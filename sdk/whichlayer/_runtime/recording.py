@@ -20,7 +20,7 @@ from opentelemetry.trace import (
 from whichlayer import _attributes as names
 from whichlayer._content import OPEN, ValueWriter, fields_of, text_of
 from whichlayer._export import copied
-from whichlayer._guard import guard
+from whichlayer._guard import guard, note_running_loop
 from whichlayer._providers import forget
 from whichlayer._tracing import (
     NO_RESULT,
@@ -90,6 +90,8 @@ class Recording:
         """
         trial, root = self._trial, self._trial.root
         guard.collect()
+        if not trial.run.allow_writes:
+            note_running_loop()
         with trial.lock:
             if trial.finished:
                 raise RuntimeError("this trial has already finished")
@@ -114,6 +116,8 @@ class Recording:
             error = str(error) or "cancelled"
         if trial.run.strays > self._strays_before:
             root.attributes[names.STRAYS] = True
+        if trial.has_tools:
+            root.attributes[names.HAS_LOOKUPS] = True
         if trial.guarded:
             root.attributes[names.GUARDED] = sorted(trial.guarded)
         if self.keeps_fields and fields_of(result) is not None:

@@ -9,7 +9,6 @@ from whichlayer._tracing.call import (
     StepCall,
 )
 from whichlayer._tracing.endings import is_cancellation
-from whichlayer._tracing.fence import fence_other_threads
 from whichlayer._tracing.interceptor import (
     ReplayRefused,
     WriteBlocked,
@@ -20,6 +19,7 @@ from whichlayer._tracing.interceptor import (
 )
 from whichlayer._tracing.light import LightSpan, LightTracer
 from whichlayer._tracing.open_trace import OpenTrace
+from whichlayer._tracing.origin import HOST, ORIGIN, Origin, started_by
 from whichlayer._tracing.process_state import (
     FOLDER_VARIABLE,
     GUARDED_VARIABLE,
@@ -30,8 +30,8 @@ from whichlayer._tracing.process_state import (
     state,
     warn_once,
 )
-from whichlayer._tracing.processes import become_child, publish, reports
-from whichlayer._tracing.replaying import Invocation, Player
+from whichlayer._tracing.processes import become_child, publish, reports, run_as_row, run_from_row
+from whichlayer._tracing.replaying import Invocation, Player, SkippedRead
 from whichlayer._tracing.rules import ToolRules
 from whichlayer._tracing.starting import begin
 from whichlayer._tracing.step import NO_STUB, DeclaredStep, Dispatch, Wrapped, unwrapped
@@ -48,9 +48,11 @@ __all__ = [
     "CALL",
     "FOLDER_VARIABLE",
     "GUARDED_VARIABLE",
+    "HOST",
     "KNOWN_AS",
     "NO_RESULT",
     "NO_STUB",
+    "ORIGIN",
     "REPLAY_VARIABLE",
     "TRIAL",
     "ActiveRun",
@@ -63,9 +65,11 @@ __all__ = [
     "LightTracer",
     "Muted",
     "OpenTrace",
+    "Origin",
     "Player",
     "ReplayRefused",
     "Setup",
+    "SkippedRead",
     "StepCall",
     "ToolRules",
     "TrialTrace",
@@ -76,7 +80,6 @@ __all__ = [
     "current_call",
     "current_trial",
     "declared_for",
-    "fence_other_threads",
     "intercept",
     "is_cancellation",
     "is_guarded",
@@ -84,7 +87,10 @@ __all__ = [
     "publish",
     "refuse_unguardable",
     "reports",
+    "run_as_row",
+    "run_from_row",
     "span_key",
+    "started_by",
     "state",
     "unwrapped",
     "warn_once",

@@ -4,16 +4,16 @@ from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
-from threading import current_thread
 from typing import Any, NoReturn
 
 from whichlayer import _attributes as names
 from whichlayer._tracing.call import Inputs, Muted, StepCall
-from whichlayer._tracing.process_state import KNOWN_AS, ActiveRun, state
+from whichlayer._tracing.origin import HOST, ORIGIN, own_trial, started_by
+from whichlayer._tracing.process_state import KNOWN_AS, ActiveRun, state, warn_once
 from whichlayer._tracing.processes import inherited_runs, report
 from whichlayer._tracing.replaying import Function, Invocation, Player
 from whichlayer._tracing.step import NO_STUB, DeclaredStep
-from whichlayer._tracing.trial import TrialTrace, current_trial, open_trials
+from whichlayer._tracing.trial import TrialTrace, open_trials
 
 _HANDED_OFF = "The conversation was handed to a person."
 
@@ -51,7 +51,7 @@ def intercept(
     """
     if not state.evaluating:
         return None
-    trial = _own_trial()
+    trial = own_trial()
     runs = _runs(trial)
     call = begun if isinstance(begun, StepCall) else None
     if call is not None and step.kind != "step":
@@ -83,41 +83,37 @@ def intercept(
 
 def is_guarded() -> bool:
     """Whether a call made here and now may be working for an evaluation."""
-    if not state.evaluating:
-        return False
-    thread = current_thread()
-    outlives_one = thread in state.abandoned or thread in state.fenced
-    return outlives_one or state.child_of_replay or bool(_runs(_own_trial()))
+    return state.evaluating and (_is_replay_process() or bool(_runs(own_trial())))
 
 
 def declared_for(tool: str, declared: bool | None) -> bool | None:
     """Whether the tool only reads, by what it `declared` and the settings of the runs."""
-    for run in _runs(_own_trial()):
+    for run in _runs(own_trial()):
         declared = run.declared.only_reads(tool, declared)
     return declared
 
 
 def refuse_unguardable(tool: str) -> None:
     """Stop the run, unless this tool that no hook can keep from running may run."""
-    runs = _runs(_own_trial())
+    runs = _runs(own_trial())
     if declared_for(tool, None) or all(run.allow_writes for run in runs):
         return
     for run in runs:
         run.unguardable_tools.add(tool)
-    _block(_own_trial(), f"{tool} cannot be guarded, and is not declared to only read.")
-
-
-def _own_trial() -> TrialTrace | None:
-    """A forked worker keeps the context of the trial that started it, and serves later ones."""
-    trial = current_trial()
-    if trial is not None and state.parent_folder and trial.run not in state.runs:
-        return None
-    return trial
+    _block(own_trial(), f"{tool} cannot be guarded, and is not declared to only read.")
 
 
 def _runs(trial: TrialTrace | None) -> tuple[ActiveRun, ...]:
     """A thread or process with no trial could be working for any run in progress."""
-    return (state.runs or inherited_runs()) if trial is None else (trial.run,)
+    if trial is not None and not trial.finished:
+        return (trial.run,)
+    runs = (state.runs or inherited_runs()) if trial is None else (trial.run,)
+    origin = started_by()
+    return runs if origin is None or origin in runs else (*runs, origin)
+
+
+def _is_replay_process() -> bool:
+    return state.child_of_replay and ORIGIN.get() != HOST
 
 
 def _as_declared(
@@ -147,12 +143,12 @@ def _as_declared(
 
 
 def _in_replay(trial: TrialTrace | None, runs: tuple[ActiveRun, ...]) -> bool:
-    if state.child_of_replay or any(run.replays for run in runs):
+    if _is_replay_process() or any(run.replays for run in runs):
         return True
     # A worker thread may still carry the trial that started it, and serve later ones.
     if trial is not None and not trial.finished:
         return False
-    return any(run.replays for run in state.runs) or current_thread() in state.fenced
+    return any(run.replays for run in state.runs)
 
 
 def _in_run(
@@ -165,9 +161,13 @@ def _in_run(
             run.undeclared_tools.add(step.name)
         if runs and not state.runs:
             report("undeclared", step.name)
-    abandoned = trial is None and current_thread() in state.abandoned
-    if not abandoned and all(run.allow_writes for run in runs):
+    if all(run.allow_writes for run in runs):
         return None
+    if not (state.runs or state.parent_folder):
+        warn_once(
+            f"{step.name} did not run: it was called after an evaluation, by work that one of its"
+            " trials started. Start a worker that the program also needs before the evaluation"
+        )
     if step.read_only is None:
         _block(trial, f"{step.name} is not declared to read or to write, so it did not run.")
     if step.stub is NO_STUB:

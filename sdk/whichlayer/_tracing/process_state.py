@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from threading import Thread
 from typing import TYPE_CHECKING
-from weakref import WeakSet, WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from whichlayer._tracing.rules import ToolRules
 
@@ -53,6 +53,8 @@ class ActiveRun:
     strict: bool = False
     """In a replay, not even a retriever may run."""
     declared: ToolRules = field(default_factory=ToolRules)
+    folder: str | None = None
+    """Where its child processes find the rules."""
     strays: int = 0
     cut_off: bool = False
     """Some trial was stopped while the agent was still at work."""
@@ -66,10 +68,8 @@ class ProcessState:
     runs: tuple[ActiveRun, ...] = ()
     joined: Tracer | None = None
     """Our tracer on the application's provider."""
-    abandoned: WeakSet[Thread] = field(default_factory=WeakSet)
-    """Threads that may still be at work for a trial that was cut off."""
-    fenced: WeakSet[Thread] = field(default_factory=WeakSet)
-    """Threads that may still be at work for a replay."""
+    guarded_threads: WeakKeyDictionary[Thread, ActiveRun] = field(default_factory=WeakKeyDictionary)
+    """In a process that only evaluates, the threads that were born during a run."""
     child_of_replay: bool = REPLAY_VARIABLE in os.environ
     parent_folder: str | None = os.environ.get(FOLDER_VARIABLE)
     """Where the evaluation that started this process keeps its rules."""

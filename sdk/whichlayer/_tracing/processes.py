@@ -8,10 +8,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import orjson
 
+from whichlayer._tracing.origin import ORIGIN
 from whichlayer._tracing.process_state import GUARDED_VARIABLE, ActiveRun, state
 from whichlayer._tracing.rules import ToolRules
 from whichlayer._tracing.trial import open_trials
@@ -22,16 +23,22 @@ _RULES = "rules.json"
 _REPORTS = "reports.jsonl"
 
 
+def run_as_row(run: ActiveRun) -> dict[str, Any]:
+    return {
+        "allow_writes": run.allow_writes,
+        "replays": run.replays,
+        "strict": run.strict,
+        "declared": {each.name: getattr(run.declared, each.name) for each in fields(ToolRules)},
+        "folder": run.folder,
+    }
+
+
+def run_from_row(row: dict[str, Any]) -> ActiveRun:
+    return ActiveRun(**row | {"declared": ToolRules(**row["declared"])})
+
+
 def publish(folder: Path, runs: Iterable[ActiveRun]) -> None:
-    rows = [
-        {
-            "allow_writes": run.allow_writes,
-            "replays": run.replays,
-            "strict": run.strict,
-            "declared": {each.name: getattr(run.declared, each.name) for each in fields(ToolRules)},
-        }
-        for run in runs
-    ]
+    rows = list(map(run_as_row, runs))
     draft = folder / f"{_RULES}.new"
     draft.write_bytes(orjson.dumps(rows, default=list))
     draft.replace(folder / _RULES)
@@ -45,9 +52,10 @@ def inherited_runs() -> tuple[ActiveRun, ...]:
         rows = orjson.loads(Path(state.parent_folder, _RULES).read_bytes())
     except (OSError, ValueError):
         rows = []
-    runs = tuple(ActiveRun(**row | {"declared": ToolRules(**row["declared"])}) for row in rows)
     # Work that a trial started may outlive the run, and must not then be free to write.
-    return runs or ((ActiveRun(allow_writes=False),) if state.born_guarded else ())
+    if not rows and state.born_guarded and ORIGIN.get() is None:
+        return (ActiveRun(allow_writes=False),)
+    return tuple(map(run_from_row, rows))
 
 
 def report(outcome: Outcome, text: str) -> None:

@@ -42,6 +42,8 @@ class TrialTrace(OpenTrace):
         """Why a replay could not go on."""
         self.guarded: set[str] = set()
         """The tools that a hooked framework was asked for, or had on offer."""
+        self.has_tools = False
+        """A hooked framework had some tool on offer."""
         self.agents: list[StepCall] = []
         """The decorated agents that have no other above them."""
         self.open_calls: dict[object, StepCall] = {}

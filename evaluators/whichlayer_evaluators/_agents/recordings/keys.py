@@ -9,6 +9,7 @@ from enum import Enum
 from functools import partial
 from typing import Any
 
+from whichlayer._decorators import signature_of
 from whichlayer._tracing import Invocation
 from whichlayer_evaluators._agents.recordings.freezing import Freezer, InexactError
 
@@ -32,7 +33,7 @@ def key_of(
     holders: list[object] = [function]
     asked: list[object] = [step.kind, step.name, step.source]
     changeable: list[object] = []
-    signature = inspect.signature(function)
+    signature = signature_of(function)
     bound = signature.bind(*invocation.args, **invocation.kwargs)
     bound.apply_defaults()
     for position, (name, value) in enumerate(bound.arguments.items()):

@@ -15,11 +15,12 @@ from whichlayer_collector import Step, StepKind, Trace
 from whichlayer_collector._dialects import assemble
 from whichlayer_collector._span import Span
 from whichlayer_evaluators._agents.replay.archive import Archive
-from whichlayer_evaluators._agents.replay.calls import made_read, with_arguments
+from whichlayer_evaluators._agents.replay.arguments import with_arguments
 from whichlayer_evaluators._agents.replay.correction import Correction, Part, Shortfall
 from whichlayer_evaluators._agents.replay.hits import Insertion, Read, hit_for, holds
 from whichlayer_evaluators._agents.replay.outcomes import edited
 from whichlayer_evaluators._agents.replay.places import is_list, places
+from whichlayer_evaluators._agents.replay.skipped_reads import SkippedReads
 from whichlayer_evaluators._agents.replay.words import with_words
 
 _QUERY_NAMES = ("query", "q", "search_query", "question", "keywords")
@@ -36,6 +37,7 @@ class Corrector:
     def __init__(self, correction: Correction, original: Trace, archive: Archive) -> None:
         self.applied: set[Part] = set()
         self.shortfall = Shortfall()
+        self.reads = SkippedReads(correction.reads)
         self.turn = 1
         if original.turns and correction.turn is not None:
             original = original.turns[correction.turn - 1]
@@ -65,14 +67,15 @@ class Corrector:
         return self._correction.turn in (None, self.turn)
 
     def briefing(self, from_setup: Mapping[str, object]) -> list[dict[str, Any]]:
-        if self.turn != (self._correction.turn or 1) or not (reads := self._correction.reads):
+        if self.turn != (self._correction.turn or 1) or not self._correction.reads:
             return []
         try:
-            messages = [m for n, call in enumerate(reads) for m in made_read(call, n, from_setup)]
+            messages = self.reads.messages(from_setup)
         except LookupError as error:
             self.shortfall.unread = str(error)
             return []
-        self.applied.add("reads")
+        if messages:
+            self.applied.add("reads")
         return messages
 
     def _with_source(self, invocation: Invocation) -> Invocation:

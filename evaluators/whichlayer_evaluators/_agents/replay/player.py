@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from whichlayer._tracing import Invocation
+from whichlayer._tracing import Invocation, SkippedRead
 from whichlayer_evaluators._agents.recordings import InexactError, Recorder
 from whichlayer_evaluators._agents.replay.archive import Archive, Original
 from whichlayer_evaluators._agents.replay.correction import Correction, Part, Shortfall
@@ -53,6 +53,19 @@ class Player:
 
     def briefing(self, from_setup: Mapping[str, object]) -> list[dict[str, Any]]:
         return self._corrector.briefing(from_setup) if self._corrector else []
+
+    def wanted_reads(self) -> list[SkippedRead]:
+        return self._corrector.reads.wanted if self._corrector else []
+
+    def finish_reads(self) -> str | None:
+        """After a replay that was made for its `wanted_reads`: why one is missing, if one is."""
+        return self._corrector.reads.finish_looking() if self._corrector else None
+
+    def take_reads_of(self, earlier: "Player") -> None:
+        assert self._corrector and earlier._corrector
+        self._corrector.reads = earlier._corrector.reads
+        # Those reads had their documents added as they were made.
+        self._corrector.applied |= earlier.applied & {"documents"}
 
     def asked(self, invocation: Invocation) -> Invocation:
         return self._corrector.asked(invocation) if self._corrector else invocation

@@ -4,7 +4,7 @@ from asyncio import AbstractEventLoop
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
 from pydantic import JsonValue
@@ -45,7 +45,17 @@ class Replay:
     applied: frozenset[Part] = frozenset()
     """The parts of the correction that changed something."""
     shortfall: Shortfall = field(default_factory=Shortfall)
-    simulator_cost: float = 0.0
+    other_cost: float = 0.0
+    """Of the simulated user, and of a replay that came first to make a skipped read."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Pending:
+    request: Request
+    original: Original
+    reader: Player | None = None
+    """That of the replay which made its skipped reads."""
+    cost: float = 0.0
 
 
 class Replayer:
@@ -67,7 +77,7 @@ class Replayer:
         self._strict = details.strict
         settings = details.settings
         self._archive = Archive(run, settings)
-        self._open: dict[int, tuple[Request, Original]] = {}
+        self._open: dict[int, _Pending] = {}
         trial_setup = settings.trial_setup
         self._runner = Runner(
             agent,
@@ -93,44 +103,81 @@ class Replayer:
 
     def replay(self, requests: Iterable[Request]) -> Generator[Replay, None, None]:
         """Yield one replay for each request, as they end. Requests are read as they are needed."""
-        refused: list[Replay] = []
+        unmade: list[Replay] = []
+        after_reads: list[_Pending] = []
 
-        def work() -> Generator[tuple[Case, int], None, None]:
-            for number, request in enumerate(requests):
+        def first_round() -> Generator[_Pending, None, None]:
+            for request in requests:
                 original = self._archive.original(request.trial)
                 if isinstance(original, str):
-                    refused.append(Replay(request=request, refusal=original))
+                    unmade.append(Replay(request=request, refusal=original))
                 else:
-                    self._open[number] = request, original
-                    yield request.case, number
+                    yield _Pending(request, original)
 
-        waiting = work()
+        def second_round() -> Generator[_Pending, None, None]:
+            for each in after_reads.copy():
+                if each.reader and (why := each.reader.finish_reads()):
+                    after_reads.remove(each)
+                    unread = Shortfall(unread=why)
+                    unmade.append(
+                        Replay(
+                            request=each.request,
+                            refusal=why,
+                            shortfall=unread,
+                            other_cost=each.cost,
+                        )
+                    )
+            while after_reads:
+                yield after_reads.pop()
+
+        waiting = first_round()
         try:
-            yield from self._made(waiting)
+            yield from self._made(waiting, after_reads)
+            if after_reads:
+                yield from self._made(second_round(), [])
         except UnguardedError as error:
             # No replay starts after this one, in this call or a later one.
             self._archive.refusal = why = str(error)
-            refused += [Replay(request=request, refusal=why) for request, _ in self._open.values()]
+            stopped = [*self._open.values(), *after_reads]
+            unmade += [Replay(request=each.request, refusal=why) for each in stopped]
             self._open.clear()
             deque(waiting, maxlen=0)
-        yield from refused
+        yield from unmade
 
-    def _made(self, work: Iterable[tuple[Case, int]]) -> Generator[Replay, None, None]:
-        with closing(self._runner.attempts(work)) as attempts:
+    def _made(
+        self, pending: Iterable[_Pending], after_reads: list[_Pending]
+    ) -> Generator[Replay, None, None]:
+        """A replay that only made a framework's reads goes to `after_reads`, to be made again."""
+
+        def work() -> Generator[tuple[Case, int], None, None]:
+            for number, each in enumerate(pending):
+                self._open[number] = each
+                yield each.request.case, number
+
+        with closing(self._runner.attempts(work())) as attempts:
             for attempt in attempts:
-                request, _ = self._open.pop(attempt.trial)
+                made = self._open.pop(attempt.trial)
                 trace = vetted(attempt.trace, strict=self._strict)
                 player = attempt.player
                 assert isinstance(player, Player)
+                cost = made.cost + sum(usage.cost or 0 for usage in attempt.user.usage)
+                if player.wanted_reads():
+                    after_reads.append(replace(made, reader=player, cost=cost + (trace.cost or 0)))
+                    continue
                 yield Replay(
-                    request=request,
+                    request=made.request,
                     trace=None if trace._refusal else trace,
                     refusal=trace._refusal,
                     applied=player.applied,
                     shortfall=player.shortfall,
-                    simulator_cost=sum(usage.cost or 0 for usage in attempt.user.usage),
+                    other_cost=cost,
                 )
 
     def _player(self, case: Case, number: int) -> Player:
-        request, original = self._open[number]
-        return Player(self._archive, original, request.correction, live=request.live)
+        """A new one each time, since a trial that another held up is made again."""
+        pending = self._open[number]
+        request = pending.request
+        player = Player(self._archive, pending.original, request.correction, live=request.live)
+        if pending.reader is not None:
+            player.take_reads_of(pending.reader)
+        return player

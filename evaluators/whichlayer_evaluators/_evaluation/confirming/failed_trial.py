@@ -84,22 +84,22 @@ class FailedTrial:
         """Take in the replay that `next_step` asked for."""
         stack, trace = self._stack, replay.trace
         self._made += 1
+        self._cost += replay.other_cost
+        if unread := replay.shortfall.unread:
+            self._replays[stack] = Obstacle("no correction", unread)
+            return
         if trace is None:
             self._replays[stack] = Obstacle("not replayable", replay.refusal or "")
             return
         with metered() as used:
             results = scorer.score(trace, self._found.case).checks
-        self._cost += (
-            (trace.cost or 0) + replay.simulator_cost + sum(usage.cost or 0 for usage in used)
-        )
+        self._cost += (trace.cost or 0) + sum(usage.cost or 0 for usage in used)
         graded = as_graded(trace, self._found.case)
         found = replace(self._found, trace=graded, results=results, layers=scorer.layers)
         reading = read(found, self._turn, self._found)
         if stack and self._parts[stack[-1]][0] not in replay.applied:
             # What came of this replay is not the correction's doing.
             part, why = self._parts[stack[-1]]
-            if part == "reads":
-                why = replay.shortfall.unread or why
             if part == "documents" and replay.shortfall.unbuilt:
                 why = _NO_LIKENESS.format(listed(sorted(replay.shortfall.unbuilt)))
             self._replays[stack] = Obstacle("no correction", why)

@@ -1,9 +1,6 @@
-"""Corrections for a tool loop: other arguments for a call, and a read that the agent skipped."""
+"""Giving a tool's call the arguments that its label has."""
 
-import asyncio
-import inspect
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -11,7 +8,8 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from whichlayer._content import OPEN, ValueWriter
-from whichlayer._tracing import Invocation, state
+from whichlayer._decorators import signature_of
+from whichlayer._tracing import Invocation
 from whichlayer_evaluators._model import ToolCall
 from whichlayer_evaluators._scoring.checks import differences, is_same_tool
 
@@ -31,7 +29,7 @@ def with_arguments(
             and not any(differences(wrong.arguments, given))
             and any(differences(right.arguments, given))
         )
-        signature = inspect.signature(invocation.function)
+        signature = signature_of(invocation.function)
         bound = signature.bind(*invocation.args, **invocation.kwargs)
         rest = next((n for n, p in signature.parameters.items() if p.kind is p.VAR_KEYWORD), None)
         for name in {each.argument for each in differences(right.arguments, given)}:
@@ -64,37 +62,3 @@ def _typed_as(old: Any, new: object) -> object:
         if old is not None:
             return TypeAdapter(type(old)).validate_python(new)
     return new
-
-
-def made_read(
-    call: ToolCall, number: int, from_setup: Mapping[str, object]
-) -> list[dict[str, Any]]:
-    """The call and its result as messages. LookupError if no traced function can make it.
-
-    It goes through the tool's decorator, which in a replay lets nothing run that may write.
-    """
-    found = (each for each in state.readers.items() if is_same_tool(each[0], call.name))
-    if (named := next(found, None)) is None:
-        raise LookupError(f"'{call.name}' is no function with @wl.tool(read_only=True)")
-    name, function = named
-    signature = inspect.signature(function)
-    given = {key: value for key, value in from_setup.items() if key in signature.parameters}
-    try:
-        bound = signature.bind(**given | call.arguments)
-    except TypeError as error:
-        raise LookupError(f"expected_tools does not say how to call '{name}' ({error})") from None
-    try:
-        result = function(*bound.args, **bound.kwargs)
-        if inspect.iscoroutine(result):
-            result = asyncio.run(result)
-    except Exception as error:
-        raise LookupError(f"'{name}' raised {type(error).__name__} when it was called") from None
-    id, asked = f"call_replayed_{number}", {"name": name, "arguments": json.dumps(call.arguments)}
-    return [
-        {
-            "role": "assistant",
-            "content": "",
-            "tool_calls": [{"id": id, "type": "function", "function": asked}],
-        },
-        {"role": "tool", "tool_call_id": id, "content": ValueWriter(OPEN).output(result)},
-    ]
