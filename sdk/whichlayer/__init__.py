@@ -5,6 +5,7 @@ from whichlayer._document import Document
 from whichlayer._setup import flush, init
 from whichlayer._statements import bind, cite, escalate, evidence, tag, trace_id, usage
 from whichlayer._tracing import state as _state
+from whichlayer._versions import report_mixed_versions as _report_mixed_versions
 
 __all__ = [
     "Document",
@@ -25,6 +26,8 @@ __all__ = [
     "trace_id",
     "usage",
 ]
+
+_report_mixed_versions()
 
 if _state.parent_folder is not None:
     from whichlayer._guard import hook_frameworks as _hook_frameworks

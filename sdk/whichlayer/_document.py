@@ -7,8 +7,17 @@ from typing import Any
 class Document:
     """One piece of evidence: a search hit, a tool's row or a fact given to the model.
 
-    `id` is None where the system has no ids, and `text` is None where it was not recorded.
-    A chunk names the document it was cut from in `parent_id`.
+    Args:
+        id: What a case's `relevant_docs` calls it. None where the system has no ids.
+        text: Its words. None where they were not recorded.
+        score: How well the search rated it.
+        source: The index or system that it came from.
+        parent_id: For a chunk, the id of the document that it was cut from.
+        metadata: Any other fields.
+
+    Example:
+        >>> wl.Document("refunds#2", "A refund takes 5 days.", parent_id="refunds").parent_id
+        'refunds'
     """
 
     id: str | None

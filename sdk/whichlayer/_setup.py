@@ -4,6 +4,7 @@ import os
 import time
 
 from whichlayer._content import Privacy, Redaction, redactor
+from whichlayer._otel_internals import exported_to
 from whichlayer._tracing import LightTracer, Setup, state
 
 _LONGEST_WAIT_SECONDS = 86_400.0
@@ -19,12 +20,21 @@ def init(
 ) -> None:
     """Start recording. A later call replaces the settings.
 
-    `endpoint` is the URL of an OTLP/HTTP collector, by default OTEL_EXPORTER_OTLP_ENDPOINT. With
-    neither, spans go to files under `.whichlayer/`.
-    `sample_rate` is the share of traces to keep, each whole. `redact` is a function from text
-    to text, a regular expression, or a list of those. `capture_content=False` records ids and
-    timings but no text. `export=False` leaves delivery to the application's tracer provider.
     Secrets are always masked. Of these settings, only `redact` holds for an evaluation's trials.
+
+    Args:
+        endpoint: The URL of an OTLP/HTTP collector. By default it is OTEL_EXPORTER_OTLP_ENDPOINT,
+            and with neither, spans go to files under `.whichlayer/`.
+        sample_rate: The share of traces to keep, each whole. The default is OTEL_TRACES_SAMPLER.
+        redact: A function from text to text, a regular expression, or a list of those.
+        capture_content: False records ids and timings, but no text.
+        export: False leaves delivery to the application's tracer provider.
+
+    Raises:
+        TypeError, ValueError: A setting is wrong. The message names it.
+
+    Example:
+        >>> wl.init(sample_rate=0.1, redact=r"[0-9]{16}")
     """
     if sample_rate is not None and not (
         isinstance(sample_rate, int | float) and 0 <= sample_rate <= 1
@@ -39,7 +49,7 @@ def init(
     privacy = Privacy(capture_content, None if redact is None else redactor(redact))
 
     from whichlayer._export import find_endpoint, queue_for
-    from whichlayer._providers import exported_to, private_provider, watch_global_provider
+    from whichlayer._providers import private_provider, watch_global_provider
 
     collector = find_endpoint(endpoint, exported_to()) if export else None
     # The application's exporter cannot stand in for ours where only ours has the credentials.
@@ -58,9 +68,18 @@ def init(
 
 
 def flush(timeout: float = 30.0) -> bool:
-    """Wait for the finished spans, and say whether all since the last flush were delivered.
+    """Wait for the finished spans to be delivered. This also happens at exit.
 
-    Spans that wait in files for a collector are not delivered yet.
+    Args:
+        timeout: The longest wait, in seconds.
+
+    Returns:
+        Whether all since the last flush were delivered. Those that wait in files for a collector
+        are not delivered yet.
+
+    Example:
+        >>> wl.flush(timeout=5)
+        True
     """
     if state.setup is None:
         return True

@@ -18,16 +18,28 @@ R = TypeVar("R")
 
 
 def escalate(reason: str | None = None) -> None:
-    """Record that the agent hands the question off instead of answering it."""
+    """Record that the agent hands the question off instead of answering it.
+
+    Args:
+        reason: Why, for the report.
+
+    Example:
+        >>> wl.escalate("no policy covers this")
+    """
     if call := current_call():
         call.notes.escalated = True
         call.notes.reason = reason
 
 
 def cite(document: object, claim: str | None = None) -> None:
-    """Record that a document, given by its id or as itself, supports a claim of the answer.
+    """Record that a document supports a claim of the answer.
 
-    With no claim, it is cited for the whole answer.
+    Args:
+        document: Its id, the document itself, or a list of either.
+        claim: The sentence that it supports. With none, it is cited for the whole answer.
+
+    Example:
+        >>> wl.cite("refunds", claim="A refund takes 5 days.")
     """
     if (call := current_call()) is None:
         return
@@ -49,7 +61,14 @@ def _identifier(document: object, writer: ValueWriter) -> str:
 
 
 def evidence(*documents: object) -> None:
-    """Declare facts that the agent was given rather than found, such as its system prompt's."""
+    """Declare facts that the agent was given rather than found, such as its system prompt's.
+
+    Args:
+        *documents: Texts, documents, or lists of either.
+
+    Example:
+        >>> wl.evidence("The shop opens at 9.")
+    """
     if (call := current_call()) is None:
         return
     try:
@@ -66,7 +85,17 @@ def usage(
     output_tokens: int | None = None,
     cost: float | None = None,
 ) -> None:
-    """Record one call of a model. The calls of a trace add up."""
+    """Record one call of a model. The calls of a trace add up.
+
+    Args:
+        model: The model's name.
+        input_tokens: The tokens that it read.
+        output_tokens: The tokens that it wrote.
+        cost: In US dollars. With none, the call is priced from its model and tokens.
+
+    Example:
+        >>> wl.usage(model="gpt-4o-mini", input_tokens=812, output_tokens=64)
+    """
     if current_call() is None:
         return
     call = begin(
@@ -106,13 +135,30 @@ def _is_amount(value: Any) -> bool:
 
 
 def tag(**labels: object) -> None:
-    """Label the trace, as in `tag(session=..., user=..., plan="pro")`. None is left out."""
+    """Label the current trace.
+
+    Args:
+        **labels: Any names and values. `session` joins the turns of a conversation, and `user`
+            names who asked. None is left out.
+
+    Example:
+        >>> wl.tag(session="chat-81", user="u-7", plan="pro")
+    """
     if call := current_call():
         call.trace.tags.update({key: value for key, value in labels.items() if value is not None})
 
 
 def trace_id() -> str | None:
-    """The current trace's id as 32 hex digits, or None where nothing is being recorded."""
+    """Give the id of the current trace, to log or to store beside the answer.
+
+    Returns:
+        32 hex digits, or None where nothing is being recorded.
+
+    Example:
+        >>> @wl.agent
+        ... def support(question):
+        ...     return {"answer": "A refund takes 5 days.", "trace": wl.trace_id()}
+    """
     call = current_call()
     while call is not None and not call.outermost:
         call = call.parent
@@ -120,7 +166,20 @@ def trace_id() -> str | None:
 
 
 def bind(function: Callable[P, R]) -> Callable[P, R]:
-    """Carry the current trace to wherever the function is called, such as a thread pool."""
+    """Carry the current trace to wherever a function is called, such as a thread pool.
+
+    Args:
+        function: A plain or async function.
+
+    Returns:
+        A function like it, whose steps belong to the trace that is current now.
+
+    Example:
+        >>> from concurrent.futures import ThreadPoolExecutor
+        >>> search = wl.retriever(lambda query: [f"All about {query}."])
+        >>> with wl.agent("support"), ThreadPoolExecutor() as pool:
+        ...     hits = list(pool.map(wl.bind(search), ["fees", "refunds"]))
+    """
     if iscoroutinefunction(function):
         return cast(Callable[P, R], _bind_async(function))
     context = copy_context()

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import textwrap
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import pytest
@@ -14,27 +13,6 @@ import pytest
 import whichlayer as wl
 from whichlayer._export import home, spool_files
 from whichlayer_collector._otlp import decode_spans
-
-
-@pytest.fixture
-def receiver():
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.spans += decode_spans(self.rfile.read(int(self.headers["content-length"])))
-            server.keys.append(self.headers["x-vendor-key"])
-            self.send_response(200)
-            self.send_header("content-length", "0")
-            self.end_headers()
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.spans, server.keys = [], []
-        server.url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 @pytest.mark.parametrize(

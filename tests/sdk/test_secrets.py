@@ -2,14 +2,26 @@
 
 import json
 import random
+import re
 import stat
 from dataclasses import dataclass
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import whichlayer as wl
 from invented_keys import KEY, KEYS, PASSWORD
-from whichlayer._content import Masker, is_secret, may_stand_for
+from whichlayer._content import (
+    OPEN,
+    Masker,
+    ValueWriter,
+    is_secret,
+    may_stand_for,
+    secret_names,
+    secret_text,
+)
+from whichlayer._content.patterns import without_possessives
 from whichlayer._export import home
 
 
@@ -199,3 +211,55 @@ def test_a_secret_is_masked_in_its_usual_wrappings(value, traces, written):
 
 def test_a_key_in_a_url_is_masked():
     assert Masker().text("GET /maps?key=a1b2c3d4e5f6a7b8c9&q=x") == "GET /maps?key=[masked]&q=x"
+
+
+PIECES = [
+    '"',
+    "\\",
+    '\\"',
+    "'",
+    " ",
+    ":",
+    "=",
+    "; ",
+    ".",
+    "-",
+    "--",
+    "@",
+    "://",
+    "<a>",
+    "</a>",
+    "b",
+]
+PIECES += ["password", "Cookie", "eyJ", "abcdefgh", "Ab", "12", "?key=", 'name="a" value="', "\n"]
+PATTERNS = [
+    each
+    for module in (secret_names, secret_text)
+    for each in vars(module).values()
+    if isinstance(each, re.Pattern) and each.pattern != without_possessives(each.pattern)
+    if each is not secret_text._NO_WORD
+]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(PIECES), min_size=3, max_size=30).map("".join))
+def test_each_pattern_matches_the_same_as_it_is_written_for_python_3_10(text):
+    assert len(PATTERNS) > 10
+    for pattern in PATTERNS:
+        older = re.compile(without_possessives(pattern.pattern), pattern.flags)
+        assert [m.regs for m in older.finditer(text)] == [m.regs for m in pattern.finditer(text)]
+
+
+NAMES = st.sampled_from(["query", "api_key", "name", "value", "token", "é", KEY])
+VALUES = st.sampled_from(
+    ["Cookie", "a", KEY, PASSWORD, f"password={PASSWORD}", 1, 2**70, None, [1]]
+)
+
+
+@given(st.dictionaries(NAMES, VALUES, max_size=3))
+def test_arguments_are_masked_as_any_other_mapping(named):
+    assert ValueWriter(OPEN, Masker()).arguments(named) == ValueWriter(OPEN, Masker()).json(named)
+
+
+def test_a_cookie_whose_value_is_in_quotes_is_masked():
+    assert Masker().secrets(f'Cookie: a=1; session="{PASSWORD}" sent') == "Cookie: [masked] sent"

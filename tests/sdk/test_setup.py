@@ -1,8 +1,11 @@
+import doctest
+import inspect
 import random
 
 import pytest
 
 import whichlayer as wl
+from whichlayer._runtime import Capture
 
 
 def ask():
@@ -58,6 +61,9 @@ def test_otel_variables_turn_off_recording_but_not_trials(monkeypatch, written, 
     monkeypatch.setenv(*variable)
     wl.init()
     assert (ask(), written()) == ("Yes.", b"")
+    # An evaluation makes its capture, and then asks for this one to be unset.
+    Capture()
+    monkeypatch.delenv("OTEL_SDK_DISABLED", raising=False)
     assert len(trial(lambda question: ask()).steps) == 1
 
 
@@ -139,3 +145,12 @@ def test_span_files_are_kept_out_of_git_where_the_folder_is_ours(
     wl.agent(lambda question: "a")("q")
     assert written()
     assert (tmp_path / name / ".gitignore").exists() is ignored
+
+
+@pytest.mark.parametrize("name", wl.__all__)
+def test_each_public_name_describes_its_arguments_and_has_an_example_that_runs(name):
+    thing = getattr(wl, name)
+    assert all(f"{each}: " in thing.__doc__ for each in inspect.signature(thing).parameters)
+    example = doctest.DocTestParser().get_doctest(thing.__doc__, {"wl": wl}, name, None, 0)
+    failed, tried = doctest.DocTestRunner().run(example)
+    assert (failed, tried > 0) == (0, True)

@@ -18,13 +18,24 @@ def document_rows(result: object, writer: ValueWriter) -> list[dict[str, Any]]:
     if result is None:
         return []
     if type(result) is list:
-        return [_from_mapping(i, writer) if type(i) is dict else _row(i, writer) for i in result]
+        return [_row(item, writer) for item in result]
     items = None if hasattr(result, "_asdict") else items_of(result)
     return [_row(item, writer) for item in ([result] if items is None else items)]
 
 
 def _row(item: Any, writer: ValueWriter) -> dict[str, Any]:
     if type(item) is dict:
+        identifier, text, score = item.get("id"), item.get("text"), item.get("score")
+        # The usual hit, which takes half as long this way.
+        if type(identifier) is str and type(text) is str and writer.shows_content:
+            if len(item) == 2:
+                return {"id": writer.whole(identifier), "content": writer.text(text)}
+            if len(item) == 3 and type(score) is float:
+                return {
+                    "id": writer.whole(identifier),
+                    "score": score,
+                    "content": writer.text(text),
+                }
         return _from_mapping(item, writer)
     if isinstance(item, Document):
         return _written(

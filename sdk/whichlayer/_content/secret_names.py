@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from whichlayer._content.patterns import compiled
+
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ALONE = ("password", "passwd", "passphrase", "secret", "authorization", "cookie", "credential")
 _KEYS = "api access secret private subscription signing encryption auth master account client app"
@@ -22,7 +24,7 @@ _THE_SECRET = frozenset(
     | {"confirm", "confirmation", "again", "repeat", "current", "data", "input", "field", "word"}
 )
 _PLAIN = r"(?:[A-Z]?[a-z'’-]{1,20}+|[A-Z]{1,5}+|[$€£]?\d{1,6}+%?)[,.;:!?]?"
-_SENTENCE = re.compile(rf"(?!Basic |Bearer |Token ){_PLAIN}(?: {_PLAIN})++")
+_SENTENCE = compiled(rf"(?!Basic |Bearer |Token ){_PLAIN}(?: {_PLAIN})++")
 # `password_policy` and `api_key_env` say something about a secret, and are none.
 _ABOUT = frozenset(
     {"at", "count", "date", "enabled", "env", "expiry", "length", "name", "policy", "required"}
@@ -52,6 +54,11 @@ def is_secret(name: str, value: object) -> bool:
     if kind == "token":
         return isinstance(value, str) and len(value) >= _SHORTEST_TOKEN and " " not in value
     return not (isinstance(value, str | bytes | list | tuple | dict) and not value)
+
+
+def may_name_a_secret(name: str) -> bool:
+    """Whether any value is masked under this name."""
+    return _kind(name[-_LONGEST_NAME:]) is not None
 
 
 def may_be_ordinary(name: str) -> bool:

@@ -8,47 +8,52 @@ import re
 from collections.abc import Callable
 
 from whichlayer._content.marks import MASKED
+from whichlayer._content.patterns import compiled
 from whichlayer._content.secret_names import is_secret
 
 SHORTEST_KEY = 15
 
 # A key starts a word, or follows an escape such as \n or %20.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
-_KEY = re.compile(
+_KEY = compiled(
     _START + r"(?:sk-[\w-]{20,}|(?:xox[a-z]|xapp)-[\w-]{10,}|(?:glpat|xai|pplx|tvly)-[\w-]{20,}"
     r"|(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}|(?:gh[pousr]|github_pat|lsv2)_\w{30,}"
     r"|(?:hf|gsk|npm)_[A-Za-z0-9]{30,}|A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{30,}"
     r"|(?<![_-])eyJ[\w-]{8,4096}+\.[\w-]{8,}+\.[\w-]*)",
     re.ASCII,
 )
-# Each key has one of these. A pattern that starts with a fixed character is many times quicker.
-_AFTER_HYPHEN = re.compile(r"-(?:(?<=sk-)|(?<=xox.-)|(?<=xapp-)|[\w-]{20})", re.ASCII).search
+# Each key or option has one of these. A pattern with a fixed first character is far quicker.
+_AFTER_HYPHEN = re.compile(r"-(?:-|(?<=sk-)|(?<=xox.-)|(?<=xapp-)|[\w-]{20})", re.ASCII).search
 _AFTER_UNDERSCORE = re.compile(r"_\w{16}", re.ASCII).search
 _AT_CAPITAL_I = re.compile(r"I(?:A[A-Z0-9]{16}|za)").search
+_AT_K = re.compile(r"k(?:e[yn]|ie)").search
 _PASS = re.compile(r"pass(?:w|phrase|\\*[\"':=])").search
-_WORDS = re.compile(r"[a-z]{1,15}+(?:-[a-z]{1,15}+){3,}+")
-_PRIVATE_KEY = re.compile(
+_WORDS = compiled(r"[a-z]{1,15}+(?:-[a-z]{1,15}+){3,}+")
+_PRIVATE_KEY = compiled(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----"
     r"(?:[\w+/=\s\\:,]|-(?!----))*+(?:-----END [A-Z ]{1,40}-----)?"
 )
-_BEARER = re.compile(r"(Bearer +)(?=[A-Za-z]{0,19}+[\w~+/=-])[\w.~+/-]{11,}[\w~+/-]=*", re.ASCII)
-_LOGIN = re.compile(r"(://[^\s:/@\"']{0,256}+:)[^\s/@\"']{1,256}+(?=@)")
+_BEARER = re.compile(
+    r"(Bearer +)(?=[A-Za-z]{0,19}[\d_~+/=-]|[A-Za-z]{20})[\w.~+/-]{11,}[\w~+/-]=*", re.ASCII
+)
+_LOGIN = compiled(r"(://[^\s:/@\"']{0,256}+:)[^\s/@\"']{1,256}+(?=@)")
 
-_URL_KEY = re.compile(r"([?&]key=)(?=[\w-]*\d)[\w-]{16,}+", re.ASCII)
-_OPTION = re.compile(r"""(?<![\w-])(--([a-z-]{1,40}+) )([^\s"'\\<\[$-][^\s"'\\]*+)""")
-_ELEMENT = re.compile(
+_URL_KEY = compiled(r"([?&]key=)(?=[\w-]*\d)[\w-]{16,}+", re.ASCII)
+_OPTION = compiled(r"""(?<![\w-])(--([a-z-]{1,40}+) )([^\s"'\\<\[$-][^\s"'\\]*+)""")
+_ELEMENT = compiled(
     r"(<([\w:.-]{1,60}+)(?: [^<>]{0,200}+)?>(?:<!\[CDATA\[)?)([^<>\"]{1,4096}?)(?=(?:\]\]>)?</\2>)"
 )
-_SETTING = re.compile(
+_SETTING = compiled(
     r"""(\b(?:name|key)=\\?["']([\w.-]{1,60}+)\\?["'] value=\\?["'])([^"'\\]{1,4096}+)"""
 )
 
-_NAMED = re.compile(r"(?<![\w.-])([\w.-]++)(\\{0,7}+[\"']?)[ \t]{0,3}+(:|=(?!=))[ \t]{0,3}+")
-_QUOTED = re.compile(
-    r"""b?(?:"((?:[^"\\\n]|\\.)*+)|'((?:[^'\\\n]|\\.)*+)|\\{1,7}+"((?:[^"\\\n]|\\++(?!"))*+))"""
+_NAMED = compiled(r"(?<![\w.-])([\w.-]++)(\\{0,7}+[\"']?)[ \t]{0,3}+(:|=(?!=))[ \t]{0,3}+")
+_QUOTED = compiled(
+    r"""b?(?:"((?:[^"\\\n]|\\.)*+)|'((?:[^'\\\n]|\\.)*+)|\\{1,7}+"((?:[^"\\\n]|\\++(?!["\\]))*+))"""
 )
-_BARE = re.compile(r"""(?i:(basic|bearer|token|digest) +)?([^\s"'\\,;&<>()\[\]{}]*+)""")
-_COOKIES = re.compile(r"""[\w.-]{1,100}+=[^\s"'\\;]*+(?:; ?[\w.-]{1,100}+=[^\s"'\\;]*+)*+""")
+_BARE = compiled(r"""(?i:(basic|bearer|token|digest) +)?([^\s"'\\,;&<>()\[\]{}]*+)""")
+_COOKIE = r"""[\w.-]{1,100}+=(?:"[^\s"\\;,]++"|'[^\s'\\;,]++'|[^\s"'\\;]*+)"""
+_COOKIES = compiled(rf"{_COOKIE}(?:; ?{_COOKIE})*+")
 _STAND_INS = ("[masked", "{{", "<env.")
 _NO_WORD = re.compile(r"[\d_@#$%^*+=]|[a-z][A-Z]|\w-\w+-\w")
 
@@ -57,25 +62,27 @@ def names_a_secret(text: str) -> bool:
     """Whether some part of it could be the name of a secret."""
     lower = text.lower()
     return (
-        "key" in lower
-        or "secret" in lower
+        (_AT_K(lower) is not None and _has_key_cookie_or_token(lower))
+        or ("cre" in lower and ("secret" in lower or "credential" in lower))
         or ("pass" in lower and _PASS(lower) is not None)
-        or "cookie" in lower
-        or "credential" in lower
         or ("z" in lower and "authorization" in lower)
         or "pwd" in lower
-        or 'auth"' in lower
+        or ('"' in lower and 'auth"' in lower)
         or ("j" in lower and "jwt" in lower)
-        or ("token" in lower and lower.count("token") > lower.count("tokens"))
     )
+
+
+def _has_key_cookie_or_token(lower: str) -> bool:
+    return "key" in lower or "cookie" in lower or lower.count("token") > lower.count("tokens")
 
 
 def without_keys(text: str) -> str:
     """With each key of a well-known shape masked, and those in a URL, a command or XML."""
-    if "G" in text and "-----BEGIN " in text:
+    has_hyphens = "-" in text and _AFTER_HYPHEN(text)
+    if has_hyphens and "-----BEGIN " in text:
         text = _PRIVATE_KEY.sub(MASKED, text)
     if (
-        ("-" in text and _AFTER_HYPHEN(text))
+        has_hyphens
         or ("_" in text and _AFTER_UNDERSCORE(text))
         or ("I" in text and _AT_CAPITAL_I(text))
         or ("J" in text and "eyJ" in text)
@@ -87,7 +94,7 @@ def without_keys(text: str) -> str:
         text = _LOGIN.sub(rf"\1{MASKED}", text)
     if "=" in text and "key=" in text:
         text = _URL_KEY.sub(rf"\1{MASKED}", text)
-    if "-" in text and " --" in text:
+    if has_hyphens and " --" in text:
         text = _OPTION.sub(_if_secret_option, text)
     if "<" in text and ("</" in text or "value=" in text):
         text = _SETTING.sub(_if_secret, _ELEMENT.sub(_if_secret, text))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from datetime import date, time, timedelta
 from enum import Enum
+from functools import lru_cache
 from numbers import Integral, Number, Real
 from pathlib import PurePath
 from types import SimpleNamespace
@@ -17,7 +18,7 @@ import orjson
 from whichlayer._content.marks import MASKED, WITHHELD
 from whichlayer._content.masker import Masker
 from whichlayer._content.privacy import Privacy
-from whichlayer._content.secret_names import is_secret
+from whichlayer._content.secret_names import is_secret, may_name_a_secret
 
 MAX_TEXT = 500_000
 MAX_SPAN_TEXT = 2_000_000
@@ -25,6 +26,8 @@ MAX_SPAN_TEXT = 2_000_000
 ALWAYS_KEPT = 256
 MAX_VALUES = 200_000
 MAX_DEPTH = 24
+_FEW = 32
+_SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
 class UnreadableError(Exception):
@@ -133,21 +136,33 @@ class ValueWriter:
         elif self.masker is not None:
             text = self.masker.secrets(text)
         size = len(text)
-        if size > ALWAYS_KEPT:
-            limit = min(MAX_TEXT, self._room)
-            if size > limit:
-                kept = max(limit, ALWAYS_KEPT)
-                self.truncated = True
-                self._room -= kept
-                return f"{text[:kept]}… [{size - kept} characters cut]"
+        if size > ALWAYS_KEPT and (size > self._room or size > MAX_TEXT):
+            kept = max(min(MAX_TEXT, self._room), ALWAYS_KEPT)
+            self.truncated = True
+            self._room -= kept
+            return f"{text[:kept]}… [{size - kept} characters cut]"
         self._room -= size
         return text
 
     def json(self, value: object) -> str:
         return orjson.dumps(self.plain(value)).decode()
 
+    def arguments(self, named: Mapping[str, object]) -> str:
+        """As `json`, and quicker for the usual few strings and numbers under harmless names."""
+        masker, copy = self.masker, {}
+        if self._redact is not None or masker is None or masker.known or len(named) > _FEW:
+            return self.json(named)
+        for name, value in named.items():
+            if type(value) not in _SCALARS or type(name) is not str or not _is_harmless(name):
+                return self.json(named)
+        for name, value in named.items():
+            copy[name] = self.text(value) if type(value) is str else self.plain(value)
+        return orjson.dumps(copy).decode()
+
     def output(self, value: object) -> str:
         """Text as it is, and anything else as JSON."""
+        if type(value) is str:
+            return self.text(value)
         plain = self.plain(value)
         return plain if isinstance(plain, str) else orjson.dumps(plain).decode()
 
@@ -243,6 +258,18 @@ class ValueWriter:
         if (items := items_of(value)) is not None:
             return self._list(items, above)
         return f"<{type(value).__name__}>"
+
+
+@lru_cache(maxsize=4096)
+def _is_harmless(name: str) -> bool:
+    is_short = name.isascii() and len(name) <= ALWAYS_KEPT
+    # Beside a `name`, a `value` may be that of a header.
+    return (
+        is_short
+        and name != "value"
+        and not may_name_a_secret(name)
+        and Masker().secrets(name) == name
+    )
 
 
 def _name(key: object, written: str) -> str:

@@ -50,13 +50,14 @@ def inputs_reader(function: Callable[..., Any], step: DeclaredStep, subject: Sub
     wants_receiver = callable(subject) and _takes_receiver(subject, len(positional))
 
     def inputs(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[object, dict[str, object]]:
-        arguments = dict(zip(positional, args, strict=False))
+        # Not with `strict=`, since any keyword makes `zip` twice as slow to start.
+        arguments = dict(zip(positional, args))  # noqa: B905
         if rest is not None and len(args) > len(positional):
             arguments[rest] = args[len(positional) :]
         if kwargs:
             arguments.update(kwargs)
-        for name, default in defaults.items():
-            arguments.setdefault(name, default)
+        for name in defaults:
+            arguments.setdefault(name, defaults[name])
         if receiver is not None:
             arguments.pop(receiver, None)
         if isinstance(subject, str):

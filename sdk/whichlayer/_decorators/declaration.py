@@ -46,7 +46,18 @@ class Block:
         self._result: object = NO_RESULT
 
     def record(self, result: T) -> T:
-        """Give the step what a decorated function would have returned, and get it back."""
+        """Give the step what a decorated function would have returned.
+
+        Args:
+            result: The step's result, such as a search's documents.
+
+        Returns:
+            `result`, unchanged.
+
+        Example:
+            >>> with wl.retriever(source="tickets", query="late refund") as search:
+            ...     hits = search.record([wl.Document("t-17", "Resolved in two days.")])
+        """
         self._result = result
         return result
 

@@ -41,10 +41,23 @@ def agent(
     answer: Mapper = None,
     arguments: Arguments = None,
 ) -> Any:
-    """The function that takes a question and gives the answer.
+    """Record the function that takes a question and gives the answer.
 
-    `question` names its parameter, or is a function of the same arguments; in a `with` block
-    it is the question itself. `answer` maps the result, or the list of a stream's items.
+    Args:
+        target: The function, or the step's name.
+        name: The step's name. By default it is the function's.
+        question: The name of the parameter that holds the question, or a function of the same
+            arguments. In a `with` block it is the question itself.
+        answer: A function from the result, or the list of a stream's items, to the answer.
+        arguments: In a `with` block, what a function would have been given.
+
+    Returns:
+        The function, recorded. With no function, a decorator that is also a `with` block.
+
+    Example:
+        >>> @wl.agent(answer=lambda result: result["reply"])
+        ... def support(question):
+        ...     return {"reply": "A refund takes 5 days."}
     """
     declared = DeclaredStep("agent", _name(target, name), mapper=answer, asks=question is not None)
     return _declare(target, declared, question, arguments)
@@ -69,7 +82,22 @@ def router(
     sources: Mapper = None,
     arguments: Arguments = None,
 ) -> Any:
-    """A step that returns the names of the sources it chose. `sources` maps any other result."""
+    """Record a step that returns the names of the sources it chose.
+
+    Args:
+        target: The function, or the step's name.
+        name: The step's name. By default it is the function's.
+        sources: A function from any other result to those names.
+        arguments: In a `with` block, what a function would have been given.
+
+    Returns:
+        The function, recorded. With no function, a decorator that is also a `with` block.
+
+    Example:
+        >>> @wl.router
+        ... def choose(question):
+        ...     return ["billing"] if "fee" in question else ["policies"]
+    """
     declared = DeclaredStep("route", _name(target, name), mapper=sources)
     return _declare(target, declared, None, arguments)
 
@@ -93,7 +121,22 @@ def rewriter(
     queries: Mapper = None,
     arguments: Arguments = None,
 ) -> Any:
-    """A step that returns a query, or several. `queries` maps any other result."""
+    """Record a step that returns a query, or several.
+
+    Args:
+        target: The function, or the step's name.
+        name: The step's name. By default it is the function's.
+        queries: A function from any other result to the queries.
+        arguments: In a `with` block, what a function would have been given.
+
+    Returns:
+        The function, recorded. With no function, a decorator that is also a `with` block.
+
+    Example:
+        >>> @wl.rewriter
+        ... def rewrite(question):
+        ...     return question.removeprefix("Please tell me ")
+    """
     declared = DeclaredStep("rewrite", _name(target, name), mapper=queries)
     return _declare(target, declared, None, arguments)
 
@@ -129,10 +172,24 @@ def retriever(
     documents: Mapper = None,
     arguments: Arguments = None,
 ) -> Any:
-    """A search, which returns documents in rank order. `documents` maps any other result.
+    """Record a search, which returns documents in rank order.
 
-    The source is `source`, else the call's `source` argument, else the step's name. `query` is
-    like an agent's `question`.
+    Args:
+        target: The function, or the step's name.
+        name: The step's name. By default it is the function's.
+        source: What it searches. By default it is the call's `source` argument, else the name.
+        query: The name of the parameter that holds the query, or a function of the same
+            arguments. In a `with` block it is the query itself.
+        documents: A function from any other result to the documents.
+        arguments: In a `with` block, what a function would have been given.
+
+    Returns:
+        The function, recorded. With no function, a decorator that is also a `with` block.
+
+    Example:
+        >>> @wl.retriever(source="policies")
+        ... def search(query):
+        ...     return [{"id": "refunds", "text": "A refund takes 5 days."}]
     """
     declared = DeclaredStep("retrieval", _name(target, name), _source(source), mapper=documents)
     return _declare(target, declared, query, arguments)
@@ -172,11 +229,28 @@ def tool(
     documents: Mapper = None,
     arguments: Arguments = None,
 ) -> Any:
-    """A call to another system, whose result is evidence.
+    """Record a call to another system, whose result is evidence.
 
-    In an evaluation a tool with `read_only=False` does not run. It gives its `stub`, which is a
-    value or a function of the same arguments, or with none it stops the trial. One that
-    neither `read_only` nor the settings declare does not run either, and stops the evaluation.
+    In an evaluation, a tool that writes does not run: it gives its stub, or stops the trial. One
+    that neither `read_only` nor the settings declare does not run either, and stops the evaluation.
+
+    Args:
+        target: The function, or the step's name.
+        name: The step's name. By default it is the function's.
+        source: What it consults. By default it is the call's `source` argument, else the name.
+        read_only: True if it changes nothing, and False if it writes.
+        stub: What a tool that writes gives in an evaluation: a value, or a function of the same
+            arguments.
+        documents: A function from the result to the documents in it.
+        arguments: In a `with` block, what a function would have been given.
+
+    Returns:
+        The function, recorded. With no function, a decorator that is also a `with` block.
+
+    Example:
+        >>> @wl.tool(read_only=False, stub={"status": "queued"})
+        ... def issue_refund(order):
+        ...     return {"status": "paid"}
     """
     if read_only is not None and not isinstance(read_only, bool):
         raise TypeError(f"read_only= is True or False, not {read_only!r}")
@@ -195,7 +269,21 @@ def reranker(
     target: str | None = None, /, *, name: str | None = None, documents: Mapper = None
 ) -> Declaration: ...
 def reranker(target: Target = None, /, *, name: str | None = None, documents: Mapper = None) -> Any:
-    """A step that returns the documents that go on to the model."""
+    """Record a step that returns the documents that go on to the model.
+
+    Args:
+        target: The function, or the step's name.
+        name: The step's name. By default it is the function's.
+        documents: A function from any other result to the documents.
+
+    Returns:
+        The function, recorded. With no function, a decorator that is also a `with` block.
+
+    Example:
+        >>> @wl.reranker
+        ... def best_three(hits):
+        ...     return sorted(hits, key=lambda hit: -hit["score"])[:3]
+    """
     declared = DeclaredStep("rerank", _name(target, name), mapper=documents)
     return _declare(target, declared, None, None)
 
@@ -207,7 +295,20 @@ def step(
     target: str | None = None, /, *, name: str | None = None, arguments: Arguments = None
 ) -> Declaration: ...
 def step(target: Target = None, /, *, name: str | None = None, arguments: Arguments = None) -> Any:
-    """Any other step worth seeing in a trace."""
+    """Record any other step that is worth seeing in a trace.
+
+    Args:
+        target: The function, or the step's name.
+        name: The step's name. By default it is the function's.
+        arguments: In a `with` block, what a function would have been given.
+
+    Returns:
+        The function, recorded. With no function, a decorator that is also a `with` block.
+
+    Example:
+        >>> with wl.step("detect language", arguments={"text": "Hola"}) as step:
+        ...     language = step.record("es")
+    """
     declared = DeclaredStep("step", _name(target, name))
     return _declare(target, declared, None, arguments)
 

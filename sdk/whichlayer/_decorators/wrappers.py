@@ -10,7 +10,7 @@ from typing import Any
 from opentelemetry.context import attach, get_current
 
 from whichlayer._decorators.streams import async_generator_function, generator_function
-from whichlayer._tracing import DeclaredStep, Inputs, Muted, StepCall, begin, intercept
+from whichlayer._tracing import DeclaredStep, Inputs, Muted, StepCall, begin, intercept, state
 
 _LAZY = (GeneratorType, AsyncGeneratorType, CoroutineType)
 
@@ -30,7 +30,9 @@ def wrap(function: Callable[..., Any], step: DeclaredStep, inputs: Inputs) -> Ca
 def _plain_function(function: Callable[..., Any], step: DeclaredStep, inputs: Inputs) -> Any:
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         call = begin(step, inputs, args, kwargs)
-        target = intercept(step, call, function, inputs, args, kwargs) or function
+        target = function
+        if state.evaluating:
+            target = intercept(step, call, function, inputs, args, kwargs) or function
         if call is None:
             return target(*args, **kwargs)
         outer = get_current()

@@ -11,12 +11,11 @@ from queue import Empty, SimpleQueue
 from random import SystemRandom
 from threading import RLock, Thread
 
-from opentelemetry.context import _SUPPRESS_INSTRUMENTATION_KEY, attach, set_value
-
 from whichlayer._export.client import CredentialsRefusedError, OtlpClient, UndeliveredError
 from whichlayer._export.encoded import EncodedSpans, Losses, log, spans_are
 from whichlayer._export.endpoint import OtlpEndpoint
 from whichlayer._export.outbox import Outbox
+from whichlayer._otel_internals import suppress_instrumentation
 
 MAX_MEMORY_BYTES = 32 * 2**20
 FIRST_PAUSE_SECONDS = 0.5
@@ -92,8 +91,7 @@ class Sender:
             self._tell(waiting)
 
     def _work(self) -> None:
-        # An instrumented urllib would else make a span of every delivery.
-        attach(set_value(_SUPPRESS_INSTRUMENTATION_KEY, True))
+        suppress_instrumentation()
         waiters: list[Waiter] = []
         pause, due, asked_to_pause = FIRST_PAUSE_SECONDS, 0.0, False
         while not self._closed:

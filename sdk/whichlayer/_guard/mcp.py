@@ -23,7 +23,7 @@ _MOST_PAGES = 100
 _hints: WeakKeyDictionary[Any, dict[str, bool | None]] = WeakKeyDictionary()
 """By session, the `readOnlyHint` of each tool that its server has listed."""
 _loops: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
-"""The event loop of each session that was opened outside the trials, as by a setup."""
+"""The event loop of each session that listed its tools outside the trials, as in a setup."""
 _sending: ContextVar[str | None] = ContextVar("whichlayer_mcp_tool", default=None)
 """The tool whose request `call_tool` has been allowed to send."""
 
@@ -44,15 +44,10 @@ def _hook(module: Any) -> None:
 
 async def _connect(connect: Any, session: Any, *args: Any, **kwargs: Any) -> Any:
     connected = await connect(session, *args, **kwargs)
-    if current_trial() is None:
-        # A client may run on trio, which has no such loop.
-        with suppress(RuntimeError, KeyError):
-            _loops[session] = sys.modules["asyncio"].get_running_loop()
-    elif reads := wanted_reads():
+    if wanted_reads():
+        # A client of the user's own may never ask for the list.
         with suppress(Exception):
             await _list_all(session)
-        # The replay goes on, since a client that is stopped here may leave its server running.
-        await make_reads_async(_tools_of(session, _read), reads)
     return connected
 
 
@@ -85,6 +80,13 @@ async def _list_tools(list_tools: Any, session: Any, *args: Any, **kwargs: Any) 
     hints = {tool.name: read_only_hint(tool.annotations) for tool in listed.tools}
     _hints.setdefault(session, {}).update(hints)
     note_offered(map(_listed, listed.tools))
+    if current_trial() is None:
+        # A client may run on trio, which has no such loop.
+        with suppress(RuntimeError, KeyError):
+            _loops[session] = sys.modules["asyncio"].get_running_loop()
+    elif reads := wanted_reads():
+        # The replay goes on, since a client that is stopped here may leave its server running.
+        await make_reads_async(_tools_of(session, _read), reads)
     return listed
 
 

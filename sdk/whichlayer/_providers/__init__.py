@@ -1,6 +1,5 @@
 """Our tracer providers and the application's. Importing this loads OpenTelemetry's SDK."""
 
-from whichlayer._providers.exporters import exported_to
 from whichlayer._providers.global_provider import (
     record_trials_whatever_the_sampler,
     watch_global_provider,
@@ -9,7 +8,6 @@ from whichlayer._providers.private import private_provider, trial_provider
 from whichlayer._providers.processor import forget
 
 __all__ = [
-    "exported_to",
     "forget",
     "private_provider",
     "record_trials_whatever_the_sampler",

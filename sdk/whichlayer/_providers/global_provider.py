@@ -1,8 +1,4 @@
-"""Joining the global tracer provider, whether it is set before us, after us or never.
-
-OpenTelemetry lets the global provider be set once and tells nobody when it is. So that the
-application keeps its one turn, this module uses private names of `opentelemetry.trace`.
-"""
+"""Joining the global tracer provider, whether it is set before us, after us or never."""
 
 from collections.abc import Callable, Iterator
 from threading import RLock
@@ -12,10 +8,13 @@ from opentelemetry import trace
 from opentelemetry.context import Context
 from opentelemetry.sdk.trace import Tracer as SdkTracer
 from opentelemetry.sdk.trace.sampling import Decision, SamplingResult
-from opentelemetry.util._decorator import _agnosticcontextmanager
-from opentelemetry.util._once import Once
 
 from whichlayer import _attributes as names
+from whichlayer._otel_internals import (
+    span_context_manager,
+    stand_in_as_global_provider,
+    wrap_sampler,
+)
 from whichlayer._providers.private import Ids
 from whichlayer._providers.processor import ForeignSpans, trace_for
 from whichlayer._tracing import TrialTrace, state, warn_once
@@ -30,29 +29,24 @@ def watch_global_provider() -> None:
         if not isinstance(provider, trace.ProxyTracerProvider):
             _join(provider)
         elif not isinstance(provider, _StandIn):
-            trace._TRACER_PROVIDER_SET_ONCE = _JoinWhenSet()
-            trace._TRACER_PROVIDER = _StandIn()
+            stand_in_as_global_provider(_StandIn(), _join_new_provider)
 
 
 def record_trials_whatever_the_sampler() -> None:
     """Have the application's provider record, though not export, what it would drop in a trial."""
     with _lock:
-        sampler = getattr(trace.get_tracer_provider(), "sampler", None)
-        if not hasattr(sampler, "__dict__") or "should_sample" in vars(sampler):
-            return
-        decide = sampler.should_sample  # type: ignore[union-attr]
+        wrap_sampler(getattr(trace.get_tracer_provider(), "sampler", None), _recording_trials)
 
-        def should_sample(parent_context: Context | None, *args: Any, **kwargs: Any) -> Any:
-            result = decide(parent_context, *args, **kwargs)
-            if result.decision.is_recording() or not isinstance(
-                trace_for(parent_context), TrialTrace
-            ):
-                return result
-            attributes = args[3] if len(args) > 3 else kwargs.get("attributes")
-            return SamplingResult(Decision.RECORD_ONLY, attributes, result.trace_state)
 
-        # Tracers that already exist hold this very object, so it cannot be swapped for another.
-        vars(sampler)["should_sample"] = should_sample
+def _recording_trials(decide: Callable[..., Any]) -> Callable[..., Any]:
+    def should_sample(parent_context: Context | None, *args: Any, **kwargs: Any) -> Any:
+        result = decide(parent_context, *args, **kwargs)
+        if result.decision.is_recording() or not isinstance(trace_for(parent_context), TrialTrace):
+            return result
+        attributes = args[3] if len(args) > 3 else kwargs.get("attributes")
+        return SamplingResult(Decision.RECORD_ONLY, attributes, result.trace_state)
+
+    return should_sample
 
 
 def _join(provider: Any) -> None:
@@ -65,18 +59,14 @@ def _join(provider: Any) -> None:
     state.joined = tracer
 
 
-class _JoinWhenSet(Once):
-    def do_once(self, func: Callable[[], None]) -> bool:
-        done = super().do_once(func)
-        if done:
-            try:
-                with _lock:
-                    _join(trace.get_tracer_provider())
-                if state.runs:
-                    record_trials_whatever_the_sampler()
-            except Exception as fault:
-                warn_once(f"could not join the tracer provider: {type(fault).__name__}")
-        return done
+def _join_new_provider() -> None:
+    try:
+        with _lock:
+            _join(trace.get_tracer_provider())
+        if state.runs:
+            record_trials_whatever_the_sampler()
+    except Exception as fault:
+        warn_once(f"could not join the tracer provider: {type(fault).__name__}")
 
 
 class _StandIn(trace.ProxyTracerProvider):
@@ -109,7 +99,7 @@ class _StandInTracer(trace.Tracer):
     ) -> trace.Span:
         return self._tracer(context).start_span(name, context, *args, **kwargs)
 
-    @_agnosticcontextmanager
+    @span_context_manager
     def start_as_current_span(
         self, name: str, context: Context | None = None, *args: Any, **kwargs: Any
     ) -> Iterator[trace.Span]:

@@ -42,9 +42,11 @@ def private_provider(*, always_on: bool) -> TracerProvider:
     return provider
 
 
-@cache
 def trial_provider() -> TracerProvider:
-    provider = private_provider(always_on=True)
-    # OTEL_SDK_DISABLED is meant for telemetry, and a run has nothing to score without spans.
-    provider._disabled = False
-    return provider
+    return _shared_provider(os.environ.get("OTEL_SDK_DISABLED"))
+
+
+@cache
+def _shared_provider(disabled: str | None) -> TracerProvider:
+    """A provider reads that variable once, and an evaluation asks the user to unset it."""
+    return private_provider(always_on=True)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any, Protocol, cast
+from typing import Any, Protocol
 
 from opentelemetry.context import Context, create_key
 from opentelemetry.trace import set_span_in_context
 
 from whichlayer import _attributes as names
 from whichlayer._content import UnreadableError, ValueWriter
+from whichlayer._otel_internals import set_scalar_attributes
 from whichlayer._tracing.endings import write_error
 from whichlayer._tracing.light import LightSpan
 from whichlayer._tracing.notes import Notes, write_tags
@@ -22,6 +23,7 @@ NO_RESULT: Any = object()
 # The current call rides in OpenTelemetry's context, so whatever carries that carries it too.
 CALL = create_key("whichlayer-call")
 
+_NO_CONTEXT = Context()
 _NAMING = frozenset({names.NAME, names.AGENT_NAME, names.TOOL_NAME, names.SOURCE})
 
 Inputs = Callable[[Any, Any], tuple[object, Mapping[str, object]]]
@@ -101,7 +103,7 @@ class StepCall:
             for key in _NAMING & self.attributes.keys():
                 self.attributes[key] = self.writer.whole(self.attributes[key])
         self.span = trace.tracer.start_span(title, context)
-        self.context = set_span_in_context(self.span, cast(Context, {**context, CALL: self}))
+        self.context = set_span_in_context(self.span, {**context, CALL: self})  # type: ignore[arg-type]
 
     @property
     def notes(self) -> Notes:
@@ -188,24 +190,10 @@ class StepCall:
         if light:
             span.finish(attributes)
         else:
-            _set_attributes(span, attributes)
+            set_scalar_attributes(span, attributes)
             span.end()
         if light or hasattr(span, "resource") or trace.is_trial:
             trace.closed(span, ours, self.outermost)
-
-
-def _set_attributes(span: Any, attributes: Attributes) -> None:
-    """Ours are scalars already. Within its limits, the SDK's checks of them only cost time."""
-    bounded = getattr(span, "_attributes", None)
-    held = getattr(bounded, "_dict", None)
-    most = getattr(bounded, "maxlen", 0)
-    if (
-        isinstance(held, dict)
-        and not held
-        and getattr(bounded, "max_value_len", 0) is None
-        and (most is None or len(attributes) <= most)
-        and span.is_recording()
-    ):
-        held.update(attributes)
-    else:
-        span.set_attributes(attributes)
+        if not trace.is_trial:
+            # The context refers to this call, and a cycle would leave both to the collector.
+            self.context = _NO_CONTEXT

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from opentelemetry.context import Context
 from opentelemetry.trace import (
     DEFAULT_TRACE_STATE,
+    INVALID_SPAN,
     Link,
     NonRecordingSpan,
     Span,
@@ -46,8 +47,11 @@ class LightTracer:
 
     def start_span(self, name: str, context: Context) -> Span:
         above = get_current_span(context)
-        parent = above.get_span_context()
         span_id = self._ids.generate_span_id()
+        if above is INVALID_SPAN and self._keeps_every_root:
+            ids = SpanContext(self._ids.generate_trace_id(), span_id, False, _SAMPLED)
+            return LightSpan(name, ids, None, self._resource)
+        parent = above.get_span_context()
         if has_parent := parent.is_valid:
             trace_id, trace_state = parent.trace_id, parent.trace_state
             # Below a span of ours the sampler has no say, so a trace is kept whole.

@@ -131,9 +131,9 @@ class DeclaredStep:
         elif subject is not None:
             into[names.QUERY] = writer.output(subject)
         if kind == "tool":
-            into[names.TOOL_ARGUMENTS] = writer.json(arguments)
+            into[names.TOOL_ARGUMENTS] = writer.arguments(arguments)
         elif arguments:
-            into[names.ARGUMENTS] = writer.json(arguments)
+            into[names.ARGUMENTS] = writer.arguments(arguments)
 
     def write_result(
         self, into: Attributes, result: Any, streamed: bool, writer: ValueWriter

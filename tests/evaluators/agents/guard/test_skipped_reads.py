@@ -124,20 +124,13 @@ def test_a_langchain_tool_of_a_loop_that_is_no_graph_is_found():
 
 def test_an_mcp_servers_tool_is_found_in_the_agents_own_session():
     async def agent(question, history):
-        async with with_mcp.connected() as session:
-            await session.list_tools()
+        async with with_mcp.in_process():
             return lazy_model(history)()
 
     assert confirmed(agent, "").confirmed is True
 
 
 def test_an_mcp_servers_tool_is_found_in_the_setups_session():
-    Path("opening.py").write_text(
-        "import contextlib\nfrom guarded import with_mcp\n"
-        "@contextlib.asynccontextmanager\nasync def setup():\n"
-        "    async with with_mcp.connected() as session:\n"
-        "        await session.list_tools()\n        yield {}\n"
-    )
     wl.tool("another", read_only=True)
     agent = wl.agent(lambda question, history: lazy_model(history)())
-    assert confirmed(agent, 'setup = "opening.py:setup"').confirmed is True
+    assert confirmed(agent, 'setup = "guarded.with_mcp:in_process"').confirmed is True
