@@ -1,7 +1,7 @@
 """Making a run and replaying it, in this process."""
 
 from whichlayer_evaluators import evaluate
-from whichlayer_evaluators._agents.replay import Replayer, Request
+from whichlayer_evaluators._agents.replay import Replayer, ReplayRequest
 from whichlayer_evaluators._cases import read_cases
 from whichlayer_evaluators._evaluation import run_agent
 from whichlayer_evaluators._settings import load_settings
@@ -21,7 +21,7 @@ def replayed(agent, old, cases=CASES, **options):
 
 
 def corrected(agent, old, correction, cases=CASES):
-    request = Request(read_cases(cases).cases[0], next(old.trials()), correction)
+    request = ReplayRequest(read_cases(cases).cases[0], next(old.trials()), correction)
     with Replayer(agent, old) as replayer:
         [replay] = replayer.replay([request])
     return replay

@@ -1,7 +1,10 @@
 """Collectors that misbehave, and the bytes that go out."""
 
+import shutil
 import socket
+import ssl
 import stat
+import subprocess
 import threading
 from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -305,3 +308,28 @@ def test_a_refusal_that_comes_before_the_body_is_read_is_understood():
         client = OtlpClient(find_endpoint(f"http://127.0.0.1:{listener.getsockname()[1]}"))
         [(lost, why)] = client.send(EncodedSpans(bytes(30_000_000), 1))
     assert (lost, "too large" in why) == (1, True)
+
+
+def test_spans_go_by_way_of_the_proxy_that_the_environment_names(server, monkeypatch):
+    monkeypatch.setenv("http_proxy", server.url)
+    monkeypatch.setenv("no_proxy", "")
+    wl.init(endpoint="http://collector.invalid/größe")
+    record(2)
+    assert (wl.flush(), len(server.taken)) == (True, 2)
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl, to make a certificate")
+@pytest.mark.parametrize("trusted", [True, False])
+def test_spans_go_over_tls_only_to_a_server_that_is_trusted(server, monkeypatch, caplog, trusted):
+    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    make += " -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out certificate.pem"
+    subprocess.run(make.split(), check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain("certificate.pem", "key.pem")
+    server.socket = tls.wrap_socket(server.socket, server_side=True)
+    if trusted:
+        monkeypatch.setenv("OTEL_EXPORTER_OTLP_CERTIFICATE", "certificate.pem")
+    wl.init(endpoint=server.url.replace("http", "https"))
+    record(1)
+    assert (wl.flush(), len(server.taken)) == (trusted, trusted)
+    assert ("CERTIFICATE_VERIFY_FAILED" in caplog.text) is not trusted

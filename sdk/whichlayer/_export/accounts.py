@@ -58,6 +58,7 @@ class Account:
             with suppress(OSError):
                 if (folder / _REFUSED).read_bytes() == self._tenant:
                     self._take(folder)
+                    (folder / _REFUSED).unlink()
             if waiting := sum(map(spans_in, span_files(folder))):
                 log.warning(
                     "whichlayer: %s waiting for %s under other credentials, in %s. If those were"

@@ -8,6 +8,7 @@ from email.message import Message
 from email.utils import parsedate_to_datetime
 from http.client import responses
 from string import punctuation
+from urllib.error import URLError
 from urllib.parse import quote, urlsplit
 from urllib.request import OpenerDirector, Request
 
@@ -81,7 +82,7 @@ class OtlpClient:
                 body = reply.read(_MAX_REPLY_BYTES) if reply.status < 300 else b""
                 return reply.status, reply.headers, body
         except Exception as error:
-            cause = getattr(error, "reason", error)
+            cause = error.reason if isinstance(error, URLError) else error
             raise UndeliveredError(f"{type(cause).__name__}: {cause}") from None
 
 

@@ -34,7 +34,8 @@ def run_as_row(run: ActiveRun) -> dict[str, Any]:
 
 
 def run_from_row(row: dict[str, Any]) -> ActiveRun:
-    return ActiveRun(**row | {"declared": ToolRules(**row["declared"])})
+    declared = ToolRules(**row["declared"])
+    return ActiveRun(row["allow_writes"], row["replays"], row["strict"], declared, row["folder"])
 
 
 def publish(folder: Path, runs: Iterable[ActiveRun]) -> None:

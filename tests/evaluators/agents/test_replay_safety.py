@@ -15,7 +15,7 @@ from replaying import CASES, corrected, recorded, replayed
 from traces import tool, trace
 from whichlayer._providers import trial_provider
 from whichlayer_evaluators import InputError
-from whichlayer_evaluators._agents.replay import Correction, Replayer, Request
+from whichlayer_evaluators._agents.replay import Correction, Replayer, ReplayRequest
 from whichlayer_evaluators._agents.runner import unsafe_tools
 from whichlayer_evaluators._cases import read_cases
 from whichlayer_evaluators._settings import Settings
@@ -201,7 +201,7 @@ def test_a_tool_out_of_the_guards_reach_is_replayed_only_once_declared_read_only
         replayed(agent, old)
     Path("whichlayer.toml").write_text("concurrency = 1")
     plain = recorded(lambda question: ANSWER)
-    request = Request(read_cases(CASES).cases[0], next(plain.trials()))
+    request = ReplayRequest(read_cases(CASES).cases[0], next(plain.trials()))
     with Replayer(agent, plain) as replayer:
         refusals = [replay.refusal for replay in replayer.replay([request] * 3)]
     assert (len(refusals), all(refusals), len(paid)) == (3, True, 3)

@@ -4,7 +4,7 @@ from whichlayer_evaluators._agents.replay.archive import Archive
 from whichlayer_evaluators._agents.replay.correction import Correction, Part
 from whichlayer_evaluators._agents.replay.foreign import served_and_live, vetted
 from whichlayer_evaluators._agents.replay.player import Player
-from whichlayer_evaluators._agents.replay.replayer import Replay, Replayer, Request
+from whichlayer_evaluators._agents.replay.replayer import Replay, Replayer, ReplayRequest
 
 __all__ = [
     "Archive",
@@ -12,8 +12,8 @@ __all__ = [
     "Part",
     "Player",
     "Replay",
+    "ReplayRequest",
     "Replayer",
-    "Request",
     "served_and_live",
     "vetted",
 ]

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Request:
+class ReplayRequest:
     case: Case
     trial: "Trial"
     correction: Correction | None = None
@@ -38,7 +38,7 @@ class Request:
 class Replay:
     """It has a trace, or else a refusal."""
 
-    request: Request
+    request: ReplayRequest
     trace: Trace | None = None
     refusal: str | None = None
     """Why the trial could not be replayed, or not to its end."""
@@ -51,7 +51,7 @@ class Replay:
 
 @dataclass(frozen=True, eq=False)
 class _Pending:
-    request: Request
+    request: ReplayRequest
     original: Original
     reader: Player | None = None
     """That of the replay which made its skipped reads."""
@@ -101,7 +101,7 @@ class Replayer:
     def __exit__(self, *exception: object) -> None:
         self._runner.__exit__(*exception)
 
-    def replay(self, requests: Iterable[Request]) -> Generator[Replay, None, None]:
+    def replay(self, requests: Iterable[ReplayRequest]) -> Generator[Replay, None, None]:
         """Yield one replay for each request, as they end. Requests are read as they are needed."""
         unmade: list[Replay] = []
         after_reads: list[_Pending] = []

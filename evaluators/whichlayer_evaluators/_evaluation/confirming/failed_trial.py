@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from whichlayer import Document
-from whichlayer_evaluators._agents.replay import Correction, Part, Replay, Request
+from whichlayer_evaluators._agents.replay import Correction, Part, Replay, ReplayRequest
 from whichlayer_evaluators._evaluation.confirming.calls import skipped_reads, wrong_calls
 from whichlayer_evaluators._evaluation.confirming.decision import (
     Conclusion,
@@ -66,18 +66,18 @@ class FailedTrial:
         self._made = 0
         self._cost = 0.0
 
-    def next_step(self) -> Request | Conclusion:
+    def next_step(self) -> ReplayRequest | Conclusion:
         while isinstance(step := decide(self._reading, self._replays), Wanted):
             self._stack = step.stack
             if step.stack and (obstacle := self._obstacle(step.stack[-1])):
                 self._replays[step.stack] = obstacle
             elif step.stack:
-                return Request(self._found.case, self._trial, self._correction(step.stack))
+                return ReplayRequest(self._found.case, self._trial, self._correction(step.stack))
             else:
                 # A corrected query is searched afresh, so the control must be too. Otherwise a
                 # search that failed once would look like a bad query.
                 live = Layer.REWRITE in self._reading.suspects
-                return Request(self._found.case, self._trial, live=live)
+                return ReplayRequest(self._found.case, self._trial, live=live)
         return step
 
     def record(self, replay: Replay, scorer: Scorer) -> None:

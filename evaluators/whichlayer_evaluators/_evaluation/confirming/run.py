@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from whichlayer import Document
-from whichlayer_evaluators._agents.replay import Replayer, Request
+from whichlayer_evaluators._agents.replay import Replayer, ReplayRequest
 from whichlayer_evaluators._agents.users import Users
 from whichlayer_evaluators._cases import read_corpus
 from whichlayer_evaluators._evaluation.agent import Agent, load_agent
@@ -152,7 +152,7 @@ def _tested(subjects: Iterator[FailedTrial], replayer: Replayer, scorer: Scorer)
     width = max(_LEAST_AT_ONCE, 2 * settings.concurrency)
     waiting: list[FailedTrial] = []
     while waiting := [*waiting, *islice(subjects, width - len(waiting))]:
-        asked: dict[Request, FailedTrial] = {}
+        asked: dict[ReplayRequest, FailedTrial] = {}
         for subject in waiting:
             step = subject.next_step()
             if isinstance(step, Conclusion):
