@@ -10,7 +10,7 @@ from whichlayer_evaluators._evaluation.plan import OutsideTrials
 from whichlayer_evaluators._evaluation.unknown_ids import NeverFound, unknown_ids
 from whichlayer_evaluators._evaluation.workers import Workers
 from whichlayer_evaluators._runs import SUMMARY, Run, cases_of, find_run
-from whichlayer_evaluators._runs.scores import Scorekeeper, packed, scores_of
+from whichlayer_evaluators._runs.scores import packed
 from whichlayer_evaluators._runs.totals import Summary, Totals
 
 if TYPE_CHECKING:
@@ -70,15 +70,14 @@ def _totalling(store: "Store") -> Callable[[str], _Totalled]:
 def _one_pass(run: Run) -> _Totalled:
     """Over the stored trials, so the totals are the same whichever processes saved them."""
     settings = run._details.settings
-    totals, scorekeeper = Totals(dict(run._details.layers), settings.costs), Scorekeeper()
+    totals = Totals(dict(run._details.layers), settings.costs, settings.verifier.threshold)
     consulted: set[str] = set()
     never_found = NeverFound()
     for trial in run.trials():
         totals.add(trial)
-        scorekeeper.add(scores_of(trial, settings.verifier.threshold))
         consulted.update(trial.consulted)
         never_found.add(trial)
-    return _Totalled(totals.summary(), packed(scorekeeper.card()), consulted, never_found)
+    return _Totalled(totals.summary(), packed(totals.card()), consulted, never_found)
 
 
 class TotalsSoFar:
