@@ -41,7 +41,7 @@ def report(run, format):
 
 def render(outline, format):
     if format == "html":
-        source = '{% from "outline.html" import render with context %}{{ render(outline) }}'
+        source = "{{ render(outline) }}"
         return templates.from_string(source).render(outline=outline, cases_url=lambda: "#")
     return markdown(outline) if format == "md" else str(text_page(outline, full=True))
 

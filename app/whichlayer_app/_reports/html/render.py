@@ -1,12 +1,13 @@
 """Templates, and what every page may use in them."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, Protocol
 from urllib.parse import quote, urlencode
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template, pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup
 
 from whichlayer_app._reports.html.labels import (
     actions_of,
@@ -14,9 +15,15 @@ from whichlayer_app._reports.html.labels import (
     label_cells,
     spelled_arguments,
 )
+from whichlayer_app._reports.html.outline import HtmlRenderer
 from whichlayer_app._reports.html.timeline import timeline_of
 from whichlayer_app._reports.html.turns import shown_turns
-from whichlayer_app._reports.outline.blocks import at_length, phrases, words_of
+from whichlayer_app._reports.outline.blocks import (
+    OneTrial,
+    Outline,
+    Trials,
+    words_of,
+)
 from whichlayer_app._reports.outline.cells import bucket_tone
 from whichlayer_app._reports.outline.comparison import (
     change_section,
@@ -66,6 +73,24 @@ def thousands(number: float) -> str:
     return f"{number:,}"
 
 
+@pass_context
+def render(page: Context, outline: Outline, buttons: str = "") -> Markup:
+    """Links come from the page's `cases_url` and `story_url`, or its runs `base` and `new`."""
+
+    def address(link: Trials | OneTrial) -> str | None:
+        if isinstance(link, Trials) and link.run:
+            return f"{run_url(page[link.run], **link.filters)}#cases"
+        found: str | None = (
+            page["cases_url"](**link.filters)
+            if isinstance(link, Trials)
+            else page["story_url"](link.case, link.trial)
+        )
+        return found
+
+    macros = vars(page.environment.get_template("parts.html").module)
+    return HtmlRenderer(address, macros, buttons).render(outline)
+
+
 templates = Environment(
     loader=PackageLoader("whichlayer_app._reports.html"),
     autoescape=True,
@@ -81,7 +106,7 @@ _FILTERS: tuple[Callable[..., object], ...] = (
 _FUNCTIONS: tuple[Callable[..., object], ...] = (
     *(counted, percent, points, score, shortened, span, url, run_url, trace_url, trial_url),
     *(actions_of, expectations, label_cells, spelled_arguments, shown_turns, timeline_of),
-    *(at_length, bucket_tone, phrases, replace, verdict_of),
+    *(bucket_tone, render, verdict_of),
     *(change_section, difference_blocks, figure_blocks),
 )
 templates.filters.update({each.__name__: each for each in _FILTERS})
