@@ -57,12 +57,9 @@ def test_the_demo_runs_in_an_empty_folder(installed, tmp_path):
 
 def test_the_wheel_holds_every_template_and_static_file(installed, repository):
     def files(root):
-        web = root / "whichlayer_app" / "_web"
-        return {
-            path.relative_to(web)
-            for pattern in ("templates/*", "static/*")
-            for path in web.glob(pattern)
-        }
+        kinds = ("html", "css", "js", "svg")
+        package = root / "whichlayer_app"
+        return {path.relative_to(root) for kind in kinds for path in package.rglob(f"*.{kind}")}
 
-    assert Path("static/style.css") in files(installed["purelib"])
+    assert "style.css" in {path.name for path in files(installed["purelib"])}
     assert files(installed["purelib"]) == files(repository / "app")
