@@ -57,7 +57,7 @@ def report(
         if output is not None:
             write_file(output, FORMATS[format](found))
         elif format == "text":
-            show(render_text(found))
+            show(render_text(found, pending=True))
         else:
             emit(FORMATS[format](found))
 

@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 from whichlayer_app._exits import ExitGuard
-from whichlayer_app._reports import CaseResult, case_results, harmless, held_to
+from whichlayer_app._reports import CaseResult, case_results, harmless, with_findings
 from whichlayer_collector._store import Store, StoreError
 from whichlayer_evaluators import Case, InputError
 from whichlayer_evaluators._cases import read_cases
@@ -112,7 +112,7 @@ class CaseTests:
         results = list(case_results(run, self._need / self._settings.trials, clean=clean))
         tests = (Finding(f"case {r.id}", r.state, r.headline, r.cause) for r in results)
         keep_verdict(run, Gate(run.name, None, (*findings, *tests)))
-        return [held_to(result, findings) for result in results]
+        return [with_findings(result, findings) for result in results]
 
 
 class _Cases(pytest.Collector):

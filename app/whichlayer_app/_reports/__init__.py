@@ -16,7 +16,7 @@ from whichlayer_app._reports.formats import (
     render_metrics,
     render_text,
 )
-from whichlayer_app._reports.formats.case_tests import CaseResult, case_results, held_to
+from whichlayer_app._reports.formats.case_tests import CaseResult, case_results, with_findings
 from whichlayer_app._reports.formats.terminal import (
     WIDEST,
     Page,
@@ -32,7 +32,6 @@ from whichlayer_app._reports.screens.monitoring import render_tally
 from whichlayer_app._reports.screens.topics import render_topics
 from whichlayer_app._reports.screens.traces import render_traces, traces_json
 from whichlayer_app._reports.wording.commands import command_line, resume_command
-from whichlayer_app._reports.wording.comparison import details, figures, headline
 from whichlayer_app._reports.wording.judges import estimate_lines
 from whichlayer_app._reports.wording.numbers import money, percent, points, span
 from whichlayer_app._reports.wording.run import rate_figure, unfinished
@@ -49,12 +48,8 @@ __all__ = [
     "command_line",
     "comparison_json",
     "comparison_markdown",
-    "details",
     "estimate_lines",
-    "figures",
     "harmless",
-    "headline",
-    "held_to",
     "labelled",
     "money",
     "percent",
@@ -76,4 +71,5 @@ __all__ = [
     "span",
     "traces_json",
     "unfinished",
+    "with_findings",
 ]

@@ -19,8 +19,7 @@ from whichlayer_app._reports.outline.comparison import (
 )
 from whichlayer_app._reports.outline.gate import gate_outline
 from whichlayer_app._reports.outline.run import run_outline
-from whichlayer_evaluators._decisions.comparison import Comparison, Pair
-from whichlayer_evaluators._decisions.comparison.highlights import leading_metrics
+from whichlayer_evaluators._decisions.comparison import Comparison, Pair, leading_metrics
 from whichlayer_evaluators._decisions.gates import Gate
 from whichlayer_evaluators._runs import Run
 from whichlayer_evaluators._runs.scores import json_report

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from whichlayer_app._reports.formats.terminal import harmless
 from whichlayer_app._reports.wording.commands import explain_command
 from whichlayer_evaluators import Status
-from whichlayer_evaluators._decisions.gates import Finding, State
-from whichlayer_evaluators._decisions.gates.case_verdicts import (
+from whichlayer_evaluators._decisions.gates import (
     CaseVerdict,
+    Finding,
+    State,
     case_verdicts,
     finding_against,
 )
@@ -33,7 +34,7 @@ def case_results(run: Run, share: float = 1, *, clean: bool = False) -> Iterator
     return (_result(run, verdict) for verdict in case_verdicts(run, share, clean=clean))
 
 
-def held_to(result: CaseResult, findings: Sequence[Finding]) -> CaseResult:
+def with_findings(result: CaseResult, findings: Sequence[Finding]) -> CaseResult:
     """A case does not pass if it has a part in a failure, or if the whole run is in doubt."""
     if result.state is not State.PASSED or not (first := finding_against(result.id, findings)):
         return result

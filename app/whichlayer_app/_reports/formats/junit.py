@@ -11,8 +11,7 @@ from whichlayer_app._reports.formats.case_tests import case_results
 from whichlayer_app._reports.formats.terminal import harmless
 from whichlayer_app._reports.wording import gate as say
 from whichlayer_app._reports.wording.run import unfinished
-from whichlayer_evaluators._decisions.gates import Gate, State
-from whichlayer_evaluators._decisions.gates.case_verdicts import findings_beyond_cases
+from whichlayer_evaluators._decisions.gates import Gate, State, findings_beyond_cases
 from whichlayer_evaluators._runs import Run
 
 # With what `harmless` writes out, these are all the characters that XML 1.0 cannot hold.

@@ -12,7 +12,7 @@ from whichlayer_app._reports.html.render import (
 )
 from whichlayer_app._reports.html.run_view import LONGEST_SEARCH, run_values
 from whichlayer_app._reports.html.single_file import report_file
-from whichlayer_app._reports.html.trial_view import STORY_VALUES, tell
+from whichlayer_app._reports.html.trial_view import STORY_VALUES, view_of
 
 __all__ = [
     "LONGEST_SEARCH",
@@ -24,9 +24,9 @@ __all__ = [
     "report_file",
     "run_url",
     "run_values",
-    "tell",
     "templates",
     "trace_url",
     "trial_url",
     "url",
+    "view_of",
 ]

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from whichlayer_app._reports.html.paging import Paging
 from whichlayer_app._reports.html.render import rendered, templates, url
 from whichlayer_app._reports.html.run_view import run_values
-from whichlayer_app._reports.html.trial_view import STORY_VALUES, TrialView, tell
+from whichlayer_app._reports.html.trial_view import STORY_VALUES, TrialView, view_of
 from whichlayer_evaluators._model import Trial
 from whichlayer_evaluators._runs import Run, find_trials, marks_of, story_of, text_of
 
@@ -58,7 +58,7 @@ def report_file(run: Run) -> str:
 
 
 def _anchors(run: Run) -> dict[tuple[str, int], str]:
-    """The trials whose story is told. Anchors are numbered, since a case's id may be any text."""
+    """The trials whose story is shown. Anchors are numbered, since a case's id may be any text."""
     anchors: dict[tuple[str, int], str] = {}
     for which in _by_interest(run):
         anchors.setdefault(which, f"trial-{len(anchors) + 1}")
@@ -79,7 +79,7 @@ def _by_interest(run: Run) -> Iterator[tuple[str, int]]:
 def _trial_view(run: Run, case: str, trial: int) -> TrialView:
     story = story_of(run, case, trial)
     # Given an id, a long timeline would link to a server's page.
-    return tell(replace(story, trace=story.trace and replace(story.trace, id="")))
+    return view_of(replace(story, trace=story.trace and replace(story.trace, id="")))
 
 
 def _static(name: str) -> str:

@@ -69,7 +69,7 @@ class TrialView:
     """In a conversation these two, by turn, take the place of `sentences` and `citations`."""
 
 
-def tell(story: Story) -> TrialView:
+def view_of(story: Story) -> TrialView:
     trial, trace = story.trial, story.trace or Trace()
     rewrite, cited = trial.checks.get("rewrite"), trial.checks.get("citations")
     dropped = rewrite.evidence if rewrite and rewrite.status is Status.FAIL else ()

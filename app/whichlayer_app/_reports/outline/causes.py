@@ -27,8 +27,7 @@ from whichlayer_app._reports.wording.meanings import CAUSE_MEANINGS
 from whichlayer_app._reports.wording.numbers import percent
 from whichlayer_evaluators._model import counted, shortened
 from whichlayer_evaluators._runs import Run
-from whichlayer_evaluators._runs.totals import Summary, stages_of
-from whichlayer_evaluators._runs.totals.summary import CauseTotal
+from whichlayer_evaluators._runs.totals import CauseTotal, Summary, stages_of
 
 _PATTERNS_ON_A_SCREEN = 2
 _PATTERN_COLUMNS = Column("Pattern", "name"), Column("Trials", "number"), Column("Example")

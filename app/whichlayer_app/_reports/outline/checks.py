@@ -20,8 +20,7 @@ from whichlayer_app._reports.outline.cells import count, layer_badge, trials
 from whichlayer_app._reports.wording.numbers import score, span
 from whichlayer_app._reports.wording.run import ranking_scores
 from whichlayer_evaluators._model import counted, shortened
-from whichlayer_evaluators._runs.totals import CheckTotal, Summary
-from whichlayer_evaluators._runs.totals.measured import is_ranking, was_measured
+from whichlayer_evaluators._runs.totals import CheckTotal, Summary, is_ranking, was_measured
 
 Checks = Mapping[str, CheckTotal]
 

@@ -24,8 +24,14 @@ from whichlayer_app._reports.outline.cells import layer_badge
 from whichlayer_app._reports.wording import comparison as say
 from whichlayer_app._reports.wording.commands import command_line
 from whichlayer_evaluators import Bucket
-from whichlayer_evaluators._decisions.comparison import CaseChange, Comparison, MetricChange, Pair
-from whichlayer_evaluators._decisions.comparison.highlights import leading_metrics, moved_scenarios
+from whichlayer_evaluators._decisions.comparison import (
+    CaseChange,
+    Comparison,
+    MetricChange,
+    Pair,
+    leading_metrics,
+    moved_scenarios,
+)
 from whichlayer_evaluators._model import counted, shortened
 
 _TONES: dict[str, Tone] = {"worse": "bad", "better": "good", "cannot tell": "warn"}

@@ -20,8 +20,7 @@ from whichlayer_app._reports.outline.blocks import (
     Trials,
 )
 from whichlayer_app._reports.wording import gate as say
-from whichlayer_evaluators._decisions.gates import Gate, State
-from whichlayer_evaluators._decisions.gates.missed_trials import trials_behind
+from whichlayer_evaluators._decisions.gates import Gate, State, trials_behind
 from whichlayer_evaluators._model import counted
 from whichlayer_evaluators._runs import Run, verdict_of
 

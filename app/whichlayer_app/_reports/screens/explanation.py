@@ -23,7 +23,7 @@ from whichlayer_evaluators import Case, Status
 from whichlayer_evaluators._cases import question_key
 from whichlayer_evaluators._model import Support, Trial, Verdict, counted, listed, shortened
 from whichlayer_evaluators._runs import Run, Story, story_of
-from whichlayer_evaluators._runs.totals.measured import is_ranking
+from whichlayer_evaluators._runs.totals import is_ranking
 
 _MARGIN = 11
 _MOST_NAMED = 4

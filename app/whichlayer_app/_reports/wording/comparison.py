@@ -10,8 +10,6 @@ from whichlayer_evaluators._decisions.comparison import (
     Pair,
     RateRange,
     Standing,
-)
-from whichlayer_evaluators._decisions.comparison.highlights import (
     has_wide_range,
     is_ranking_unsure,
     within_noise_of,

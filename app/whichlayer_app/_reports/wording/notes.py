@@ -8,8 +8,14 @@ from whichlayer_app._reports.wording.judges import judge_usage, who_decided
 from whichlayer_app._reports.wording.numbers import duration, money
 from whichlayer_evaluators._model import counted, listed, shortened
 from whichlayer_evaluators._runs import Run, reference_of
-from whichlayer_evaluators._runs.totals import Amount, Example, Summary
-from whichlayer_evaluators._runs.totals.measured import is_ranking, people_could_grade, was_measured
+from whichlayer_evaluators._runs.totals import (
+    Amount,
+    Example,
+    Summary,
+    is_ranking,
+    people_could_grade,
+    was_measured,
+)
 
 Note = tuple[str, str]
 

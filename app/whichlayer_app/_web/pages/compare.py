@@ -5,26 +5,20 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 
-from whichlayer_app._reports import details as change_details
-from whichlayer_app._reports import figures as change_figures
-from whichlayer_app._reports import headline as change_headline
 from whichlayer_app._reports.html import page_of
 from whichlayer_app._web.pages.request import store_of
 from whichlayer_app._web.pages.responses import page
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._decisions import kept_comparison
 from whichlayer_evaluators._decisions.comparison import (
-    Pair,
     setup_differences,
     side_by_side,
 )
-from whichlayer_evaluators._model import Bucket
 from whichlayer_evaluators._runs import Run, all_runs, find_run
 
 router = APIRouter()
 
 _CASES_A_PAGE = 20
-_OUTCOMES = ("pass_rate", "outcome_cost")
 
 
 @router.get("/compare")
@@ -57,7 +51,6 @@ def compare(
         "compare.html",
         200,
         **values,
-        **_described(pair),
         refusal=None,
         comparison=comparison,
         setup=setup_differences(earlier, later),
@@ -65,22 +58,6 @@ def compare(
         cases=[(case, *side_by_side(earlier, later, case)) for case in shown],
         paging=paging,
     )
-
-
-def _described(pair: Pair) -> dict[str, object]:
-    changes = pair.metrics.values()
-    moved = [each for each in changes if each.verdict != "noise"]
-    # One check for each layer and direction, since a layer's others mostly say the same.
-    firsts = {(each.layer or each.metric, each.verdict): each for each in reversed(moved)}
-    leading = [each for each in changes if each.metric in _OUTCOMES or each in firsts.values()]
-    return {
-        "headline": change_headline(pair),
-        "details": list(change_details(pair)),
-        "leading": leading or list(changes),
-        "others": [each for each in changes if leading and each not in leading],
-        "figures_of": change_figures,
-        "buckets": list(Bucket),
-    }
 
 
 def _usual_new(runs: Sequence[Run], base: Run | None) -> Run | None:

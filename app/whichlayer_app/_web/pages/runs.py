@@ -12,10 +12,10 @@ from whichlayer_app._reports.html import (
     paged,
     run_url,
     run_values,
-    tell,
     trace_url,
     trial_url,
     url,
+    view_of,
 )
 from whichlayer_app._web.pages.request import store_of
 from whichlayer_app._web.pages.responses import page
@@ -86,7 +86,7 @@ def one_trial(request: Request, id: str, case: str, trial: int | None = None) ->
         "trial.html",
         **STORY_VALUES,
         run=run,
-        told=tell(story),
+        view=view_of(story),
         overview_url=run_url(run),
         cases_url=partial(_cases_url, run),
         story_url=partial(trial_url, run),

@@ -2,6 +2,13 @@
 
 from whichlayer_evaluators._decisions.comparison.break_even import Stakes
 from whichlayer_evaluators._decisions.comparison.comparing import compare
+from whichlayer_evaluators._decisions.comparison.highlights import (
+    has_wide_range,
+    is_ranking_unsure,
+    leading_metrics,
+    moved_scenarios,
+    within_noise_of,
+)
 from whichlayer_evaluators._decisions.comparison.records import (
     CaseChange,
     MetricChange,
@@ -21,6 +28,11 @@ __all__ = [
     "Stakes",
     "Standing",
     "compare",
+    "has_wide_range",
+    "is_ranking_unsure",
+    "leading_metrics",
+    "moved_scenarios",
     "setup_differences",
     "side_by_side",
+    "within_noise_of",
 ]
