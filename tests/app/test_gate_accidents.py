@@ -223,7 +223,10 @@ def test_a_run_keeps_its_verdict_in_every_report():
     assert (report()["verdict"], cases_code()) == (None, 0)
     why = gate("--rule=seconds <= 0")[1]
     kept = {"state": "failed", "why": why, "baseline": None, "missed": ["seconds <= 0"]}
-    assert (report()["verdict"], cases_code()) == (kept, 1)
+    verdict = report()["verdict"]
+    (finding,) = verdict.pop("findings")
+    assert (verdict, cases_code()) == (kept, 1)
+    assert f"{finding['requirement']}: {finding['detail']}" in why
     for format in "text", "md", "html":
         assert "Gate failed: seconds" in printed("report", f"--format={format}")
     assert " failed" in printed("runs")

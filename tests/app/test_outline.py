@@ -101,7 +101,7 @@ def test_a_gated_runs_report_starts_with_its_verdict(rules, answer, reason):
         assert f"Verdict {answer}" in before_the_figures
         assert reason in before_the_figures
         if answer == "Don't ship":
-            assert all(rule in before_the_figures for rule in rules)
+            assert "wrong <= 1% it is 30.0% to 40.0%" in before_the_figures
 
 
 def test_the_parts_of_a_change_are_rounded_so_that_they_sum_to_it():

@@ -52,6 +52,7 @@ from whichlayer_evaluators._runs.secrets import (
 from whichlayer_evaluators._runs.story import Story, story_of
 from whichlayer_evaluators._runs.traces import doubted, reported_trace, stored_trace, trace_of_turns
 from whichlayer_evaluators._runs.verdicts import (
+    KeptFinding,
     KeptVerdict,
     find_baseline,
     put_verdict,
@@ -70,6 +71,7 @@ __all__ = [
     "Grader",
     "Item",
     "KeptCalibration",
+    "KeptFinding",
     "KeptVerdict",
     "Remembered",
     "Run",

@@ -12,6 +12,15 @@ if TYPE_CHECKING:
     from whichlayer_collector._store import Store
 
 
+class KeptFinding(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    requirement: str
+    state: Literal["passed", "failed", "cannot tell"]
+    detail: str
+    layer: str | None = None
+
+
 class KeptVerdict(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -21,6 +30,8 @@ class KeptVerdict(BaseModel):
     baseline: str | None = None
     missed: tuple[str, ...] = ()
     """The requirements that it failed."""
+    findings: tuple[KeptFinding, ...] = ()
+    """Up to 100 requirements with their values, those that were not met first."""
 
 
 def verdict_of(run: Run) -> KeptVerdict | None:

@@ -1,6 +1,6 @@
 """A gate's verdict: as the gate gives it, and as a run keeps it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from whichlayer_app._reports.outline.blocks import (
     Block,
@@ -8,7 +8,7 @@ from whichlayer_app._reports.outline.blocks import (
     Callout,
     Column,
     Command,
-    Facts,
+    Folded,
     Line,
     OneTrial,
     Outline,
@@ -20,16 +20,17 @@ from whichlayer_app._reports.outline.blocks import (
     Trials,
 )
 from whichlayer_app._reports.wording import gate as say
-from whichlayer_evaluators._decisions.gates import Gate, State, trials_behind
+from whichlayer_evaluators._decisions.gates import Gate, trials_behind
 from whichlayer_evaluators._model import counted
-from whichlayer_evaluators._runs import Run, verdict_of
+from whichlayer_evaluators._runs import KeptFinding, Run, verdict_of
 
 # Under pytest each case is a requirement.
 _MOST_MISSES = 20
+_COLUMNS = Column("Result"), Column("Requirement", "name"), Column("Found")
 _RESULTS = {
-    State.PASSED: Phrase("passed", "good", "badge"),
-    State.FAILED: Phrase("FAILED", "bad", "badge"),
-    State.CANNOT_TELL: Phrase("cannot tell", "warn", "badge"),
+    "passed": Phrase("passed", "good", "badge"),
+    "failed": Phrase("FAILED", "bad", "badge"),
+    "cannot tell": Phrase("cannot tell", "warn", "badge"),
 }
 ANSWERS: dict[str, tuple[str, Tone]] = {
     "passed": ("Ship", "good"),
@@ -41,17 +42,16 @@ ANSWERS: dict[str, tuple[str, Tone]] = {
 
 
 def gate_outline(gate: Gate) -> Outline:
-    result = _RESULTS[gate.state]
+    result = _RESULTS[gate.state.word]
     blocks: list[Block] = []
     if other := gate.regrading:
         warning = "Not like for like: another verifier graded the baseline"
         blocks += [Paragraph(warning, "warn", "conclusion"), Paragraph(other.detail)]
         blocks += map(Command, other.commands)
     rows: list[list[Line]] = [
-        [_RESULTS[each.state], each.requirement, say.found(each)] for each in gate.findings
+        [_RESULTS[each.state.word], each.requirement, say.found(each)] for each in gate.findings
     ]
-    columns = Column("Result"), Column("Requirement", "name"), Column("Found")
-    blocks += [Table("Requirements", columns, rows), *map(Paragraph, say.notes(gate))]
+    blocks += [Table("Requirements", _COLUMNS, rows), *map(Paragraph, say.notes(gate))]
     # Scripts read the last line.
     blocks.append(Paragraph(gate.why, result.tone, "conclusion", wraps=False))
     return [Section(f"{say.title(gate)}: {result.text}", blocks, tone=result.tone)]
@@ -69,20 +69,32 @@ def verdict_blocks(run: Run, pending: bool = True) -> Iterator[Callout]:
     }[verdict.state]
     if verdict.baseline:
         about += f", against {verdict.baseline}"
+    unmet = [each for each in verdict.findings if each.state != "passed"][:_MOST_MISSES]
+    met = [each for each in verdict.findings if each.state == "passed"]
     blocks: list[Block | ByLength] = [Paragraph(verdict.why)] if verdict.why else []
-    if missed := verdict.missed[:_MOST_MISSES]:
-        columns = Column("Result"), Column("Requirement", "name"), Column("", "html")
-        rows: list[list[Line]] = [[_RESULTS[State.FAILED], m, _link(m, run)] for m in missed]
-        # The reason names the first.
-        short = [Facts([("Missed", "; ".join(missed))])] if missed[1:] else []
-        blocks.append(ByLength(short=short, full=[Table("Requirements", columns, rows)]))
+    # The reason gives the first, so a table of one adds only the link to a failure's trials.
+    if unmet[1:] or verdict.missed:
+        table = _table("Requirements not met", unmet, run)
+        blocks.append(ByLength(short=[table] if unmet[1:] else [], full=[table]))
     if more := verdict.missed[_MOST_MISSES:]:
         blocks.append(Paragraph(f"And {len(more):,} more, which the JSON report lists.", "muted"))
+    if met:
+        table = _table("Requirements met", met, run)
+        blocks.append(ByLength(full=[Folded("The requirements that are met", [table])]))
     yield Callout("Verdict", Phrase(*ANSWERS[verdict.state]), about, blocks)
 
 
-def _link(requirement: str, run: Run) -> Line:
-    if not (filters := trials_behind(requirement, run.summary)):
+def _table(label: str, findings: Sequence[KeptFinding], run: Run) -> Table:
+    rows: list[list[Line]] = [
+        [_RESULTS[each.state], each.requirement, say.found(each), _link(each, run)]
+        for each in findings
+    ]
+    return Table(label, [*_COLUMNS, Column("", "html")], rows)
+
+
+def _link(finding: KeptFinding, run: Run) -> Line:
+    filters = trials_behind(finding.requirement, run.summary) if finding.state == "failed" else None
+    if not filters:
         return ""
     link = OneTrial(filters["case"]) if "case" in filters else Trials(filters)
     return Phrase("See the trials", link=link)

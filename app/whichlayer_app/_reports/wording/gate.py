@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from whichlayer_evaluators._decisions.gates import Finding, Gate
 from whichlayer_evaluators._model import listed
+from whichlayer_evaluators._runs import KeptFinding
 
 _MOST_NAMED = 20
 
@@ -12,7 +13,7 @@ def title(gate: Gate) -> str:
     return f"Gate on {gate.run}" + (f", against {gate.baseline}" if gate.baseline else "")
 
 
-def found(finding: Finding) -> str:
+def found(finding: Finding | KeptFinding) -> str:
     return finding.detail + (f". Layer: {finding.layer}" if finding.layer else "")
 
 

@@ -2,7 +2,11 @@
 
 from whichlayer_evaluators._decisions.gates.records import Gate, State
 from whichlayer_evaluators._decisions.gates.standing import ALWAYS_TESTED
-from whichlayer_evaluators._runs import KeptVerdict, Run, put_verdict, verdict_of
+from whichlayer_evaluators._runs import KeptFinding, KeptVerdict, Run, put_verdict, verdict_of
+
+# Under pytest each case is a requirement.
+_MOST_FINDINGS = 100
+_WORST_FIRST = State.FAILED, State.CANNOT_TELL, State.PASSED
 
 
 def await_verdict(run: Run) -> None:
@@ -18,5 +22,16 @@ def keep_verdict(run: Run, gate: Gate) -> None:
         if gate.state is State.CANNOT_TELL or set(earlier.missed) - decided - ALWAYS_TESTED:
             return
     missed = tuple(each.requirement for each in gate.findings if each.state is State.FAILED)
-    state = gate.state.word
-    put_verdict(run, KeptVerdict(state=state, why=gate.why, baseline=gate.baseline, missed=missed))
+    worst_first = sorted(gate.findings, key=lambda each: _WORST_FIRST.index(each.state))
+    findings = tuple(
+        KeptFinding(requirement=f.requirement, state=f.state.word, detail=f.detail, layer=f.layer)
+        for f in worst_first[:_MOST_FINDINGS]
+    )
+    kept = KeptVerdict(
+        state=gate.state.word,
+        why=gate.why,
+        baseline=gate.baseline,
+        missed=missed,
+        findings=findings,
+    )
+    put_verdict(run, kept)
