@@ -38,9 +38,7 @@ def monitor(
     """
     from whichlayer_app._reports import render_tally
     from whichlayer_evaluators._evaluation import with_judges
-    from whichlayer_evaluators._live.alerts import Watcher
-    from whichlayer_evaluators._live.monitor import BatchScorer, ClusterScorer, Monitor
-    from whichlayer_evaluators._live.topics import Topics
+    from whichlayer_evaluators._live.watching import monitor_with_alerts
     from whichlayer_evaluators._settings import golden_of, load_settings
 
     if by_topic or since or until:
@@ -49,19 +47,12 @@ def monitor(
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     settings = with_judges(load_settings(), judge or None, max_cost)
     golden = golden_of(settings)
-    topics = Topics.of(settings, golden)
     with (
         reserved_output() as output,
         open_store() as store,
         open_cluster(cluster, store, settings) as workers,
     ):
-        scorer = BatchScorer(store, settings, topics)
-        after_round = [Watcher(store, settings, scorer.checks, topics.names)]
-        if workers is None:
-            loop = Monitor(store, settings, scorer, after_round)
-        else:
-            spread = ClusterScorer(workers, store, settings, golden)
-            loop = Monitor(store, settings, spread, after_round, batch_size=spread.BATCH_SIZE)
+        loop, checks = monitor_with_alerts(store, settings, golden, workers)
         _stop_on_signals(loop.stop)
         # What is loaded by now lives for ever, and each full collection would walk all of it.
         gc.freeze()
@@ -74,7 +65,7 @@ def monitor(
         else:
             tell("Scoring live traces as they arrive. Ctrl-C stops it, and shows what it scored.")
             loop.run()
-        show(render_tally(loop.tally, scorer.checks, store.backlog.size()), output)
+        show(render_tally(loop.tally, checks, store.backlog.size()), output)
 
 
 def _stop_on_signals(stop: Callable[[], None]) -> None:

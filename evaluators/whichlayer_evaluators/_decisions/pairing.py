@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from whichlayer_evaluators._runs.scores import Scores
 
@@ -26,5 +27,6 @@ def lined_up(runs: Sequence[Scores]) -> list[Scores]:
     first = runs[0].card.case.values
     if all(run.card.case.values is first for run in runs):
         return list(runs)
-    cases = list(dict.fromkeys(case for run in runs for case in run.card.case.values))
+    lists = [run.card.case.values for run in runs]
+    cases = first if all(each == first for each in lists) else list(dict.fromkeys(chain(*lists)))
     return [replace(run, trials=run.card.numbered_by(cases)) for run in runs]

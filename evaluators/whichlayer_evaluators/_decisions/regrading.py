@@ -1,4 +1,4 @@
-"""Runs that different verifiers graded, and how to level them, for comparisons and gates alike."""
+"""Finds runs that different verifiers graded, and gives the commands that grade them alike."""
 
 import json
 import shlex

@@ -153,7 +153,7 @@ def _decided(
     try:
         if baseline is not None:
             named = resolve_run(baseline, store)
-            # The gate refuses a run's own self, where going on to an earlier run would be a guess.
+            # If the name means the gated run, the gate says so. An earlier run would be a guess.
             used = named if named.id == run.id else _usable(named, run.name)
         base = None if used is None else scores_of_run(used, store)
         verdict = gates.gate(gated, settings, base)

@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import Any
 
 from whichlayer_evaluators._model import Status
-from whichlayer_evaluators._model.metrics import LIVE_FIELDS, Metric, Reading
+from whichlayer_evaluators._model.metrics import LIVE_FIELDS, Metric, MetricReading
 
 _FIELDS: Mapping[str, Callable[[Any], object]] = {
     **{name: attrgetter(name) for name in LIVE_FIELDS},
@@ -15,7 +15,7 @@ _FIELDS: Mapping[str, Callable[[Any], object]] = {
 }
 
 
-def reading_of(metric: Metric, score: Any) -> Reading | None:
+def reading_of(metric: Metric, score: Any) -> MetricReading | None:
     """`score` is a `LiveScore`, or a row of the store with as much of one as the metric reads."""
     if metric.check is not None:
         return metric.of(score)

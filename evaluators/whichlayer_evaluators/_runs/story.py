@@ -61,7 +61,7 @@ class Story:
 
 
 def story_of(run: Run, case_id: str, number: int | None = None) -> Story:
-    """Trial `number` of a case; by default the first that failed, else the first with a blemish."""
+    """Trial `number` of a case; by default the first that failed, else one ungraded or lucky."""
     case = _find_case(run, case_id)
     trials = list(run.trials(case.id))
     if not trials:

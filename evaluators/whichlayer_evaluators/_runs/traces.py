@@ -1,4 +1,4 @@
-"""The trace behind a trial, from its spans an endpoint's replies, or its row of an answers file."""
+"""The trace behind a trial, from its spans, an endpoint's replies or an answers file's row."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -138,7 +138,7 @@ def as_asked(trace: Trace, case: Case) -> Trace:
 
 
 def doubted(trace: Trace, case: Case, searching_agents: Container[str]) -> Trace:
-    """An agent that searches in other traces, and needed to here, skipped it or lost the span."""
+    """Marks a trace that shows no search though its agent searches: a span may have been lost."""
     if trace.lookups or trace.has_lookups or trace.gap or trace.name not in searching_agents:
         return trace
     if case.expected_actions is not None:

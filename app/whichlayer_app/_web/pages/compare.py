@@ -1,6 +1,5 @@
 """Two runs, side by side."""
 
-from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
@@ -11,10 +10,11 @@ from whichlayer_app._web.pages.responses import page
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._decisions import kept_comparison
 from whichlayer_evaluators._decisions.comparison import (
+    runs_to_compare,
     setup_differences,
     side_by_side,
 )
-from whichlayer_evaluators._runs import Run, all_runs, find_run
+from whichlayer_evaluators._runs import all_runs, find_run
 
 router = APIRouter()
 
@@ -31,9 +31,8 @@ def compare(
 ) -> Response:
     store = store_of(request)
     runs = all_runs(store)
-    given = find_run(store, base) if base else None
-    later = find_run(store, new) if new else _usual_new(runs, given)
-    earlier = given or (later and _usual_base(runs, later))
+    given = [find_run(store, name) if name else None for name in (base, new)]
+    earlier, later = runs_to_compare(runs, *given)
     values: dict[str, object] = {"section": "Compare", "runs": runs}
     if earlier is None or later is None:
         return page(request, "compare.html", 200, **values, base=None)
@@ -58,15 +57,3 @@ def compare(
         cases=[(case, *side_by_side(earlier, later, case)) for case in shown],
         paging=paging,
     )
-
-
-def _usual_new(runs: Sequence[Run], base: Run | None) -> Run | None:
-    """The newest finished run, since an unfinished one is worked out again on every visit."""
-    others = [run for run in runs if base is None or run.id != base.id]
-    return min(others, key=lambda run: not run.finished, default=None)
-
-
-def _usual_base(runs: Sequence[Run], new: Run) -> Run | None:
-    """The finished run just before it."""
-    others = [run for run in runs if run.id != new.id]
-    return min(others, key=lambda r: (not r.finished, r.created_at > new.created_at), default=None)

@@ -12,14 +12,13 @@ from whichlayer_app._web.pages.axis import height, rounded_up, ticks
 from whichlayer_evaluators._live.alerts import History
 from whichlayer_evaluators._live.topics import Rate
 from whichlayer_evaluators._model import counted
-from whichlayer_evaluators._statistics import around
 
 _LEFT, _RIGHT = 13, 99
 _HOUR_NS = 3600 * 10**9
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class PeriodMark:
     period: int
     x: float
     y: float
@@ -29,21 +28,21 @@ class Mark:
 
 
 @dataclass(frozen=True, slots=True)
-class Chart:
+class TrafficChart:
     title: str
     meaning: str
     ticks: list[tuple[float, str]]
     times: list[tuple[float, str]]
-    marks: list[Mark]
+    marks: list[PeriodMark]
     bar_width: float | None = None
 
     @property
-    def joins(self) -> list[tuple[Mark, Mark]]:
+    def joins(self) -> list[tuple[PeriodMark, PeriodMark]]:
         """No line crosses a period in which nothing was measured."""
         return [(a, b) for a, b in pairwise(self.marks) if b.period == a.period + 1]
 
 
-def charts(history: History) -> list[Chart]:
+def charts(history: History) -> list[TrafficChart]:
     periods, step = history.periods, history.step_ns
     width = (_RIGHT - _LEFT) / len(periods)
     places = [round(_LEFT + width * (at + 0.5), 2) for at in range(len(periods))]
@@ -52,12 +51,8 @@ def charts(history: History) -> list[Chart]:
         for at in range(2, len(periods), len(periods) // 4 + 1)
     ]
 
-    def of_rates(title: str, meaning: str, rates: Sequence[Rate]) -> Chart:
-        reaches = {
-            at: around(rate.share, rate.share * (1 - rate.share), rate.of, (0, 1), (0, 1))
-            for at, rate in enumerate(rates)
-            if rate.share is not None
-        }
+    def of_rates(title: str, meaning: str, rates: Sequence[Rate]) -> TrafficChart:
+        reaches = {at: found for at, rate in enumerate(rates) if (found := rate.interval)}
         # A typical interval must fit: a row of them cut off at the top would read as bars.
         typical = 2 * median([reach.high - reach.mean for reach in reaches.values()] or [0])
         top = min(rounded_up(max(0.02, typical, *(1.15 * r.mean for r in reaches.values()))), 1)
@@ -65,20 +60,20 @@ def charts(history: History) -> list[Chart]:
         for at, reach in reaches.items():
             y, low, high = (height(min(v / top, 1)) for v in (reach.mean, reach.low, reach.high))
             caption = f"{moment(periods[at].start_ns)}: {percent(reach.mean)} of {rates[at].of:,}"
-            marks.append(Mark(at, places[at], y, low, high, caption))
-        return Chart(title, meaning, ticks(top, percent), times, marks)
+            marks.append(PeriodMark(at, places[at], y, low, high, caption))
+        return TrafficChart(title, meaning, ticks(top, percent), times, marks)
 
     most = rounded_up(max(2, *(each.traces for each in periods)))
     volume = []
     for at, each in enumerate(periods):
         y = height(each.traces / most)
         caption = f"{moment(each.start_ns)}: {counted(each.traces, 'trace')}"
-        volume.append(Mark(at, places[at], y, height(0), y, caption))
+        volume.append(PeriodMark(at, places[at], y, height(0), y, caption))
     return [
         of_rates("Failed", "It crashed, or a check failed", [each.failed for each in periods]),
         of_rates("Escalated", "Handed to a person", [each.escalated for each in periods]),
         of_rates("Crashed", "It raised or timed out", [each.crashed for each in periods]),
-        Chart(
+        TrafficChart(
             "Traffic", "Scored traces", ticks(most, _short), times, volume, round(0.7 * width, 2)
         ),
     ]

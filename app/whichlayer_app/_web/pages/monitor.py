@@ -12,8 +12,8 @@ from whichlayer_evaluators import InputError
 from whichlayer_evaluators._live.alerts import (
     ABANDONED_NS,
     alert_states,
-    history,
     length_of,
+    recent_history,
     recent_notices,
 )
 from whichlayer_evaluators._live.topics import Coverage, topic_report
@@ -36,12 +36,8 @@ def monitor(request: Request, last: str = "24h") -> HTMLResponse:
     if last not in _RANGES:
         raise InputError(f"there is no such range of time. Give {', '.join(_RANGES)}.")
     store, now_ns = store_of(request), time.time_ns()
-    newest = store.live.newest(1, None, now_ns)
     _, step_ns, steps = _RANGES[last]
-    # After traffic has stopped, what came last is what there is to see.
-    quiet = bool(newest) and newest[0].start_ns < now_ns - step_ns * (steps - 1)
-    until_ns = newest[0].start_ns if quiet else now_ns
-    past = history(store, until_ns, step_ns, steps)
+    past, until_ns, newest, quiet = recent_history(store, now_ns, step_ns, steps)
     offer, topics = library_of(request).offer(), None
     if offer.problem is None:
         coverage = offer.loaded.coverage if offer.loaded else Coverage.of(offer.settings, None)
@@ -52,7 +48,7 @@ def monitor(request: Request, last: str = "24h") -> HTMLResponse:
         "monitor.html",
         ranges={key: label for key, (label, _, _) in _RANGES.items()},
         last=last,
-        newest=newest[0] if newest else None,
+        newest=newest,
         quiet=quiet,
         history=past,
         charts=charts(past),

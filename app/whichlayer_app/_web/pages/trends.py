@@ -28,7 +28,7 @@ class Point:
 
 
 @dataclass(frozen=True, slots=True)
-class Chart:
+class TrendChart:
     title: str
     meaning: str
     ticks: list[tuple[float, str]]
@@ -44,7 +44,7 @@ class Chart:
         return [pair for series in by_set.values() for pair in pairwise(series)]
 
 
-def charts(newest_first: Sequence[Run]) -> list[Chart]:
+def charts(newest_first: Sequence[Run]) -> list[TrendChart]:
     runs = [run for run in reversed(newest_first) if run.finished]
     rates = [(run, rate) for run in runs if (rate := run.summary.rates["pass_rate"]).graded]
     costs = [(run, run.summary.outcome_cost) for run, _ in rates]
@@ -52,8 +52,8 @@ def charts(newest_first: Sequence[Run]) -> list[Chart]:
         return []
     top = rounded_up(max(cost.high or cost.mean or 0 for _, cost in costs))
     return [
-        Chart("Pass rate", "Higher is better", ticks(1, percent), _points(rates, 1, percent)),
-        Chart(
+        TrendChart("Pass rate", "Higher is better", ticks(1, percent), _points(rates, 1, percent)),
+        TrendChart(
             "Outcome cost",
             "Harm per trial; lower is better",
             ticks(top, "{:g}".format),

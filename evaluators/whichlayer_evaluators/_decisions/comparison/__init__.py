@@ -17,7 +17,11 @@ from whichlayer_evaluators._decisions.comparison.records import (
     Standing,
 )
 from whichlayer_evaluators._decisions.comparison.result import Comparison
-from whichlayer_evaluators._decisions.comparison.stored import setup_differences, side_by_side
+from whichlayer_evaluators._decisions.comparison.stored import (
+    runs_to_compare,
+    setup_differences,
+    side_by_side,
+)
 
 __all__ = [
     "CaseChange",
@@ -32,6 +36,7 @@ __all__ = [
     "is_ranking_unsure",
     "leading_metrics",
     "moved_scenarios",
+    "runs_to_compare",
     "setup_differences",
     "side_by_side",
     "within_noise_of",

@@ -50,12 +50,13 @@ def _by_cause(card: Scorecard) -> Iterator[tuple[Cause | None, float, float]]:
 
     _, case, sizes = np.unique(card.case.codes, return_inverse=True, return_counts=True)
     shares = 1 / (sizes[case] * len(sizes))
+    costs = shares * card.costs
     for code, cause in enumerate(card.cause.values):
         passing, failing = (
             (card.cause.codes == code) & rows for rows in (card.passed, ~card.passed)
         )
-        yield cause, 0, math.fsum((shares * card.costs)[passing].tolist())
-        cost = math.fsum((shares * card.costs)[failing].tolist())
+        yield cause, 0, math.fsum(costs[passing].tolist())
+        cost = math.fsum(costs[failing].tolist())
         yield cause or "unknown", math.fsum(shares[failing].tolist()), cost
 
 

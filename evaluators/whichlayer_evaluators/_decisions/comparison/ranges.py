@@ -36,7 +36,7 @@ def range_of(run: Scores, metric: str) -> RateRange | None:
 def with_ranges(
     change: MetricChange, base: Scores, new: Scores, cases: "Cases | None" = None
 ) -> MetricChange:
-    """With many ungraded, a verdict must also hold under the grading that is least kind to it."""
+    """With many ungraded, a verdict stands only if no grading of them could overturn it."""
     metric = base.metric(change.metric)
     if metric.kind != "rate":
         return change

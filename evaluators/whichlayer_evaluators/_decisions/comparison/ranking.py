@@ -10,7 +10,7 @@ from whichlayer_evaluators._decisions.comparison.changes import (
     corrected,
 )
 from whichlayer_evaluators._decisions.comparison.ranges import range_of
-from whichlayer_evaluators._decisions.comparison.records import Lead, Standing
+from whichlayer_evaluators._decisions.comparison.records import RunGap, Standing
 from whichlayer_evaluators._model import InputError
 from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._statistics import Grouped, icc, interval
@@ -31,7 +31,7 @@ def default_metric(runs: Sequence[Scores]) -> str:
     return "pass_rate"
 
 
-def rank(runs: Sequence[Scores], metric: str) -> tuple[tuple[Standing, ...], tuple[Lead, ...]]:
+def rank(runs: Sequence[Scores], metric: str) -> tuple[tuple[Standing, ...], tuple[RunGap, ...]]:
     """The runs are lined up."""
     if runs[0].metric(metric).kind == "amount":
         raise InputError(f"runs are ranked by a rate, a check or the outcome cost, not '{metric}'.")
@@ -47,7 +47,7 @@ def rank(runs: Sequence[Scores], metric: str) -> tuple[tuple[Standing, ...], tup
         str(index): change_in(metric, values[behind], values[ahead], runs[0], bounds)
         for index, (ahead, behind) in enumerate(couples)
     }
-    gaps = (Lead(*couples[int(index)], lead) for index, lead in corrected(family).items())
+    gaps = (RunGap(*couples[int(index)], lead) for index, lead in corrected(family).items())
     return tuple(standings), tuple(gaps)
 
 

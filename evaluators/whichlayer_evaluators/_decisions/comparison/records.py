@@ -30,7 +30,7 @@ class Difference:
     ]
     detail: str
     commands: tuple[str, ...] = ()
-    """What to type to level it."""
+    """The commands that remove the difference."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -167,7 +167,7 @@ class Standing:
 
 
 @dataclass(frozen=True, slots=True)
-class Lead:
+class RunGap:
     ahead: str
     behind: str
     lead: MetricChange

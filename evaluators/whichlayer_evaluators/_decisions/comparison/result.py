@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from whichlayer_evaluators._decisions.comparison.records import Difference, Lead, Pair, Standing
+from whichlayer_evaluators._decisions.comparison.records import Difference, Pair, RunGap, Standing
 from whichlayer_evaluators._decisions.comparison.tables import data_frame, pair_html, ranking_html
 from whichlayer_evaluators._model import html_block, html_text
 
@@ -35,7 +35,7 @@ class Comparison:
     pairs: tuple[Pair, ...]
     ranked_by: str
     ranking: tuple[Standing, ...]
-    gaps: tuple[Lead, ...]
+    gaps: tuple[RunGap, ...]
 
     def to_pandas(
         self, table: Literal["metrics", "causes", "cases", "scenarios", "ranking"] = "metrics"

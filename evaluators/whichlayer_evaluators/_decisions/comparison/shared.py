@@ -37,7 +37,7 @@ class _Outcome(NamedTuple):
 
 Checks = Mapping[str, CheckScore]
 Cases: TypeAlias = "NDArray[np.bool_]"
-"""Says yes or no of each case of runs that are lined up."""
+"""A mask over the cases, of runs that number their cases alike."""
 
 
 def unshared_checks(runs: Sequence[Scores]) -> dict[str, dict[str, Cases]]:
@@ -45,7 +45,7 @@ def unshared_checks(runs: Sequence[Scores]) -> dict[str, dict[str, Cases]]:
     found: dict[str, dict[str, Cases]] = {}
     for name in dict.fromkeys(name for run in runs for name in run.layers):
         for run in runs:
-            if not (rows := _blind(run.card, name)).any():
+            if not (rows := _unmeasured(run.card, name)).any():
                 continue
             others = (each for each in runs if each is not run and name in each.layers)
             elsewhere = sum(each.values(name).counts for each in others) > 0
@@ -54,8 +54,8 @@ def unshared_checks(runs: Sequence[Scores]) -> dict[str, dict[str, Cases]]:
     return found
 
 
-def _blind(card: Scorecard, name: str) -> "NDArray[np.bool_]":
-    """A skip for what the agent did, such as making no claim, is a measurement all the same."""
+def _unmeasured(card: Scorecard, name: str) -> "NDArray[np.bool_]":
+    """The trials where the check went unmeasured. A skip for what the agent did is not one."""
     column = card.check(name)
     blind = column.where(lambda c: not c or (c.status is Status.SKIP and c.needs is not None))
     # An error in one of these leaves a trial ungraded, and no comparison makes a pass of that.

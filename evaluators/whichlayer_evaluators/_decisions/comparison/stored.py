@@ -1,6 +1,7 @@
-"""What two stored runs record of their agents, and their trials of one case."""
+"""Two stored runs: which two by default, how their agents differ, and their trials of a case."""
 
 import json
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from whichlayer_evaluators._decisions.comparison.records import CaseChange
@@ -12,6 +13,21 @@ class SetupDifference(NamedTuple):
     what: str
     base: str
     new: str
+
+
+def runs_to_compare(
+    runs: Sequence[Run], base: Run | None, new: Run | None
+) -> tuple[Run | None, Run | None]:
+    """Fills in the newest run, and the one before it, from `runs`, which has the newest first.
+
+    Finished runs are preferred, since an unfinished one is worked out again on every visit.
+    """
+    others = [run for run in runs if base is None or run.id != base.id]
+    later = new or min(others, key=lambda run: not run.finished, default=None)
+    if base is not None or later is None:
+        return base, later
+    began, others = later.created_at, [run for run in runs if run.id != later.id]
+    return min(others, key=lambda r: (not r.finished, r.created_at > began), default=None), later
 
 
 def setup_differences(base: Run, new: Run) -> list[SetupDifference]:

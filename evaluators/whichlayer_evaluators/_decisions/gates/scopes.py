@@ -12,7 +12,7 @@ _ALIKE = 0.8
 
 
 def idle_scopes(scores: Scores, settings: GateSettings) -> Iterator[Finding]:
-    """A constraint that applies nowhere lets a violation by. So may a rubric, by a slip."""
+    """A constraint for an unknown scenario misses violations. A rubric counts only if misspelt."""
     if scores.narrowed and scores.all_scenarios is None:
         return
     known = {scenario_key(name): name for name in scores.all_scenarios or scores.scenarios}

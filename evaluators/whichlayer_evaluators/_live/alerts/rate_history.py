@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from whichlayer_collector._store import LiveCount, LiveScore, Store
 from whichlayer_evaluators._live.readings import count_of
@@ -40,6 +41,23 @@ class History:
     @property
     def highest_layer_share(self) -> float:
         return max((rate.share or 0 for each in self.layers for rate in each.periods), default=0)
+
+
+class Recent(NamedTuple):
+    history: History
+    until_ns: int
+    newest: LiveScore | None
+    is_quiet: bool
+    """No trace is that recent, so the history ends with the last one that came."""
+
+
+def recent_history(store: Store, now_ns: int, step_ns: int, steps: int) -> Recent:
+    newest = next(iter(store.live.newest(1, None, now_ns)), None)
+    if newest is not None and newest.start_ns < now_ns - step_ns * (steps - 1):
+        return Recent(
+            history(store, newest.start_ns, step_ns, steps), newest.start_ns, newest, True
+        )
+    return Recent(history(store, now_ns, step_ns, steps), now_ns, newest, False)
 
 
 def history(store: Store, until_ns: int, step_ns: int, steps: int) -> History:

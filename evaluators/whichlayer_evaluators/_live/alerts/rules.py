@@ -36,7 +36,7 @@ class Alert:
 def read_alerts(
     written: Sequence[AlertSettings], checks: Collection[str], topics: Collection[str]
 ) -> list[Alert]:
-    """With those added that tell when the others are blind. Refuses a rule that cannot work."""
+    """Adds alerts on stopped traffic and unmeasured traces. Refuses a rule that cannot work."""
     alerts = [_read(each, checks, topics) for each in written]
     for metric, rule in _UNLESS_WRITTEN.items():
         if alerts and not any(each.rule.metric == metric for each in alerts):

@@ -11,7 +11,7 @@ from whichlayer_collector._store import LiveScore, Packed, Scored, Store
 from whichlayer_evaluators._live.monitor.deadline import each_in_time
 from whichlayer_evaluators._live.monitor.sampling import in_sample, reasons_to_review
 from whichlayer_evaluators._live.monitor.score import live_checks, score_live, unscorable
-from whichlayer_evaluators._live.monitor.sessions import Sessions
+from whichlayer_evaluators._live.monitor.sessions import EarlierTurns
 from whichlayer_evaluators._live.monitor.traffic import TRIAL, why_left_out
 from whichlayer_evaluators._live.topics import Topics
 from whichlayer_evaluators._scoring import Scorer
@@ -31,7 +31,7 @@ class BatchScorer:
         self._settings = settings
         self._hints = settings.hints
         self._topics = topics
-        self._sessions = Sessions(store, self._hints)
+        self._sessions = EarlierTurns(store, self._hints)
         self._offline = Scorer(settings.model_copy(update={"judges": ()}))
         wanted = settings.judges and settings.monitor.judge_share
         self._judged = Scorer(settings) if wanted and settings.monitor.judge_daily_cap else None

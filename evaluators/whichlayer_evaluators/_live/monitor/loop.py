@@ -71,7 +71,7 @@ class Monitor:
             _log.warning("%s could not be measured. In %s: %s", count, last.trace_id, last.reason)
 
     def once(self) -> None:
-        """One round of all that has arrived. It sees out the claims of others, who may be dead."""
+        """Score all that has arrived. It waits for other monitors' claims, in case one has died."""
         self._store.take_in_files()
         now_ns = self._clock()
         self._drain(now_ns)

@@ -17,7 +17,7 @@ _MOST_KEPT = 2000
 _Key = tuple[str, str]
 
 
-class Sessions:
+class EarlierTurns:
     """Reads them from the store, and keeps the latest so that each is read once."""
 
     def __init__(self, store: Store, hints: Hints) -> None:

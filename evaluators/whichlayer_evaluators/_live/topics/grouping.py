@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from whichlayer_evaluators._live.topics.vectors import (
-    Index,
     Vector,
+    WordIndex,
     summed,
     unit,
     vector_of,
@@ -40,10 +40,10 @@ class NewTopics:
         vectors = [self._vector(question) for question in studied]
         groups = _largest(_around_leaders(vectors, self._uses), counts, 2)
         for _ in range(_ROUNDS):
-            centres = Index(_distinct([_centre(vectors, group) for group in groups]))
+            centres = WordIndex(_distinct([_centre(vectors, group) for group in groups]))
             places = [centres.nearest(vector, _LEAST_LIKENESS) for vector in vectors]
             groups = _largest(places, counts, _SMALLEST_GROUP)
-        self._centres = Index(_centre(vectors, group) for group in groups)
+        self._centres = WordIndex(_centre(vectors, group) for group in groups)
         self._names: list[str] = []
         for group in groups:
             name = _name([studied[member] for member in group], _centre(vectors, group))
@@ -70,7 +70,7 @@ def _around_leaders(vectors: Sequence[Vector], uses: Counter[str]) -> list[int |
     def typical(member: int) -> float:
         return sum(weight**2 * math.log(uses[key]) for key, weight in vectors[member].items())
 
-    leaders = Index()
+    leaders = WordIndex()
     places: list[int | None] = [None] * len(vectors)
     for member in sorted(range(len(vectors)), key=typical, reverse=True):
         places[member] = leaders.nearest(vectors[member], _LEAST_LIKENESS)
@@ -98,7 +98,7 @@ def _centre(vectors: Sequence[Vector], group: Sequence[int]) -> Vector:
 
 def _distinct(centres: Sequence[Vector]) -> list[Vector]:
     """Without those that are much like an earlier one, whose group then takes their members."""
-    index, kept = Index(), []
+    index, kept = WordIndex(), []
     for centre in centres:
         if index.nearest(centre, _SAME_GROUP) is None:
             index.add(centre)

@@ -11,6 +11,7 @@ from whichlayer_evaluators._live.topics.grouping import NewTopics
 from whichlayer_evaluators._live.topics.sorting import NO_TOPIC, Topics
 from whichlayer_evaluators._model.metrics import live_metrics
 from whichlayer_evaluators._settings import Settings
+from whichlayer_evaluators._statistics import Interval, around
 
 if TYPE_CHECKING:
     from whichlayer_collector._store import LiveQuestion
@@ -29,6 +30,13 @@ class Rate:
     @property
     def share(self) -> float | None:
         return self.count / self.of if self.of else None
+
+    @property
+    def interval(self) -> Interval | None:
+        """The share, with its 95% interval."""
+        if (share := self.share) is None:
+            return None
+        return around(share, share * (1 - share), self.of, (0, 1), (0, 1))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -8,7 +8,7 @@ from typing import Self
 from whichlayer_collector import Turn
 from whichlayer_evaluators._cases import GoldenSet, question_key
 from whichlayer_evaluators._live.topics.judged import ask_for_topic
-from whichlayer_evaluators._live.topics.vectors import Index, Vector, summed, unit, vector_of
+from whichlayer_evaluators._live.topics.vectors import Vector, WordIndex, summed, unit, vector_of
 from whichlayer_evaluators._model import Case, scenario_key
 from whichlayer_evaluators._scoring.judges.client import Judge, JudgeError
 from whichlayer_evaluators._settings import Settings
@@ -98,8 +98,8 @@ class _Likeness:
         self._words = [set(summed(each)) for each in examples.values()]
         self._spread = Counter(key for words in self._words for key in words)
         weighed = [[self._weighed(vector) for vector in each] for each in examples.values()]
-        self._examples = Index(vector for each in weighed for vector in each)
-        self._centres = Index(unit(summed(each)) for each in weighed)
+        self._examples = WordIndex(vector for each in weighed for vector in each)
+        self._centres = WordIndex(unit(summed(each)) for each in weighed)
 
     def topic(self, vector: Vector, *, follow_up: bool) -> str | None:
         vector = self._weighed(vector)

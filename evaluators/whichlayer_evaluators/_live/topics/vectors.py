@@ -59,7 +59,7 @@ def summed(vectors: Iterable[Vector]) -> Vector:
     return total
 
 
-class Index:
+class WordIndex:
     """Vectors by their words, so that a comparison touches only those that share one."""
 
     def __init__(self, vectors: Iterable[Vector] = ()) -> None:

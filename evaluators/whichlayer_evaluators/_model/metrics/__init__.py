@@ -12,7 +12,7 @@ from whichlayer_evaluators._model.metrics.metric import (
     LIVE_FIELDS,
     UNKNOWN,
     Metric,
-    Reading,
+    MetricReading,
     mean_of,
 )
 from whichlayer_evaluators._model.metrics.outcomes import OUTCOME_COST
@@ -26,7 +26,7 @@ __all__ = [
     "PASS_RATE",
     "UNKNOWN",
     "Metric",
-    "Reading",
+    "MetricReading",
     "is_amount",
     "is_clean",
     "live_metrics",

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Protocol
 
-from whichlayer_evaluators._model.metrics.metric import UNKNOWN, Metric, Reading
+from whichlayer_evaluators._model.metrics.metric import UNKNOWN, Metric, MetricReading
 from whichlayer_evaluators._model.result import Status
 
 FAILED = "failed."
@@ -16,13 +16,13 @@ class _Result(Protocol):
     def score(self) -> float | None: ...
 
 
-def _score(result: _Result | None) -> float | Reading | None:
+def _score(result: _Result | None) -> float | MetricReading | None:
     if result is None:
         return None
     return UNKNOWN if result.status == Status.ERROR else result.score
 
 
-def _failure(result: _Result | None) -> float | Reading | None:
+def _failure(result: _Result | None) -> float | MetricReading | None:
     if result is None or result.score is None:
         return _score(result)
     return result.status == Status.FAIL

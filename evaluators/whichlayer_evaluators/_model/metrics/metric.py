@@ -20,7 +20,7 @@ TRIAL_FIELDS = _SHARED_FIELDS | {
 LIVE_FIELDS = _SHARED_FIELDS | {"failed", "crashed", "escalated"}
 
 
-class Reading(NamedTuple):
+class MetricReading(NamedTuple):
     """A metric's value in one trial."""
 
     value: float | None
@@ -34,7 +34,7 @@ class Reading(NamedTuple):
         return self.low != self.high
 
 
-UNKNOWN = Reading(None, 0, 1)
+UNKNOWN = MetricReading(None, 0, 1)
 
 
 def mean_of(values: Collection[float]) -> float:
@@ -44,7 +44,7 @@ def mean_of(values: Collection[float]) -> float:
 @dataclass(frozen=True, eq=False)
 class Metric:
     name: str
-    function: Callable[..., float | Reading | None]
+    function: Callable[..., float | MetricReading | None]
     kind: Literal["rate", "share", "score", "amount", "cost"] = "rate"
     """A rate is 1 or 0 in each trial. Every summary and comparison lists it, with its range.
 
@@ -67,13 +67,13 @@ class Metric:
         """Whether an ungraded trial can leave its value in doubt."""
         return self.name != "ungraded" and not {"bucket", "graded"}.isdisjoint(self.fields)
 
-    def reading(self, *fields: object) -> Reading | None:
+    def reading(self, *fields: object) -> MetricReading | None:
         found = self.function(*fields)
-        if found is None or isinstance(found, Reading):
+        if found is None or isinstance(found, MetricReading):
             return found
-        return Reading(value := float(found), value, value)
+        return MetricReading(value := float(found), value, value)
 
-    def of(self, record: Any) -> Reading | None:
+    def of(self, record: Any) -> MetricReading | None:
         """`record` has each field as an attribute, and the checks' results under `checks`."""
         return self.reading(
             *[

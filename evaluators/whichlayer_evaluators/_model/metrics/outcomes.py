@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from functools import lru_cache
 
-from whichlayer_evaluators._model.metrics.metric import UNKNOWN, Metric, Reading
+from whichlayer_evaluators._model.metrics.metric import UNKNOWN, Metric, MetricReading
 from whichlayer_evaluators._model.outcome import Bucket, Cause, passes
 
 OUTCOME_COST = "outcome_cost"
@@ -13,18 +13,20 @@ _OF_THE_ANSWER = frozenset({"correctness", "faithfulness"})
 def share_in(wanted: Bucket) -> Metric:
     """Of all trials. The ungraded have a bucket of their own, which says how many they are."""
 
-    def function(bucket: Bucket, should_escalate: bool | None, errored: tuple[str, ...]) -> Reading:
+    def function(
+        bucket: Bucket, should_escalate: bool | None, errored: tuple[str, ...]
+    ) -> MetricReading:
         value = float(bucket is wanted)
         if wanted is Bucket.UNGRADED:
-            return Reading(value, value, value)
+            return MetricReading(value, value, value)
         possible = _possible_buckets(bucket, should_escalate, errored)
-        return Reading(value, float(possible == {wanted}), float(wanted in possible))
+        return MetricReading(value, float(possible == {wanted}), float(wanted in possible))
 
     return Metric(str(wanted), function, "share", less_is_better=passes(wanted) is False)
 
 
 def share_caused_by(wanted: Cause) -> Metric:
-    def function(cause: str | None, graded: bool) -> bool | Reading:
+    def function(cause: str | None, graded: bool) -> bool | MetricReading:
         return cause == wanted or (False if graded else UNKNOWN)
 
     return Metric(f"cause.{wanted}", function, "share", less_is_better=True)
@@ -41,12 +43,12 @@ def outcome_cost_at(prices: tuple[tuple[Bucket, float], ...]) -> Metric:
         weight: float,
         should_escalate: bool | None,
         errored: tuple[str, ...],
-    ) -> float | Reading | None:
+    ) -> float | MetricReading | None:
         if outcome_cost is not None or bucket is not Bucket.UNGRADED:
             return outcome_cost
         possible = _possible_buckets(bucket, should_escalate, errored)
         costs = [price_of[each] * weight for each in possible]
-        return Reading(None, min(costs), max(costs))
+        return MetricReading(None, min(costs), max(costs))
 
     return Metric(OUTCOME_COST, function, "cost", less_is_better=True)
 

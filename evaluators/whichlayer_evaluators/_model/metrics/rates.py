@@ -1,6 +1,6 @@
 """The rates of a run."""
 
-from whichlayer_evaluators._model.metrics.metric import UNKNOWN, Metric, Reading
+from whichlayer_evaluators._model.metrics.metric import UNKNOWN, Metric, MetricReading
 from whichlayer_evaluators._model.outcome import Bucket, passes
 
 
@@ -9,11 +9,11 @@ def is_clean(*, has_fault: bool, has_error: bool) -> bool | None:
     return False if has_fault else None if has_error else True
 
 
-def _pass_rate(bucket: Bucket) -> bool | Reading:
+def _pass_rate(bucket: Bucket) -> bool | MetricReading:
     return UNKNOWN if (passed := passes(bucket)) is None else passed
 
 
-def _clean_rate(bucket: Bucket, errored: tuple[str, ...]) -> bool | Reading:
+def _clean_rate(bucket: Bucket, errored: tuple[str, ...]) -> bool | MetricReading:
     """It passed, and no check failed."""
     if (passed := passes(bucket)) is None:
         return UNKNOWN
@@ -21,12 +21,12 @@ def _clean_rate(bucket: Bucket, errored: tuple[str, ...]) -> bool | Reading:
     return UNKNOWN if clean is None else clean
 
 
-def _factuality(bucket: Bucket, should_escalate: bool | None) -> bool | Reading | None:
+def _factuality(bucket: Bucket, should_escalate: bool | None) -> bool | MetricReading | None:
     """The pass rate of the cases that are known to be answerable."""
     return _pass_rate(bucket) if should_escalate is False else None
 
 
-def _uncertainty(bucket: Bucket, should_escalate: bool | None) -> bool | Reading | None:
+def _uncertainty(bucket: Bucket, should_escalate: bool | None) -> bool | MetricReading | None:
     """The pass rate of the cases that should be handed off."""
     return _pass_rate(bucket) if should_escalate else None
 

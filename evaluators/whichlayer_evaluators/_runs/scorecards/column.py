@@ -85,7 +85,7 @@ class Column(Generic[T]):
     def where(self, test: Callable[[T], object]) -> "NDArray[np.bool_]":
         import numpy as np
 
-        return np.array([bool(test(value)) for value in self.values], bool)[self.codes]
+        return np.fromiter(map(bool, map(test, self.values)), bool, len(self.values))[self.codes]
 
     def numbers(self, number: Callable[[T], float]) -> "NDArray[np.float64]":
         import numpy as np

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
 
 from whichlayer_evaluators._model import Bucket, Cause
-from whichlayer_evaluators._model.metrics import PASS_RATE, Metric, Reading
+from whichlayer_evaluators._model.metrics import PASS_RATE, Metric, MetricReading
 from whichlayer_evaluators._runs.scorecards.column import Column, ColumnBuilder
 from whichlayer_evaluators._runs.scorecards.trial_scores import CheckScore, TrialScores
 from whichlayer_evaluators._statistics import Grouped
@@ -72,7 +72,7 @@ class Scorecard(Sequence[TrialScores]):
         """The end of the outcome cost's scale."""
         return max(prices.values()) * max(self.weight.used(), default=0)
 
-    def readings(self, metric: Metric) -> Column[Reading | None]:
+    def readings(self, metric: Metric) -> Column[MetricReading | None]:
         """None for a trial that the metric is not about."""
         if metric not in self._readings:
             read = Column.zipped(*(self._field(name, metric.check) for name in metric.fields))
@@ -83,21 +83,29 @@ class Scorecard(Sequence[TrialScores]):
         """By case, the metric's value in each trial that has one."""
         import numpy as np
 
-        numbers = self.readings(metric).numbers(
-            lambda each: math.nan if each is None or each.value is None else each.value
-        )
-        return self.by_case(numbers, ~np.isnan(numbers))
+        if metric not in self._values:
+            numbers = self.readings(metric).numbers(
+                lambda each: math.nan if each is None or each.value is None else each.value
+            )
+            self._values[metric] = self.by_case(numbers, ~np.isnan(numbers))
+        return self._values[metric]
 
     def ends(self, metric: Metric) -> tuple[Grouped, Grouped]:
         """By case, the least and the most that it could be in each trial that it is about."""
         readings = self.readings(metric)
+        if all(each is None or each.value == each.low == each.high for each in readings.values):
+            return self.values(metric), self.values(metric)
         lows = readings.numbers(lambda each: each.low if each else 0)
         highs = readings.numbers(lambda each: each.high if each else 0)
         about = readings.where(bool)
         return self.by_case(lows, about), self.by_case(highs, about)
 
     @cached_property
-    def _readings(self) -> dict[Metric, Column[Reading | None]]:
+    def _readings(self) -> dict[Metric, Column[MetricReading | None]]:
+        return {}
+
+    @cached_property
+    def _values(self) -> dict[Metric, Grouped]:
         return {}
 
     def _field(self, name: str, check: str | None) -> Column[Any]:

@@ -136,7 +136,7 @@ def _load(path: Path) -> object:
 
 
 def _inconsistency(report: _Report, layers: dict[str, Layer]) -> str | None:
-    """What a bad merge leaves behind: a report has a line for each trial."""
+    """A report has a line for each trial, so a bad merge in git can drop or repeat one."""
     if len(report.trials) != report.saved_trials:
         return f"it holds {len(report.trials):,} trials, and says {report.saved_trials:,}"
     seen = Counter((trial.case, trial.trial) for trial in report.trials)
