@@ -10,7 +10,7 @@ Example:
 
 from whichlayer_evaluators._cases.loading import load_cases
 from whichlayer_evaluators._decisions import Comparison, Gate, compare, gate
-from whichlayer_evaluators._evaluation import evaluate, evaluate_async
+from whichlayer_evaluators._evaluation import evaluate, evaluate_async, score
 from whichlayer_evaluators._model import Bucket, Case, InputError, Layer, Result, Status, Trial
 from whichlayer_evaluators._runs import Run, list_runs, load_run
 from whichlayer_evaluators._runs.scores import save_report
@@ -39,4 +39,5 @@ __all__ = [
     "load_cases",
     "load_run",
     "save_report",
+    "score",
 ]

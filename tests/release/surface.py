@@ -1,6 +1,7 @@
-"""Everything that an outside program may rely on, one fact a line.
+"""What an outside program may rely on: the part of the public surface that the docs show.
 
-To hold new names, flags or routes to the promise too: python tests/release/surface.py
+`surface.txt` holds it, one fact a line. A line stays once it is there, since users have read it.
+To add what the docs now show too: python tests/release/surface.py
 """
 
 import dataclasses
@@ -25,79 +26,109 @@ from whichlayer_app._web.pages import add_pages
 from whichlayer_app._web.server.routes import add_collector_routes
 from whichlayer_collector._receiver import Receiver
 from whichlayer_collector._store import Store
-from whichlayer_evaluators._decisions.comparison import Comparison
-from whichlayer_evaluators._model import Trial
-from whichlayer_evaluators._runs.totals import Summary
 from whichlayer_evaluators._scoring.scorer import Scorer
 from whichlayer_evaluators._settings import Settings
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
+REPOSITORY = SNAPSHOT.parents[2]
+_RESULTS = [getattr(whichlayer_evaluators, n) for n in ("Trial", "Summary", "Comparison", "Gate")]
 
 
 def surface():
-    checks = (f"check {name} {layer}" for name, layer in Scorer(Settings()).layers.items())
+    """Each fact that holds, with the words that the docs must use to count as showing it."""
+    checks = (
+        (f"check {name} {layer}", [name.partition("@")[0]])
+        for name, layer in Scorer(Settings()).layers.items()
+    )
     commands = _commands(get_command(app), "whichlayer")
-    return {*_names(), *commands, *_routes(), *_settings(Settings, ""), *checks, *_switches()}
+    return dict([*_names(), *commands, *_routes(), *_settings(Settings, []), *checks, *_switches()])
+
+
+def manual():
+    pages = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
+    return [page.read_text(encoding="utf-8") for page in pages]
+
+
+def shown(facts, pages):
+    """Those whose words are all in the code blocks and code spans of one page."""
+    vocabularies = []
+    for page in pages:
+        code = " ".join(re.findall(r"```.*?```|`[^`\n]+`", page, re.S))
+        words = {*re.findall(r"\w+", code), *re.findall(r"--[\w-]+|\w+\(", code)}
+        vocabularies.append(words | {_about(word) for word in re.findall(r"\w+", page)})
+    return {fact for fact, words in facts.items() if any(v.issuperset(words) for v in vocabularies)}
+
+
+def _about(subject):
+    """A word that may be in a page's prose too, as a field's record is."""
+    return f"about {subject.lower().removesuffix('s')}"
 
 
 def _names():
     for package in whichlayer, whichlayer_collector, whichlayer_evaluators:
         for name in package.__all__:
-            yield from _described(f"{package.__name__}.{name}", getattr(package, name))
-    yield from _described("Run.trials()[]", Trial)
-    yield from _described("Run.summary", Summary)
-    yield from _described("with block", Block)
-    yield from _records({Trial, Summary, Comparison}, set())
+            thing = getattr(package, name)
+            words = [_about(name) if inspect.isclass(thing) else name]
+            yield f"{package.__name__}.{name}", [name]
+            yield from _parts(f"{package.__name__}.{name}", thing, words)
+    yield from _parts("with block", Block, [])
+    for kind in _RESULTS:
+        yield from _nested(f"whichlayer_evaluators.{kind.__name__}", kind, [_about(kind.__name__)])
 
 
-def _records(kinds, seen):
-    """The fields of all that a run or a comparison holds, which are stored or printed as JSON."""
-    for kind in kinds - seen:
-        seen.add(kind)
-        hints = typing.get_type_hints(kind)
-        if kind not in (Trial, Summary) and kind.__name__ not in whichlayer_evaluators.__all__:
-            yield from (f"record {kind.__name__}.{field}" for field in hints)
-        yield from _records({k for hint in hints.values() for k in _within(hint, _is_record)}, seen)
+def _nested(path, kind, words):
+    """Fields by their paths, as Python and JSON give them. The inner classes' names are private."""
+    for field, hint in typing.get_type_hints(kind).items():
+        yield f"{path}.{field}", [*words, field]
+        for inner in _within(hint, _is_private_record):
+            yield from _nested(f"{path}.{field}", inner, [*words, field])
 
 
-def _is_record(kind):
-    return dataclasses.is_dataclass(kind) and kind.__module__.startswith("whichlayer_evaluators")
+def _is_private_record(kind):
+    is_ours = dataclasses.is_dataclass(kind) and kind.__module__.startswith("whichlayer_evaluators")
+    return is_ours and kind.__name__ not in whichlayer_evaluators.__all__
+
+
+def _parts(name, thing, words):
+    if inspect.isfunction(thing) or inspect.ismethod(thing):
+        parameters = [p for p in inspect.signature(thing).parameters.values() if p.name != "self"]
+        for place, each in enumerate(parameters):
+            where = "keyword" if each.kind is each.KEYWORD_ONLY else f"place {place}"
+            # Whether it is required is left out: to make one optional breaks no program.
+            yield f"{name}({each.name}: {where})", [*words, each.name]
+    elif inspect.isclass(thing) and issubclass(thing, Enum):
+        yield from ((f"{name}.{m.name} = {m.value}", m.value.split()) for m in thing)
+    elif inspect.isclass(thing):
+        fields = getattr(thing, "model_fields", ())
+        if dataclasses.is_dataclass(thing):
+            fields = [field.name for field in dataclasses.fields(thing)]
+            for place, field in enumerate(thing.__match_args__):
+                yield f"{name}({field}: place {place})", [f"{thing.__name__}(", field]
+        yield from (
+            (f"{name}.{field}", [*words, field]) for field in fields if not field.startswith("_")
+        )
+        for member in vars(thing):
+            if not member.startswith(("_", "model_")):
+                yield f"{name}.{member}", [*words, member]
+                yield from _parts(f"{name}.{member}", getattr(thing, member), [member])
 
 
 def _switches():
     parser = pytest.Parser(_ispytest=True)
     pytest_addoption(parser)
-    yield from (f"pytest {each.names()[0]}" for each in parser.getgroup("whichlayer").options)
+    for option in parser.getgroup("whichlayer").options:
+        yield f"pytest {option.names()[0]}", option.names()[:1]
     for folder in "sdk", "collector", "evaluators", "app":
-        for file in (SNAPSHOT.parents[2] / folder).rglob("*.py"):
+        for file in (REPOSITORY / folder).rglob("*.py"):
             names = re.findall(r"WHICHLAYER_[A-Z_]+", file.read_text(encoding="utf-8"))
-            yield from (f"variable {name}" for name in names)
-
-
-def _described(name, thing):
-    yield name
-    if inspect.isfunction(thing) or inspect.ismethod(thing):
-        for place, each in enumerate(inspect.signature(thing).parameters.values()):
-            where = "keyword" if each.kind is each.KEYWORD_ONLY else f"place {place}"
-            yield f"{name}({each.name}: {where}{', required' * (each.default is each.empty)})"
-    elif inspect.isclass(thing) and issubclass(thing, Enum):
-        yield from (f"{name}.{member.name} = {member.value}" for member in thing)
-    elif inspect.isclass(thing):
-        fields = getattr(thing, "model_fields", ())
-        if dataclasses.is_dataclass(thing):
-            fields = [field.name for field in dataclasses.fields(thing)]
-            places = enumerate(thing.__match_args__)
-            yield from (f"{name}({field}: place {place})" for place, field in places)
-        yield from (f"{name}.{field}" for field in fields if not field.startswith("_"))
-        for member in vars(thing):
-            if not member.startswith(("_", "model_")):
-                yield from _described(f"{name}.{member}", getattr(thing, member))
+            yield from ((f"variable {name}", [name]) for name in names)
 
 
 def _commands(command, name):
-    yield name
+    yield name, name.split()
     for parameter in (each for each in command.params if not getattr(each, "hidden", False)):
-        yield from (f"{name} {flag}" for flag in [*parameter.opts, *parameter.secondary_opts])
+        flags = (f for f in [*parameter.opts, *parameter.secondary_opts] if f.startswith("--"))
+        yield from ((f"{name} {flag}", [name.split()[-1], flag]) for flag in flags)
     for word, below in getattr(command, "commands", {}).items():
         yield from _commands(below, f"{name} {word}")
 
@@ -108,16 +139,18 @@ def _routes():
         server, pages = FastAPI(openapi_url=None), FastAPI()
         add_collector_routes(server, store, receiver)
         add_pages(pages, store)
-    yield from (f"{method} {route.path}" for route in server.routes for method in route.methods)
-    yield from (f"page {path}" for path, each in pages.openapi()["paths"].items() if "get" in each)
+    routes = [(method, route.path) for route in server.routes for method in route.methods]
+    routes += (("page", path) for path, each in pages.openapi()["paths"].items() if "get" in each)
+    for method, path in routes:
+        yield f"{method} {path}", re.findall(r"\w+", re.sub(r"\{.*?\}", "", path))
 
 
-def _settings(model, prefix):
+def _settings(model, path):
     for name, field in model.model_fields.items():
         if name != "root":
-            yield f"setting {prefix}{name}"
+            yield f"setting {'.'.join([*path, name])}", [*path, name]
             for section in _within(field.annotation, lambda kind: issubclass(kind, BaseModel)):
-                yield from _settings(section, f"{prefix}{name}.")
+                yield from _settings(section, [*path, name])
 
 
 def _within(annotation, wanted):
@@ -128,5 +161,5 @@ def _within(annotation, wanted):
 
 
 if __name__ == "__main__":
-    promised = set(SNAPSHOT.read_text().splitlines()) if SNAPSHOT.exists() else set()
-    SNAPSHOT.write_text("".join(f"{line}\n" for line in sorted(promised | surface())))
+    promised = set(SNAPSHOT.read_text().splitlines()) | shown(surface(), manual())
+    SNAPSHOT.write_text("".join(f"{line}\n" for line in sorted(promised)))

@@ -12,7 +12,7 @@ import psycopg
 import pytest
 from typer.testing import CliRunner
 
-from release.surface import SNAPSHOT, surface
+from release.surface import SNAPSHOT, manual, shown, surface
 from whichlayer_app._cli.commands import app
 from whichlayer_app._demo import CASES, support
 from whichlayer_app._reports import render_explanation
@@ -24,12 +24,12 @@ RELEASES = sorted(path for path in Path(__file__).parent.glob("stored/*") if pat
 
 
 def test_no_public_name_flag_route_or_setting_is_gone():
-    assert set(SNAPSHOT.read_text().splitlines()) - surface() == set()
+    assert set(SNAPSHOT.read_text().splitlines()) - surface().keys() == set()
 
 
-def test_none_was_added_by_accident():
-    added = surface() - set(SNAPSHOT.read_text().splitlines())
-    assert not added, "Make it private, or promise it: python tests/release/surface.py"
+def test_all_that_the_docs_show_is_promised():
+    added = shown(surface(), manual()) - set(SNAPSHOT.read_text().splitlines())
+    assert not added, "Promise it: python tests/release/surface.py"
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)

@@ -1,5 +1,6 @@
 """Loading, comparing and gating runs from Python, with the commands' own safety rules."""
 
+import inspect
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+import whichlayer_evaluators
 from whichlayer_app._cli.commands import app
 from whichlayer_collector._store import Store
 from whichlayer_evaluators import (
@@ -131,3 +133,12 @@ def test_a_notebook_shows_users_text_as_text():
     for shown in new, compare(base, new, base), gate(new, "1 of 1 trials"):
         html = shown._repr_html_()
         assert "<table>" in html and "&lt;img src=x" in html and "<img" not in html
+
+
+@pytest.mark.parametrize("name", whichlayer_evaluators.__all__)
+def test_a_public_name_has_an_example_and_explains_its_arguments(name):
+    thing = getattr(whichlayer_evaluators, name)
+    is_error = inspect.isclass(thing) and issubclass(thing, Exception)
+    assert thing.__doc__ if is_error else "Example" in thing.__doc__
+    if inspect.isfunction(thing) and not name.endswith("_async"):
+        assert [p for p in inspect.signature(thing).parameters if p not in thing.__doc__] == []
