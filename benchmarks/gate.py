@@ -9,7 +9,8 @@ that `whichlayer gate --baseline` calls, with default settings, so every require
 applies. Any verdict but a pass stops an unchanged agent, and only a failure catches a drop.
 
 The second table is of golden sets too small for most drops to be significant. There the gate is
-meant to say "cannot tell" of a large one, so it counts every verdict but a pass.
+meant to say "cannot tell" of a large one, so it counts every verdict but a pass. Each number of
+cases lost and gained goes through the gate once, and is weighed by its exact chance.
 """
 
 import argparse
@@ -19,6 +20,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.stats import multinomial
 
 from whichlayer_evaluators import Bucket, Layer, Status
 from whichlayer_evaluators._decisions.gates import State, gate
@@ -70,7 +72,7 @@ def endings() -> Scorecard:
     return Scorecard.of([*failed, passed, crashed])
 
 
-def simulate(cases: int, trials: int, pairs: int, *, small: bool = False) -> dict[str, float]:
+def simulate(cases: int, trials: int, pairs: int) -> dict[str, float]:
     random = np.random.default_rng([cases, trials])
     crashing = np.random.default_rng([cases, trials, 1])
     shape, kinds = (cases, trials), endings()
@@ -91,12 +93,6 @@ def simulate(cases: int, trials: int, pairs: int, *, small: bool = False) -> dic
     for _ in range(pairs):
         chances, weak = random.beta(A, B, (cases, 1)), random.integers(LAYERS, size=(cases, 1))
         base = run(first := draw(chances, weak))
-        if small:
-            for name, kept in ("unchanged", 1), ("large", 1 - LARGE_DROP / PASS_RATE):
-                verdict = gate(run(draw(chances * kept, weak)), SETTINGS, base)
-                counts[name] += verdict.state is not State.PASSED
-                counts[f"{name}, failed"] += verdict.state is State.FAILED
-            continue
         for metric, truth in TRUTHS.items():
             most = WORST_COST if metric == "outcome_cost" else 1
             found = interval(base.values(metric), (0, most))
@@ -114,6 +110,35 @@ def simulate(cases: int, trials: int, pairs: int, *, small: bool = False) -> dic
         assert moved is not None
         counts["change"] += moved.low <= -DROP <= moved.high
     return {name: count / pairs for name, count in counts.items()}
+
+
+def enumerated(cases: int) -> dict[str, float]:
+    """For one trial a case. The other cases, and the layers of all failures, are drawn."""
+    random, kinds = np.random.default_rng(cases), endings()
+    ids = Column([str(case) for case in range(cases)], np.arange(cases))
+    twice = PASS_RATE * (A + 1) / (A + B + 1)  # The chance that a case passes in two runs.
+
+    def run(passed: NDArray[np.bool_]) -> Scores:
+        ended = np.where(passed, PASSES, random.integers(LAYERS, size=cases))
+        return Scores(name="simulated", layers=CHECKS, trials=replace(kinds.rows(ended), case=ids))
+
+    def chance(lost: int, gained: int, drop: float) -> float:
+        kept = 1 - drop / PASS_RATE
+        loses, gains = PASS_RATE - kept * twice, kept * (PASS_RATE - twice)
+        counts, chances = [lost, gained, cases - lost - gained], [loses, gains, 1 - loses - gains]
+        return float(multinomial.pmf(counts, cases, chances))
+
+    shares = dict.fromkeys(["unchanged", "large", "large, failed"], 0.0)
+    for lost in range(cases + 1):
+        for gained in range(cases + 1 - lost):
+            steady = random.random(cases - lost - gained) < twice / (1 - 2 * (PASS_RATE - twice))
+            before = np.append(np.repeat([True, False], [lost, gained]), steady)
+            after = np.append(np.repeat([False, True], [lost, gained]), steady)
+            state = gate(run(after), SETTINGS, run(before)).state
+            shares["unchanged"] += chance(lost, gained, 0) * (state is not State.PASSED)
+            shares["large"] += chance(lost, gained, LARGE_DROP) * (state is not State.PASSED)
+            shares["large, failed"] += chance(lost, gained, LARGE_DROP) * (state is State.FAILED)
+    return shares
 
 
 def main() -> None:
@@ -141,7 +166,7 @@ def main() -> None:
             print(f"| {cases} | {trials} | {' | '.join(f'{row[c]:.1%}' for c in columns)} |")
     print("\n| Cases | Stops unchanged | Stops a drop of 30 points | Fails it as significant |")
     print("|--:" * 4 + "|")
-    small = [simulate(cases, 1, pairs, small=True) for cases in SMALL_SETS]
+    small = [enumerated(cases) for cases in SMALL_SETS]
     for cases, row in zip(SMALL_SETS, small, strict=True):
         shares = (f"{row[name]:.1%}" for name in ("unchanged", "large", "large, failed"))
         print(f"| {cases} | {' | '.join(shares)} |")

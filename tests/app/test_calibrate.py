@@ -15,7 +15,8 @@ from whichlayer_collector._store import Label, Store
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._cases import read_answers
 from whichlayer_evaluators._evaluation import score_again, score_answers
-from whichlayer_evaluators._runs import calibrations_of, find_calibration, find_run
+from whichlayer_evaluators._runs import calibrations_of, find_run
+from whichlayer_evaluators._runs.calibrations import find_calibration
 from whichlayer_evaluators._scoring.verifier.offline import offline_verifier
 from whichlayer_evaluators._settings import Settings
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from whichlayer_collector._store import Store
 from whichlayer_evaluators._cases import GoldenSet
-from whichlayer_evaluators._evaluation.cluster import Cluster
+from whichlayer_evaluators._evaluation.workers import Cluster
 from whichlayer_evaluators._live.alerts import Watcher
 from whichlayer_evaluators._live.monitor import BatchScorer, ClusterScorer, Monitor
 from whichlayer_evaluators._live.topics import Topics

@@ -10,7 +10,6 @@ from whichlayer_evaluators._runs.browsing import (
 from whichlayer_evaluators._runs.calibrations import (
     KeptCalibration,
     calibrations_of,
-    find_calibration,
 )
 from whichlayer_evaluators._runs.commands import judge_options, score_again_command
 from whichlayer_evaluators._runs.details import Details
@@ -85,7 +84,6 @@ __all__ = [
     "documents_of",
     "doubted",
     "find_baseline",
-    "find_calibration",
     "find_run",
     "find_trials",
     "give_again",
