@@ -88,8 +88,11 @@ class Totals:
 
     def summary(self) -> Summary:
         card, metrics = self.card(), run_metrics()
-        found = {rate.name: figures.rate_of(card, rate) for rate in rates()}
-        sums: dict[str, Any] = {n: figures.amount_of(card.values(metrics[n])) for n in _AMOUNTS}
+        # A card keeps each metric's values. Each is needed once here, so a copy takes them away.
+        found = {rate.name: figures.rate_of(replace(card), rate) for rate in rates()}
+        sums: dict[str, Any] = {
+            n: figures.amount_of(replace(card).values(metrics[n])) for n in _AMOUNTS
+        }
         sums |= self._counts
         return Summary(
             **sums,
@@ -97,7 +100,7 @@ class Totals:
             rates=found,
             outcome_cost=figures.outcome_cost_of(card, self._costs),
             reliability=reliability_of(card),
-            checks={name: notes.total(card) for name, notes in self._checks.items()},
+            checks={name: notes.total(replace(card)) for name, notes in self._checks.items()},
             buckets=figures.buckets_of(card),
             causes=tuple(
                 replace(
