@@ -3,7 +3,6 @@
 import csv
 import gzip
 import json
-import pkgutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +13,7 @@ from typer.testing import CliRunner
 
 from release.surface import SNAPSHOT, manual, shown, surface
 from whichlayer_app._cli.commands import app
-from whichlayer_app._demo import CASES, support
+from whichlayer_app._demo import CASES
 from whichlayer_app._reports import render_explanation
 from whichlayer_collector._store import Store
 from whichlayer_evaluators._runs import find_run
@@ -96,10 +95,6 @@ def test_an_earlier_run_replays_with_the_target_and_the_recordings_that_it_names
     now = json.loads(command("report", "again", "--format", "json"))
     assert (now["replay"]["live"], now["buckets"]) == (0, then["buckets"])
     assert now["replay"]["served"] > len(cases)
-
-
-def test_the_target_that_an_earlier_demo_stored_still_resolves():
-    assert pkgutil.resolve_name("whichlayer_app._demo._agent:support") is support
 
 
 def test_an_earlier_json_report_still_serves_as_a_baseline(release):

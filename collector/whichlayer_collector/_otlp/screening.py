@@ -4,6 +4,7 @@ The masker's own functions decide. This only saves the work of reaching each fie
 the same key or text again.
 """
 
+from functools import lru_cache
 from typing import Any
 
 from google.protobuf.descriptor import FieldDescriptor
@@ -14,6 +15,7 @@ from whichlayer._content.secret_text import without_keys
 
 # A name that holds a secret under any value holds one under this.
 _ANY_VALUE = "a-value-long-enough"
+_LONGEST_CACHED = 100
 _JSON_STARTS = ("{", "[", '"')
 
 
@@ -34,15 +36,27 @@ def may_hold_secret(flat: Message) -> bool:
     if any(is_secret(key, _ANY_VALUE) for key in keys):
         return True
     secrets = Masker().secrets
-    return any(
-        (without_keys(text) if _is_prose_that_names_none(text) else secrets(text)) != text
-        for text in texts
-    )
+    for text in texts:
+        # Looking for named secrets is most of the masker's work on ordinary prose.
+        has_no_named = (":" in text or "=" in text) and _is_prose_that_names_none(text)
+        if (without_keys(text) if has_no_named else secrets(text)) != text:
+            return True
+    return False
 
 
 def _is_prose_that_names_none(text: str) -> bool:
     """Outside JSON a secret's name stands before a `:` or `=`, so only those words need reading."""
-    if (":" not in text and "=" not in text) or text.lstrip().startswith(_JSON_STARTS):
+    if text.lstrip().startswith(_JSON_STARTS):
         return False
-    parts = text.replace("=", ":").split(":")[:-1]
-    return not names_a_secret("".join(f"{p.rstrip().rpartition(' ')[2]}:" for p in parts))
+    text, start = text.replace("=", ":"), 0
+    while (end := text.find(":", start)) >= 0:
+        word = text[start:end].rstrip().rpartition(" ")[2]
+        if names_a_secret(f"{word}:") if len(word) > _LONGEST_CACHED else _names_a_secret(word):
+            return False
+        start = end + 1
+    return True
+
+
+@lru_cache(maxsize=4096)
+def _names_a_secret(word: str) -> bool:
+    return names_a_secret(f"{word}:")

@@ -48,12 +48,16 @@ class Summariser:
         self._closed.wait(_SECONDS_FOR_A_FIRST_LOOK)
         self._give_way(_SECONDS_BETWEEN_ROUNDS)
         steps = self._store.summaries.refresh_in_steps(_TRACES_A_STEP)
+        has_written = False
         while not self._closed.is_set():
             began = time.thread_time()
             with self._turn:
                 if next(steps, None) is None:
-                    return
+                    break
+            has_written = True
             self._give_way((time.thread_time() - began) * _PARTS)
+        if has_written:
+            self._store.checkpoint()
 
     def _give_way(self, longest: float) -> None:
         deadline = time.monotonic() + longest

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import (
     URL,
@@ -140,10 +140,19 @@ class Database:
         with self._explaining("write to"), self._engine.begin() as connection:
             if connection.dialect.name == "sqlite":
                 # A transaction that begins by reading cannot wait for the write lock: it fails.
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                sqlite_cursor(connection).execute("BEGIN IMMEDIATE")
             else:
                 connection.exec_driver_sql(_POSTGRES_SETTINGS)
             yield connection
+
+    def checkpoint(self) -> None:
+        """Move SQLite's log into its file, holding up no writer. For a moment with little to do.
+
+        The next commits then write over the log, which syncs a third sooner than adding to it.
+        """
+        if self.server_url is None and not self._read_only:
+            with self.reading() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").close()
 
     def close(self) -> None:
         self._engine.dispose()
@@ -154,8 +163,9 @@ class Database:
     def _explaining(self, action: str) -> Iterator[None]:
         try:
             yield
-        except DBAPIError as error:
-            reason = str(error.orig).strip().partition("\n")[0]
+        except (DBAPIError, sqlite3.Error) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            reason = str(cause).strip().partition("\n")[0]
             raise StoreError(
                 f"cannot {action} the store {self.name}: {reason}. "
                 "Mend that, or set WHICHLAYER_DB to another store."
@@ -165,6 +175,11 @@ class Database:
 def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that takes ON CONFLICT, which both databases spell alike."""
     return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
+
+
+def sqlite_cursor(connection: Connection) -> sqlite3.Cursor:
+    """For writing spans, where SQLAlchemy's work on a statement costs more than SQLite's."""
+    return cast(sqlite3.Cursor, connection.connection.cursor())
 
 
 def changes_a_row(

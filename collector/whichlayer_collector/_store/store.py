@@ -68,6 +68,9 @@ class Store:
     def close(self) -> None:
         self._database.close()
 
+    def checkpoint(self) -> None:
+        self._database.checkpoint()
+
     def __enter__(self) -> Self:
         return self
 

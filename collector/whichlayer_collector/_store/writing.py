@@ -15,7 +15,7 @@ import zstandard
 from sqlalchemy import Connection, Row, bindparam, select
 
 from whichlayer_collector._otlp import LOGS, SIGNALS, SPANS, Fragment, Signal, Split, embed_logs
-from whichlayer_collector._store.database import upsert
+from whichlayer_collector._store.database import sqlite_cursor, upsert
 from whichlayer_collector._store.tables import logs, spans, traces
 
 # Both databases limit the number of values in one statement.
@@ -23,6 +23,9 @@ _TRACES_A_STATEMENT = 5000
 _IDS = {SPANS: spans, LOGS: logs}
 """The table that says which records a trace has."""
 _NEW_TRACE = ("trace_id", "span_count", "arrived_ns", "due_ns", "stale")
+_CREATE_IN_SQLITE = (
+    f"INSERT INTO traces ({', '.join(_NEW_TRACE)}) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+)
 
 _T = TypeVar("_T")
 _Arrived = dict[Signal, dict[str, Fragment]]
@@ -94,18 +97,18 @@ def _create_traces(
     counts = ((id, len(with_spans[id].records) if id in with_spans else 0) for id in trace_ids)
     rows = [(id, count, now, now if count else None, count > 0) for id, count in counts]
     if connection.dialect.name == "sqlite":
-        added = _insert(connection, "traces", _NEW_TRACE, rows, "ON CONFLICT DO NOTHING")
+        cursor = sqlite_cursor(connection)
+        cursor.executemany(_CREATE_IN_SQLITE, rows)
         # No other writer can run meanwhile, so the new rows have the highest keys.
         newest = "SELECT trace_id, key FROM traces ORDER BY key DESC LIMIT ?"
-        created = connection.exec_driver_sql(newest, (added,))
-    else:
-        created = connection.execute(
-            upsert(connection, traces)
-            .on_conflict_do_nothing(index_elements=["trace_id"])
-            .returning(traces.c.trace_id, traces.c.key),
-            [dict(zip(_NEW_TRACE, row, strict=True)) for row in rows],
-        )
-    return {row[0]: row[1] for row in created.all()}
+        return dict(cursor.execute(newest, (cursor.rowcount,)).fetchall())
+    created = connection.execute(
+        upsert(connection, traces)
+        .on_conflict_do_nothing(index_elements=["trace_id"])
+        .returning(traces.c.trace_id, traces.c.key),
+        [dict(zip(_NEW_TRACE, row, strict=True)) for row in rows],
+    )
+    return {row.trace_id: row.key for row in created}
 
 
 def _extend_traces(
@@ -165,10 +168,10 @@ def _write_fragments(connection: Connection, signal: Signal, new: Mapping[int, F
         return 0
     keys = sorted(new)
     ids = [(key, int.from_bytes(id, signed=True)) for key in keys for id in new[key].records]
-    _insert(connection, _IDS[signal].name, _IDS[signal].c.keys(), ids)
+    _insert_pairs(connection, _IDS[signal].name, ids)
     requests = (new[key].encode() for key in keys)
     packed = map(_compressor().compress, map(embed_logs, requests) if signal is LOGS else requests)
-    _insert(connection, "fragments", ("trace_key", "data"), list(zip(keys, packed, strict=True)))
+    _insert_pairs(connection, "fragments (trace_key, data)", list(zip(keys, packed, strict=True)))
     return len(ids)
 
 
@@ -180,17 +183,12 @@ def _compressor() -> zstandard.ZstdCompressor:
     return compressor
 
 
-def _insert(
-    connection: Connection,
-    table: str,
-    columns: Sequence[str],
-    rows: Sequence[tuple[object, ...]],
-    ending: str = "",
-) -> int:
-    """Straight to the driver: SQLAlchemy's work on each row costs more than SQLite's."""
-    marks = ", ".join(["?" if connection.dialect.paramstyle == "qmark" else "%s"] * len(columns))
-    statement = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks}) {ending}"
-    return connection.exec_driver_sql(statement, rows).rowcount
+def _insert_pairs(connection: Connection, into: str, rows: Sequence[tuple[int, object]]) -> None:
+    """Straight to the driver: SQLAlchemy's work on each row costs more than the database's."""
+    if connection.dialect.name == "sqlite":
+        sqlite_cursor(connection).executemany(f"INSERT INTO {into} VALUES (?, ?)", rows)
+    else:
+        connection.exec_driver_sql(f"INSERT INTO {into} VALUES (%s, %s)", rows)
 
 
 def _batches(items: list[_T]) -> list[list[_T]]:

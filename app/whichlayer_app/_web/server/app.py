@@ -8,8 +8,11 @@ from whichlayer_app._web.server.guard import Guard
 from whichlayer_app._web.server.pages import Pages, bare_app, is_for_a_page
 from whichlayer_app._web.server.routes import add_collector_routes
 from whichlayer_app._web.server.sessions import Sessions
+from whichlayer_collector._otlp import SIGNALS
 from whichlayer_collector._receiver import Receiver, Refusal, refusal_reply
 from whichlayer_collector._store import Store
+
+_SIGNAL_AT = {signal.path: signal for signal in SIGNALS}
 
 
 def build_app(store: Store, receiver: Receiver, token: str | None) -> ASGIApp:
@@ -23,7 +26,12 @@ def guarded_app(store: Store, receiver: Receiver, sessions: Sessions | None) -> 
     pages = Pages(store, sessions)
 
     async def either(scope: Scope, receive: Receive, send: Send) -> None:
-        await (pages if is_for_a_page(scope) else collector)(scope, receive, send)
+        if scope.get("method") == "POST" and (signal := _SIGNAL_AT.get(scope["path"])):
+            # The route gives the same reply, but FastAPI's layers are a tenth of a small request.
+            reply = await receiver.export(signal, Request(scope, receive))
+            await reply(scope, receive, send)
+        else:
+            await (pages if is_for_a_page(scope) else collector)(scope, receive, send)
 
     return Guard(either, sessions)
 

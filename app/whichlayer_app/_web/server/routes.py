@@ -11,7 +11,6 @@ from whichlayer_collector._store import Store, StoreError
 
 
 def add_collector_routes(app: FastAPI, store: Store, receiver: Receiver) -> None:
-    # A plain route: FastAPI's handling of parameters would be a large part of a small request.
     for signal in SIGNALS:
         for path in signal.path, f"{signal.path}/":
             app.router.add_route(path, partial(receiver.export, signal), methods=["POST"])
