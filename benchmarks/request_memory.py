@@ -4,7 +4,7 @@
 
 Each shape goes to a new `whichlayer serve` on loopback, with default limits, under a cap on its
 memory and time, and then all go to one. The peak is read once the traces are summarised. Words
-choose the lines whose names hold them. Needs Linux.
+choose the lines whose names hold them. Needs Linux, and the extra `grpc`.
 Exits with 1 if a peak is 1 GB or a status is not as expected.
 """
 
@@ -21,7 +21,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
+import grpc
 import httpx
 
 MIB = 2**20
@@ -159,6 +161,7 @@ SHAPES: dict[str, tuple[int, Callable[[], bytes]]] = {
         200,
         lambda: request(span(1, 1, agent(b"[%b0]" % (b"[[]]," * (4 * MIB // 5 - 99))))),
     ),
+    "grpc, links and a secret": (200, links_and_a_secret),
     "logs, of one trace": (200, lambda: request(log(1, log_body(text(620))) * SPANS)),
     "logs, a trace for each": (
         200,
@@ -170,6 +173,10 @@ SHAPES: dict[str, tuple[int, Callable[[], bytes]]] = {
     "json, attributes": (200, lambda: json_filled(b"attributes", ATTRIBUTE)),
     "json, events": (200, lambda: json_filled(b"events", b"{}")),
     "json, links": (200, lambda: json_filled(b"links", b"{}")),
+    "json, links and a secret": (
+        200,
+        lambda: json_filled(b"links", b"{}", BYTES - 99, b"api_key=a1b2c3d4 "),
+    ),
     "json, nested values": (200, lambda: json_filled(b"attributes", ARRAYS)),
     "json, unknown objects": (200, lambda: json_filled(b"other", OBJECTS)),
     "json, one name": (200, lambda: json_request(json_span(1, 1, b'"name":"%b"' % text(BYTES)))),
@@ -183,30 +190,30 @@ SHAPES: dict[str, tuple[int, Callable[[], bytes]]] = {
 }
 
 
-def cap(requests: int) -> None:
-    resource.setrlimit(resource.RLIMIT_AS, (CAP_BYTES, CAP_BYTES))
-    resource.setrlimit(resource.RLIMIT_CPU, (CAP_SECONDS * requests,) * 2)
+def cap(pid: int, requests: int) -> None:
+    resource.prlimit(pid, resource.RLIMIT_AS, (CAP_BYTES, CAP_BYTES))
+    resource.prlimit(pid, resource.RLIMIT_CPU, (CAP_SECONDS * requests,) * 2)
 
 
 @contextmanager
-def collector(folder: str, requests: int) -> Iterator[tuple[str, int]]:
+def collector(folder: str, requests: int) -> Iterator[tuple[list[str], int]]:
     env = {key: value for key, value in os.environ.items() if not key.startswith("WHICHLAYER_")}
     log = Path(folder, "log")
     with log.open("wb") as stderr:
         process = subprocess.Popen(
-            [sys.executable, "-m", "whichlayer_app", "serve", "--port", "0"],
+            [sys.executable, "-m", "whichlayer_app", "serve", "--port", "0", "--grpc-port", "0"],
             cwd=folder,
             env=env | {"WHICHLAYER_DB": "sqlite:///store.db"},
             stderr=stderr,
-            preexec_fn=lambda: cap(requests),
         )
     try:
+        cap(process.pid, requests)
         deadline = time.monotonic() + CAP_SECONDS
-        while not (found := re.search(r"http://127\.0\.0\.1:\d+(?= )", log.read_text())):
+        while len(urls := re.findall(r"http://127\.0\.0\.1:\d+(?=\D)", log.read_text())) < 2:
             if process.poll() is not None or time.monotonic() > deadline:
                 sys.exit(f"the collector did not start:\n{log.read_text()}")
             time.sleep(0.05)
-        yield found[0], process.pid
+        yield urls, process.pid
         if "Traceback" in log.read_text():
             sys.exit(log.read_text())
     finally:
@@ -233,6 +240,15 @@ def send(url: str, name: str, body: bytes) -> tuple[int, float]:
             time.sleep(1)
 
 
+def send_grpc(url: str, body: bytes) -> tuple[int, float]:
+    """200 once it is acknowledged. A refusal raises."""
+    with grpc.insecure_channel(url.removeprefix("http://"), [("grpc.enable_http_proxy", 0)]) as to:
+        began = time.monotonic()
+        export: Any = to.unary_unary("/opentelemetry.proto.collector.trace.v1.TraceService/Export")
+        export(body, timeout=CAP_SECONDS)
+        return 200, time.monotonic() - began
+
+
 def peak_bytes(folder: str, pid: int) -> int:
     """The most that was resident, once every trace is summarised."""
     deadline = time.monotonic() + CAP_SECONDS
@@ -247,12 +263,13 @@ def peak_bytes(folder: str, pid: int) -> int:
 def measure(title: str, names: list[str]) -> bool:
     """Sends these shapes to one collector, one after the other, and prints a line."""
     size, seconds, statuses, good = 0, 0.0, set(), True
-    with tempfile.TemporaryDirectory() as folder, collector(folder, len(names)) as (url, pid):
+    with tempfile.TemporaryDirectory() as folder, collector(folder, len(names)) as (urls, pid):
         for name in names:
             expected, make = SHAPES[name]
             own = random.Random(name).randbytes(8)
             body = make().replace(MARK, own).replace(MARK.hex().encode(), own.hex().encode())
-            status, took = send(url, name, body)
+            is_grpc = name.startswith("grpc")
+            status, took = send_grpc(urls[1], body) if is_grpc else send(urls[0], name, body)
             size, seconds = size + len(body), seconds + took
             statuses.add(str(status))
             good &= status == expected

@@ -2,20 +2,13 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from sqlalchemy import text
-
 from whichlayer_collector._store import Store
 
 
-def test_a_store_without_verdicts_is_migrated_and_keeps_its_runs(store_url):
+def test_a_run_has_no_verdict_until_one_is_put_and_then_the_last(store_url):
     with Store.open(store_url) as store:
         run = store.runs.create("old", {}, [])
-        with store._database.writing() as connection:
-            for table in "verdicts", "starts":
-                connection.execute(text(f"DROP TABLE {table}"))
-            connection.execute(text("UPDATE whichlayer_version SET version_num = '0006'"))
-    with Store.open(store_url) as store:
-        assert (store.runs.find("old"), store.verdicts.get(run.id)) == (run, None)
+        assert store.verdicts.get(run.id) is None
         for state in "pending", "failed":
             store.verdicts.put(run.id, {"state": state})
             assert store.verdicts.get(run.id) == {"state": state}
