@@ -1,6 +1,5 @@
 """The command `score`."""
 
-import gc
 from typing import Annotated
 
 import typer
@@ -11,9 +10,6 @@ from whichlayer_app._cli.gate import Baseline, Gated, Rules
 from whichlayer_app._cli.run_options import DryRun, Judges, MaxCost, Name, golden_set, warn
 from whichlayer_app._cli.store import open_store
 from whichlayer_app._cli.streams import reserved_output
-
-# Scoring makes many short-lived objects and few cycles, which the default looks for far too often.
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def score(
@@ -71,7 +67,6 @@ def score(
         raise InputError("--only-errors goes with --run RUN, and uses that run's own cases.")
     if cluster is not None and processes is not None:
         raise InputError("--processes is for this machine, and --cluster for others. Give one.")
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     settings = with_judges(load_settings(), judge or None, max_cost)
     with (
         reserved_output() as results,

@@ -3,6 +3,7 @@
 The others come from loky, which needs no `__main__` guard and does not fork this process's threads.
 """
 
+import gc
 import logging
 import os
 import signal
@@ -15,7 +16,12 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, Generic, Self
 
 from whichlayer_evaluators._evaluation.workers.jobs import Job, R, S, T
-from whichlayer_evaluators._evaluation.workers.local_worker import do_share, packed, url_of
+from whichlayer_evaluators._evaluation.workers.local_worker import (
+    OBJECTS_BETWEEN_COLLECTIONS,
+    do_share,
+    packed,
+    url_of,
+)
 from whichlayer_evaluators._model import InputError, shortened
 
 if TYPE_CHECKING:
@@ -179,8 +185,12 @@ class _Pace(Generic[T, R]):
         self._items, self._seconds = 0, 0.0
 
     def do(self, share: Sequence[T]) -> R:
-        began = time.thread_time()
-        result = self._work(share)
+        began, usual = time.thread_time(), gc.get_threshold()
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+        try:
+            result = self._work(share)
+        finally:
+            gc.set_threshold(*usual)
         # The first share also loads libraries.
         if self._is_warm:
             self._items += len(share)

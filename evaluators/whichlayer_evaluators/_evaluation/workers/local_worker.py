@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from whichlayer_collector._store import Store
 
 # Scoring makes many short-lived objects and few cycles, which the default looks for far too often.
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _SECONDS_BETWEEN_LOOKS = 0.5
 
 _work: Callable[[Any], Any] | None = None
@@ -60,7 +60,7 @@ def _set_up(parent: int, store_url: str) -> "Store":
     from whichlayer_collector._store import Store
 
     threading.Thread(target=_end_with, args=[parent], daemon=True).start()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     return Store.open(store_url)
 
 
