@@ -1,12 +1,12 @@
 """Reading --set KEY=VALUE."""
 
-import inspect
 import re
 from collections.abc import Iterable
 
 import orjson
 from pydantic import JsonValue
 
+from whichlayer._decorators import signature_of
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._evaluation import Agent, Target
 from whichlayer_evaluators._runs import Run, give_again
@@ -37,7 +37,7 @@ def give_values_again(run: Run, pairs: list[str]) -> None:
 
 def _takes_text(agent: Agent, name: str) -> bool:
     try:
-        parameter = inspect.signature(agent).parameters[name]
+        parameter = signature_of(agent).parameters[name]
     except (KeyError, TypeError, ValueError):
         return False
     if parameter.annotation is parameter.empty:

@@ -10,7 +10,7 @@ from whichlayer_evaluators._evaluation.plan import OutsideTrials
 from whichlayer_evaluators._evaluation.unknown_ids import NeverFound, unknown_ids
 from whichlayer_evaluators._evaluation.workers import Workers
 from whichlayer_evaluators._runs import SUMMARY, Run, cases_of, find_run
-from whichlayer_evaluators._runs.scores import packed
+from whichlayer_evaluators._runs.scorecards import packed
 from whichlayer_evaluators._runs.totals import Summary, Totals
 
 if TYPE_CHECKING:

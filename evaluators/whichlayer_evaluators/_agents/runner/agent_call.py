@@ -12,21 +12,21 @@ from whichlayer._export import encode
 from whichlayer._runtime import Recording
 from whichlayer_evaluators._settings import error_line
 
-current_trial: ContextVar["Trial | None"] = ContextVar("whichlayer_runner_trial", default=None)
+current_call: ContextVar["AgentCall | None"] = ContextVar("whichlayer_agent_call", default=None)
 
 
-class Trial:
+class AgentCall:
     """One turn of a trial. Most trials have no other."""
 
     def __init__(
         self,
         call: Callable[[], object],
         recording: Recording,
-        on_end: Callable[["Trial"], None],
+        on_end: Callable[["AgentCall"], None],
     ) -> None:
         self.call = call
         self.context = recording.context()
-        self.context.run(current_trial.set, self)
+        self.context.run(current_call.set, self)
         self.clock_start = time.monotonic()
         """Moved on for as long as other code keeps this trial from its event loop."""
         self.cut_off = False

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from whichlayer._decorators import signature_of
 from whichlayer_evaluators._model import Case, InputError, is_conversation, listed
 
 _OURS = ("history", "conversation_id")
@@ -109,7 +110,7 @@ class Arguments:
 
 def _parameters(agent: Callable[..., object]) -> list[Parameter]:
     try:
-        return list(inspect.signature(agent).parameters.values())
+        return list(signature_of(agent).parameters.values())
     except ValueError:
         # Some functions written in C state no signature.
         return [Parameter("question", Parameter.POSITIONAL_ONLY)]

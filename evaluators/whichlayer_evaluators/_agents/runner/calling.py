@@ -6,7 +6,7 @@ from collections.abc import AsyncIterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from whichlayer_evaluators._agents.runner.agent_call import Trial
+from whichlayer_evaluators._agents.runner.agent_call import AgentCall
 
 # An endless stream would fill the memory long before its time was up.
 _MOST_ITEMS = 1_000_000
@@ -22,7 +22,7 @@ class Returned:
         return inspect.isawaitable(self.value) or isinstance(self.value, AsyncIterable)
 
 
-def call_agent(trial: Trial) -> Returned:
+def call_agent(trial: AgentCall) -> Returned:
     """All that can be done without an event loop. Run it in the trial's context."""
     value = trial.call()
     if isinstance(value, Iterator) and not Returned(value).needs_loop:
@@ -30,7 +30,7 @@ def call_agent(trial: Trial) -> Returned:
     return Returned(value)
 
 
-async def await_agent(trial: Trial, value: object) -> None:
+async def await_agent(trial: AgentCall, value: object) -> None:
     """Follow an awaitable or an async stream, and end the trial."""
     try:
         while inspect.isawaitable(value):

@@ -11,7 +11,7 @@ from whichlayer_collector import Trace
 from whichlayer_collector._dialects import Hints, assemble, conversation_of
 from whichlayer_collector._otlp import decode_spans, masked_request
 from whichlayer_evaluators._agents.recordings import masked_tape
-from whichlayer_evaluators._agents.runner.agent_call import Trial
+from whichlayer_evaluators._agents.runner.agent_call import AgentCall
 from whichlayer_evaluators._agents.users import Said, User
 from whichlayer_evaluators._model import Case, InputError, is_conversation
 
@@ -62,12 +62,12 @@ class Conversation:
         on_end: Callable[["Conversation"], None],
     ) -> None:
         self.case, self.number, self.user, self.player = case, number, user, player
-        self.calling: Trial | None = None
+        self.calling: AgentCall | None = None
         """The turn whose agent this conversation's thread is running."""
         self.fault: Exception | None = None
         """Raised by `attempt`, in the thread that can report it."""
         self._hints, self._on_end = hints, on_end
-        self._turns: list[Trial] = []
+        self._turns: list[AgentCall] = []
         self._read: list[tuple[Trace, bytes]] = []
         self._turn_ended = threading.Event()
         self._ending = threading.Lock()
@@ -82,14 +82,14 @@ class Conversation:
     def discarded(self) -> bool:
         return any(turn.discarded for turn in self._turns[-1:])
 
-    def begin(self, turn: Trial) -> None:
+    def begin(self, turn: AgentCall) -> None:
         self._turn_ended.clear()
         self._turns.append(turn)
         # The run may have been stopped while the user was thinking.
         if self._ending.locked():
             turn.cut("the run was stopped")
 
-    def turn_ended(self, turn: Trial) -> None:
+    def turn_ended(self, turn: AgentCall) -> None:
         """A turn that was cut off may never give its thread back, so it ends the trial here."""
         if turn.cut_off:
             self.end()
@@ -135,7 +135,7 @@ class Conversation:
         pairs = zip(read, masked, strict=True)
         return [turn if spans is turn[1] else self._assembled(spans) for turn, spans in pairs]
 
-    def _trace_of(self, turn: Trial) -> tuple[Trace, bytes]:
+    def _trace_of(self, turn: AgentCall) -> tuple[Trace, bytes]:
         return self._assembled(turn.spans())
 
     def _assembled(self, spans: bytes) -> tuple[Trace, bytes]:

@@ -11,7 +11,7 @@ from contextvars import Context
 from dataclasses import dataclass
 from typing import Any
 
-from whichlayer_evaluators._agents.runner.agent_call import Trial, current_trial
+from whichlayer_evaluators._agents.runner.agent_call import AgentCall, current_call
 from whichlayer_evaluators._agents.runner.calling import await_agent
 from whichlayer_evaluators._agents.runner.stopping import raise_stop_in
 from whichlayer_evaluators._agents.runner.workers import LoopExecutor, Workers
@@ -21,7 +21,7 @@ _CLEAN_UP_SECONDS = 1.0
 
 @dataclass(frozen=True, slots=True)
 class Blockage:
-    owner: Trial | None
+    owner: AgentCall | None
     seconds: float
 
 
@@ -37,7 +37,7 @@ class SharedLoop:
         self._thread: threading.Thread | None = None
         self._thread_id: int | None = None
         self._lock = threading.Lock()
-        self._tasks: dict[Trial, asyncio.Task[None] | None] = {}
+        self._tasks: dict[AgentCall, asyncio.Task[None] | None] = {}
         self._other_tasks: set[asyncio.Task[None]] = set()
         self._answered = True
         self._holder: object = None
@@ -48,7 +48,7 @@ class SharedLoop:
         """Run work that belongs to no trial."""
         self.call_soon(lambda: self._other_tasks.add(asyncio.create_task(work())))
 
-    def follow(self, trial: Trial, value: object) -> None:
+    def follow(self, trial: AgentCall, value: object) -> None:
         """Take over a trial whose agent returned an awaitable or an async stream."""
 
         def begin() -> None:
@@ -77,11 +77,11 @@ class SharedLoop:
             with suppress(RuntimeError):
                 self._loop.call_soon_threadsafe(self._on_loop, callback, context=Context())
 
-    def waiting(self) -> list[Trial]:
+    def waiting(self) -> list[AgentCall]:
         """The trials that need this loop to go on."""
         return [trial for trial in self._tasks.copy() if not trial.ended]
 
-    def has_begun(self, trial: Trial) -> bool:
+    def has_begun(self, trial: AgentCall) -> bool:
         return self._tasks.get(trial) is not None
 
     def cancel_those_cut_off(self) -> bool:
@@ -124,7 +124,7 @@ class SharedLoop:
     def _answer(self) -> None:
         self._answered = True
 
-    def _forget(self, trial: Trial, value: object) -> None:
+    def _forget(self, trial: AgentCall, value: object) -> None:
         del self._tasks[trial]
         if inspect.iscoroutine(value):
             # Cancelled before its first step, it would warn that it was never awaited.
@@ -150,9 +150,9 @@ class SharedLoop:
         loop.stop()
 
 
-def _owner(task: asyncio.Task[Any] | None) -> Trial | None:
+def _owner(task: asyncio.Task[Any] | None) -> AgentCall | None:
     if task is None:
         return None
     # Task.get_context() is new in Python 3.12.
     held = [task.get_context()] if hasattr(task, "get_context") else gc.get_referents(task)
-    return next((item.get(current_trial) for item in held if isinstance(item, Context)), None)
+    return next((item.get(current_call) for item in held if isinstance(item, Context)), None)

@@ -11,14 +11,14 @@ from functools import partial
 from types import FrameType
 from typing import Any
 
-from whichlayer_evaluators._agents.runner.agent_call import Trial
+from whichlayer_evaluators._agents.runner.agent_call import AgentCall
 from whichlayer_evaluators._agents.runner.calling import Returned, call_agent
 from whichlayer_evaluators._agents.runner.stopping import Stop, stop_again_if_swallowed
 
 
 class MainThread:
     def __init__(self) -> None:
-        self._trial: Trial | None = None
+        self._trial: AgentCall | None = None
         self._stops = 0
         self._interruption: BaseException | None = None
 
@@ -31,7 +31,7 @@ class MainThread:
             and signal.getsignal(signal.SIGURG) is not None
         )
 
-    def call(self, trial: Trial) -> Returned | BaseException:
+    def call(self, trial: AgentCall) -> Returned | BaseException:
         """What the agent returned or raised. Ctrl-C is raised, even if the agent swallowed it."""
         self._stops, self._interruption = 0, None
         tracer = sys.gettrace()

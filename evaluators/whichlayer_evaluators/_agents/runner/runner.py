@@ -18,7 +18,7 @@ from whichlayer._tracing import state
 from whichlayer_collector import Trace
 from whichlayer_collector._dialects import NO_HINTS, Hints
 from whichlayer_evaluators._agents.recordings import Tape
-from whichlayer_evaluators._agents.runner.agent_call import Trial
+from whichlayer_evaluators._agents.runner.agent_call import AgentCall
 from whichlayer_evaluators._agents.runner.arguments import Arguments
 from whichlayer_evaluators._agents.runner.calling import Returned, call_agent
 from whichlayer_evaluators._agents.runner.conversation import Attempt, Conversation, Replaying
@@ -41,7 +41,7 @@ from whichlayer_evaluators._settings import Settings, run_masker
 
 _log = logging.getLogger("whichlayer")
 
-_Call = Callable[[Trial], Returned | BaseException]
+_Call = Callable[[AgentCall], Returned | BaseException]
 
 
 class Runner:
@@ -298,7 +298,7 @@ class Runner:
             given = user.said[-1], user.history, user.conversation_id
             return self._arguments.call(case, values, *given)()
 
-        turn = Trial(ask, recording, (lambda _: trial.end()) if is_lone else trial.turn_ended)
+        turn = AgentCall(ask, recording, (lambda _: trial.end()) if is_lone else trial.turn_ended)
         trial.begin(turn)
         self._watchdog.watch(turn)
         if not turn.ended:
@@ -308,7 +308,7 @@ class Runner:
             self._settle(turn, outcome)
         return recording
 
-    def _settle(self, trial: Trial, outcome: Returned | BaseException) -> None:
+    def _settle(self, trial: AgentCall, outcome: Returned | BaseException) -> None:
         if isinstance(outcome, BaseException):
             trial.failed(outcome)
         elif outcome.needs_loop:
@@ -330,7 +330,7 @@ class Runner:
             self._running.pop().abandon()
 
 
-def _call_here(turn: Trial) -> Returned | BaseException:
+def _call_here(turn: AgentCall) -> Returned | BaseException:
     try:
         return turn.context.run(call_agent, turn)
     except BaseException as error:

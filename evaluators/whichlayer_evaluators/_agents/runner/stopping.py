@@ -14,7 +14,7 @@ import sys
 from types import FrameType
 from typing import Any
 
-from whichlayer_evaluators._agents.runner.agent_call import current_trial
+from whichlayer_evaluators._agents.runner.agent_call import current_call
 
 
 class Stop(asyncio.CancelledError):
@@ -25,7 +25,7 @@ class _SentStop(Stop):
     """Python makes the instance in the thread that is stopped, the one place to trace it from."""
 
     def __init__(self) -> None:
-        if (trial := current_trial.get()) is not None:
+        if (trial := current_call.get()) is not None:
             trial.stops += 1
             if trial.stops > 1 and (frame := inspect.currentframe()):
                 stop_again_if_swallowed(frame.f_back)

@@ -3,7 +3,7 @@
 import threading
 import time
 
-from whichlayer_evaluators._agents.runner.agent_call import Trial
+from whichlayer_evaluators._agents.runner.agent_call import AgentCall
 from whichlayer_evaluators._agents.runner.loop import Blockage, SharedLoop
 from whichlayer_evaluators._agents.runner.main_thread import MainThread
 from whichlayer_evaluators._agents.runner.workers import Workers
@@ -29,14 +29,14 @@ class Watchdog:
         self._workers = workers
         self._main = main
         self._may_repeat = may_repeat
-        self._trials: set[Trial] = set()
+        self._trials: set[AgentCall] = set()
         self._stop_again_at = 0.0
-        self._interrupted: tuple[Trial | None, float] | None = None
+        self._interrupted: tuple[AgentCall | None, float] | None = None
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._watch, name="whichlayer-watchdog", daemon=True)
         self._thread.start()
 
-    def watch(self, trial: Trial) -> None:
+    def watch(self, trial: AgentCall) -> None:
         self._trials.add(trial)
 
     def replace_loop(self, loop: SharedLoop) -> None:

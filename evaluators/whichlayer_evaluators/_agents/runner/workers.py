@@ -10,7 +10,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import ParamSpec, Protocol, TypeVar
 
-from whichlayer_evaluators._agents.runner.agent_call import current_trial
+from whichlayer_evaluators._agents.runner.agent_call import current_call
 from whichlayer_evaluators._agents.runner.stopping import Stop, raise_stop_in
 
 _P = ParamSpec("_P")
@@ -95,5 +95,5 @@ class LoopExecutor(ThreadPoolExecutor):
                 if not future.done():
                     future.set_exception(error)
 
-        self._workers.run(job, current_trial.get())
+        self._workers.run(job, current_call.get())
         return future

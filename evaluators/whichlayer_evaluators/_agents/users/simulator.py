@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from whichlayer_collector import Turn
 from whichlayer_evaluators._scoring.judges import delimited
-from whichlayer_evaluators._scoring.judges.client import Judge, open_judges
+from whichlayer_evaluators._scoring.judges.client import JudgeClient, open_judges
 from whichlayer_evaluators._settings import JudgeSettings, Settings
 
 _PROMPT = """You play a user who is talking to an assistant. Write the user's next message.
@@ -25,7 +25,7 @@ class UserMessage(BaseModel):
     done: bool
 
 
-def open_simulator(settings: Settings, judges: Sequence[Judge]) -> Judge | None:
+def open_simulator(settings: Settings, judges: Sequence[JudgeClient]) -> JudgeClient | None:
     """The model under [simulator], else the first judge's. It shares the judges' spending cap."""
     if (model := settings.simulator or next(iter(settings.judges), None)) is None:
         return None
@@ -34,9 +34,9 @@ def open_simulator(settings: Settings, judges: Sequence[Judge]) -> Judge | None:
 
 
 def next_message(
-    model: Judge, instructions: str, conversation: Sequence[Turn], trial: int
+    model: JudgeClient, instructions: str, conversation: Sequence[Turn], trial: int
 ) -> UserMessage:
-    """It sees what the user would: no label and no tool call. Raises as `Judge.ask` does."""
+    """It sees what the user would: no label and no tool call. Raises as `JudgeClient.ask` does."""
     spoken = (t for t in conversation if t.role in ("user", "assistant") and not t.tool_calls)
     blocks = [delimited("instructions", instructions)]
     blocks += (delimited(turn.role, turn.content) for turn in spoken)

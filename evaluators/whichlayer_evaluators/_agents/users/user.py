@@ -8,7 +8,7 @@ from whichlayer_collector import Trace, Turn
 from whichlayer_collector._dialects import MOST_TURNS, TOO_MANY_TURNS
 from whichlayer_evaluators._agents.users.simulator import next_message, open_simulator
 from whichlayer_evaluators._model import Case, InputError, JudgeUsage, counted
-from whichlayer_evaluators._scoring.judges.client import Judge, JudgeError, metered
+from whichlayer_evaluators._scoring.judges.client import JudgeClient, JudgeError, metered
 from whichlayer_evaluators._scoring.verifier import awaits_an_answer
 from whichlayer_evaluators._settings import Settings
 
@@ -23,9 +23,9 @@ class Said(NamedTuple):
 class Users:
     """Makes the user of each trial of a run."""
 
-    def __init__(self, settings: Settings, judges: Sequence[Judge] = ()) -> None:
+    def __init__(self, settings: Settings, judges: Sequence[JudgeClient] = ()) -> None:
         self._settings, self._judges = settings, judges
-        self._simulator: Judge | None = None
+        self._simulator: JudgeClient | None = None
 
     def prepare(self, cases: Iterable[Case], *, recorded: bool = False) -> None:
         """Refuse simulated users with no model to play them, unless their turns are `recorded`."""
@@ -57,7 +57,7 @@ class User:
         case: Case,
         trial: int,
         max_turns: int,
-        simulator: Judge | None,
+        simulator: JudgeClient | None,
         recorded: Sequence[Said],
     ) -> None:
         self.conversation_id = secrets.token_hex(16)
