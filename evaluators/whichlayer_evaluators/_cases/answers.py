@@ -19,9 +19,9 @@ from whichlayer_evaluators._cases.golden import (
     question_key,
     question_of,
 )
-from whichlayer_evaluators._cases.other_tools import read_case_table
+from whichlayer_evaluators._cases.other_tools import in_our_columns, read_case_table
 from whichlayer_evaluators._cases.rows import Entry, entries_of, require
-from whichlayer_evaluators._cases.tables import json_value
+from whichlayer_evaluators._cases.tables import json_value, table_from_python
 from whichlayer_evaluators._model import (
     Case,
     InputError,
@@ -44,9 +44,12 @@ class AnswersFile:
     """About the answers file alone."""
 
 
-def read_answers(source: str | Path, golden: GoldenSet | None) -> AnswersFile:
-    """With no golden set, the file holds the cases too."""
-    table = read_case_table(source, prefer="answer")
+def read_answers(source: str | Path | Iterable[object], golden: GoldenSet | None) -> AnswersFile:
+    """A file, a URL, a data frame or mappings. With no golden set, they hold the cases too."""
+    if isinstance(source, str | Path):
+        table = read_case_table(source, prefer="answer")
+    else:
+        table = in_our_columns(table_from_python(source, "answers"))
     wanted = (*ANSWER_COLUMNS, *(("id", "question") if golden else CASE_COLUMNS))
     entries = entries_of(table, wanted)
     require(entries, "answer", "messages", *_DOCUMENTS)

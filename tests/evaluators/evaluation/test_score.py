@@ -173,3 +173,13 @@ def test_a_redaction_holds_for_every_trial(no_workers, monkeypatch):
     wl.init(redact=r"\$1\d", export=False)
     run = score(answers=answers_file(3), cases=CASES[:1], processes=2)
     assert not any("$1" in trial.answer for trial in run.trials())
+
+
+def test_answers_may_be_a_data_frame_that_holds_the_cases_too():
+    import pandas
+
+    rows = [case | {"answer": "The fee is $15."} for case in CASES]
+    run = score(answers=pandas.DataFrame(rows))
+    assert [trial.bucket for trial in run.trials()] == ["correct", "wrong"]
+    with pytest.raises(InputError, match=r"^answers, item 2, column 'seconds'"):
+        score(answers=[rows[0], rows[1] | {"seconds": "soon"}])

@@ -57,8 +57,7 @@ def read_table(
     return read_delimited(text, name, warnings)
 
 
-def table_from_python(items: Iterable[object]) -> Table:
-    name = "cases"
+def table_from_python(items: Iterable[object], name: str = "cases") -> Table:
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(items, pandas.DataFrame):
         if not items.columns.is_unique:
@@ -66,7 +65,7 @@ def table_from_python(items: Iterable[object]) -> Table:
         named_index = items.index.name is not None and items.index.name not in items.columns
         items = (items.reset_index() if named_index else items).to_dict("records")
     if isinstance(items, Mapping | BaseModel) or not isinstance(items, Iterable):
-        raise InputError(f"{name}: give a path, a URL, a data frame or a list of cases.")
+        raise InputError(f"{name}: give a path, a URL, a data frame or a list of {name}.")
     rows = []
     for number, item in enumerate(items, 1):
         cells = _plain({"question": item} if isinstance(item, str) else item, 0)
@@ -81,7 +80,7 @@ def table_from_python(items: Iterable[object]) -> Table:
 def _plain(value: object, depth: int) -> object:
     """Lists and dicts in place of arrays and records, and None in place of NaN."""
     if depth > MOST_DEPTH:
-        raise InputError(f"cases: nested more than {MOST_DEPTH} levels deep. Flatten it.")
+        raise InputError(f"a row is nested more than {MOST_DEPTH} levels deep. Flatten it.")
     if isinstance(value, BaseModel):
         value = dict(value)
     elif dataclasses.is_dataclass(value):
