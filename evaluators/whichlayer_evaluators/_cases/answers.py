@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from whichlayer_evaluators._cases.golden import (
 )
 from whichlayer_evaluators._cases.other_tools import in_our_columns, read_case_table
 from whichlayer_evaluators._cases.rows import Entry, entries_of, require
-from whichlayer_evaluators._cases.tables import json_value, table_from_python
+from whichlayer_evaluators._cases.tables import Spool, json_value, table_from_python
 from whichlayer_evaluators._model import (
     Case,
     InputError,
@@ -38,10 +38,12 @@ _DOCUMENTS = ("documents", "contexts", "retrieved_context_ids")
 class AnswersFile:
     golden: GoldenSet
     """Every case, those that no row answers included."""
-    answers: tuple[RecordedAnswer, ...]
-    """In the order of the cases, then of the trials."""
+    answers: Sequence[RecordedAnswer]
+    """In the order of the cases, then of the trials. Those of a large file are on disk."""
     warnings: tuple[str, ...]
     """About the answers file alone."""
+    answered: frozenset[str]
+    """The ids of the cases that have a row."""
 
 
 def read_answers(source: str | Path | Iterable[object], golden: GoldenSet | None) -> AnswersFile:
@@ -72,16 +74,21 @@ def read_answers(source: str | Path | Iterable[object], golden: GoldenSet | None
             f"files belong together. The cases' ids are {listed(c.id for c in golden.cases)}."
         )
 
-    answers = _answers(pairs, golden.cases)
-    answered = {answer.case_id for answer in answers}
+    trials = _trials(pairs)
+    answers = table.kept(_answers(pairs, trials, golden.cases))
+    answered = {case.id for _, case in pairs}
     if missing := [case.id for case in golden.cases if case.id not in answered]:
         table.warnings.add(
             f"no row answers {len(missing):,} of the {counted(len(golden.cases), 'case')}: "
             f"{listed(missing)}."
         )
-    order = {case.id: index for index, case in enumerate(golden.cases)}
-    answers.sort(key=lambda answer: (order[answer.case_id], answer.trial))
-    return AnswersFile(golden, tuple(answers), table.warnings.all())
+    places = {case.id: index for index, case in enumerate(golden.cases)}
+    order = sorted(range(len(pairs)), key=lambda row: (places[pairs[row][1].id], trials[row]))
+    if isinstance(answers, Spool):
+        answers.arrange(order)
+    else:
+        answers = tuple(answers[row] for row in order)
+    return AnswersFile(golden, answers, table.warnings.all(), frozenset(answered))
 
 
 def _own_cases(entries: Iterable[Entry]) -> list[tuple[Entry, Case]]:
@@ -163,7 +170,9 @@ def _one_of(asked: Sequence[Case], entry: Entry) -> Case | None:
     return same[0]
 
 
-def _answers(pairs: Sequence[tuple[Entry, Case]], cases: Sequence[Case]) -> list[RecordedAnswer]:
+def _answers(
+    pairs: Sequence[tuple[Entry, Case]], trials: Sequence[int], cases: Sequence[Case]
+) -> Iterator[RecordedAnswer]:
     entries = [entry for entry, _ in pairs]
     known = {name for case in cases for needed in case.relevant_docs for name in needed.ids}
     # A column that is blank throughout recorded nothing, which is not the same as finding nothing.
@@ -172,11 +181,12 @@ def _answers(pairs: Sequence[tuple[Entry, Case]], cases: Sequence[Case]) -> list
     if recorded.isdisjoint({"answer", "messages"}) and not has_documents:
         raise InputError(f"{entries[0].table.name}: every answer is empty. Fill them in.")
 
-    logs = [_log(entry) if "messages" in recorded else (None, None) for entry in entries]
+    logs = entries[0].table.kept(
+        _log(e) if "messages" in recorded else (None, None) for e in entries
+    )
     has_lookups = any(message.tool_calls for log, _ in logs for message in log or ())
-    answers = []
     for (entry, case), trial, documents, (log, problem) in zip(
-        pairs, _trials(pairs), documents_of(entries, known), logs, strict=True
+        pairs, trials, documents_of(entries, known), logs, strict=True
     ):
         answer = entry.read("answer", _answer)
         escalated = entry.read("escalated", cells.flag)
@@ -187,7 +197,7 @@ def _answers(pairs: Sequence[tuple[Entry, Case]], cases: Sequence[Case]) -> list
         # A chat log shows its own searches.
         is_listed = has_documents if log is None else any(map(entry.has, _DOCUMENTS))
         cited = entry.read("citations", lambda cell: citations(cell, known)) or ()
-        answers.append(
+        yield (
             RecordedAnswer(
                 case_id=case.id,
                 trial=trial,
@@ -202,7 +212,6 @@ def _answers(pairs: Sequence[tuple[Entry, Case]], cases: Sequence[Case]) -> list
                 cost=entry.read("cost", cells.number),
             )
         )
-    return answers
 
 
 def _answer(cell: cells.Cell) -> str:

@@ -1,7 +1,7 @@
 """Cells of an answers file that list documents and citations."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from whichlayer import Document
@@ -49,16 +49,18 @@ def document_of(cell: Cell) -> Document:
     )
 
 
-def documents_of(entries: Sequence[Entry], known: Collection[str]) -> list[tuple[Document, ...]]:
+def documents_of(
+    entries: Sequence[Entry], known: Collection[str]
+) -> Iterator[tuple[Document, ...]]:
     """Each row's documents. `known` holds the ids that the golden set names."""
     columns = {
         column: _column(entries, column, known)
         for column in ("retrieved_context_ids", "documents", "contexts")
     }
-    return [
-        _joined(entry, {column: rows[index] for column, rows in columns.items() if rows[index]})
-        for index, entry in enumerate(entries)
-    ]
+    for entry, *lists in zip(entries, *columns.values(), strict=True):
+        yield _joined(
+            entry, {name: each for name, each in zip(columns, lists, strict=True) if each}
+        )
 
 
 def _joined(entry: Entry, lists: Mapping[str, list[Document]]) -> tuple[Document, ...]:
@@ -77,13 +79,16 @@ def _joined(entry: Entry, lists: Mapping[str, list[Document]]) -> tuple[Document
     return tuple(first)
 
 
-def _column(entries: Sequence[Entry], column: str, known: Collection[str]) -> list[list[Document]]:
+def _column(
+    entries: Sequence[Entry], column: str, known: Collection[str]
+) -> Iterator[list[Document]]:
     """Whether plain strings are ids or texts is settled for the column, not for each string."""
     only_ids = column == "retrieved_context_ids"
-    rows = [
+    table = entries[0].table
+    rows = table.kept(
         entry.read(column, lambda cell: _items(cell, known, only_ids)) or [] for entry in entries
-    ]
-    strings = [item for row in rows for item in row if isinstance(item, str)]
+    )
+    strings = table.kept(item for row in rows for item in row if isinstance(item, str))
     if any(item in known for item in strings):
         are_ids = True
     elif column == "contexts":
@@ -92,7 +97,7 @@ def _column(entries: Sequence[Entry], column: str, known: Collection[str]) -> li
         are_ids = not any(map(_is_prose, strings))
     guessed = next((item for item in strings if not _is_token(item) and item not in known), None)
     if are_ids and guessed and not only_ids and not any(item in known for item in strings):
-        entries[0].table.warnings.add(
+        table.warnings.add(
             f"the documents, such as '{guessed}', are read as ids. "
             "If they are texts, name the column 'contexts'."
         )
@@ -105,7 +110,7 @@ def _column(entries: Sequence[Entry], column: str, known: Collection[str]) -> li
             Document(item.strip()) if only_ids or is_id or item in known else Document(None, item)
         )
 
-    return [[document(item) for item in row] for row in rows]
+    return ([document(item) for item in row] for row in rows)
 
 
 def _items(cell: Cell, known: Collection[str], only_ids: bool) -> list[str | Document]:

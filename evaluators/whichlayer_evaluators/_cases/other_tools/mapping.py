@@ -97,7 +97,7 @@ class Records:
     """A file's records, to be held against the marks of many formats."""
 
     def __init__(self, records: Iterable[object]) -> None:
-        self._records = [record for record in records if isinstance(record, dict)]
+        self._records = [record for record in records if isinstance(record, Mapping)]
         self._headers = set().union(*self._records)
         self._keys = set(map(_key, self._headers))
         self._columns = set(map(meaning_of, self._headers))
@@ -111,7 +111,8 @@ class Records:
         if term.endswith("~"):
             return any(header.lower().startswith(term[:-1]) for header in self._headers)
         steps = _steps(term)
-        return steps[0] in self._keys and any(any(_find(each, steps)) for each in self._records)
+        found = (any(_find(dict(each), steps)) for each in self._records)
+        return steps[0] in self._keys and any(found)
 
 
 def translated(table: Table, format: ToolFormat) -> Table:

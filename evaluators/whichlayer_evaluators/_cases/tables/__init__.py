@@ -17,11 +17,13 @@ from whichlayer_evaluators._cases.tables.sheets import (
     write_sheet,
 )
 from whichlayer_evaluators._cases.tables.source import as_typed, is_url
+from whichlayer_evaluators._cases.tables.spool import Spool
 from whichlayer_evaluators._cases.tables.table import CellError, Row, Table, Warnings, is_blank
 
 __all__ = [
     "CellError",
     "Row",
+    "Spool",
     "Table",
     "Unquoted",
     "Warnings",

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from whichlayer_evaluators._cases.tables.decoding import decode, unfenced
 from whichlayer_evaluators._cases.tables.delimited import read_delimited
 from whichlayer_evaluators._cases.tables.json import json_values
+from whichlayer_evaluators._cases.tables.large_json_lines import read_large_json_lines
 from whichlayer_evaluators._cases.tables.literals import MOST_DEPTH
 from whichlayer_evaluators._cases.tables.records import Unpack, table_of
 from whichlayer_evaluators._cases.tables.source import fetch
@@ -32,6 +33,8 @@ def read_table(
     source: str | Path, *, prefer: str = "question", unpack: Unpack | None = None
 ) -> Table:
     """What a file holds counts for more than its suffix, which a URL may lack."""
+    if (large := read_large_json_lines(source)) is not None:
+        return large
     file = fetch(source)
     name, warnings = file.name, Warnings(file.name)
     if file.data.startswith(b"PK\x03\x04"):

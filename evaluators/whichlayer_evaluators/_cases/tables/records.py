@@ -26,14 +26,14 @@ def table_of(
         if items is None and (alone or isinstance(value, list)):
             items = _items(value, name, warnings)
         if items is None or (len(items) == 1 and items[0] is value):
-            rows.append(Row(f"line {line}", _cells(value, f"{name}, line {line}")))
+            rows.append(Row(f"line {line}", cells_of_record(value, f"{name}, line {line}")))
             continue
         for number, item in enumerate(items, len(rows) + 1):
-            rows.append(Row(f"item {number}", _cells(item, f"{name}, item {number}")))
+            rows.append(Row(f"item {number}", cells_of_record(item, f"{name}, item {number}")))
     return Table(name, warnings, rows)
 
 
-def _cells(item: object, where: str) -> dict[str, object]:
+def cells_of_record(item: object, where: str) -> dict[str, object]:
     if item is None:
         return {}
     if isinstance(item, str):

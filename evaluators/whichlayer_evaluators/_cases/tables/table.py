@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from whichlayer_evaluators._cases.columns import column_for, known_headers
 from whichlayer_evaluators._cases.export_headers import export_headers
+from whichlayer_evaluators._cases.tables.spool import Spool
 from whichlayer_evaluators._model import InputError, listed
+
+T = TypeVar("T")
 
 HEADER_WITHIN = 100
 MOST_CELLS = 10_000_000
@@ -47,6 +51,11 @@ class Table:
     rows: list[Row] = field(default_factory=list)
     semicolons: bool = False
     """Spreadsheets separate cells by semicolons where the comma is the decimal mark."""
+    is_on_disk: bool = False
+
+    def kept(self, values: Iterable[T]) -> Sequence[T]:
+        """For what is made of each row: a list, which is on disk if the rows are."""
+        return Spool(values) if self.is_on_disk else list(values)
 
 
 def is_blank(value: object) -> bool:

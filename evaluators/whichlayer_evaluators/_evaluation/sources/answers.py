@@ -32,7 +32,7 @@ class AnswersSource(Source):
 
     def plan(self, options: RunOptions, workers: Workers) -> Plan:
         answers = self._file.answers
-        answered = {answer.case_id for answer in answers}
+        answered = self._file.answered
         unanswered = [case for case in self.cases if case.id not in answered]
 
         def items() -> Iterator[_Item]:
