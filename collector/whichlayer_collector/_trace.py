@@ -175,6 +175,8 @@ class Trace:
     """Built from an answers file: its one retrieval lists documents, not a search that was seen."""
     has_lookups: bool = False
     """The agent's searches or tools are traced, so a trace without any means that it made none."""
+    _content_switch: str | None = field(default=None, repr=False)
+    """Where some text was not recorded, what would record it, such as "set X=true"."""
     _refusal: str | None = field(default=None, repr=False)
     """Why a replay or a simulated user could not go on. It says nothing about the agent."""
     _beside_strays: bool = field(default=False, repr=False)

@@ -217,9 +217,14 @@ def test_content_that_was_not_recorded_is_an_error(spans):
     assert scored(spans).bucket == "ungraded"
 
 
-@pytest.mark.parametrize("result", [None, ANSWER, json.dumps(ROWS)[:12]])
+@pytest.mark.parametrize("result", [ANSWER, json.dumps(ROWS)[:12]])
 def test_a_result_that_shows_no_ids_is_no_miss(result):
     assert statuses([*LOOP[:2], policies(result), LOOP[3]], "recall") == ["error"]
+
+
+def test_a_result_that_its_span_lacks_is_read_from_the_next_prompt_if_there_is_one():
+    assert statuses([*LOOP[:2], policies(None), LOOP[3]], "recall") == ["pass"]
+    assert statuses([*LOOP[:2], policies(None)], "recall") == ["error"]
 
 
 @pytest.mark.parametrize("made", ["[]", {"documents": []}])

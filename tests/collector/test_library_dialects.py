@@ -307,14 +307,16 @@ def test_a_span_that_no_dialect_knows_consults_the_source_it_is_mapped_to():
     }
 
 
-def literals(*files):
-    source = "".join((Path(_dialects.__file__).parent / f"{name}.py").read_text() for name in files)
+DIALECTS = Path(_dialects.__file__).parent
+
+
+def literals(*folders):
+    paths = (path for name in folders for path in (DIALECTS / name).glob("*.py"))
+    source = "".join(path.read_text() for path in paths)
     return sorted(set(re.findall(r'"([\w.-]+)"', source)))
 
 
-WORDS = st.sampled_from(
-    literals("calls", "messages", "documents", "openllmetry", "langfuse", "mlflow", "vercel")
-)
+WORDS = st.sampled_from(literals("reading", "libraries"))
 SCALARS = st.none() | st.booleans() | st.integers(-(2**63), 2**63 - 1) | st.floats() | WORDS
 VALUES = st.recursive(
     SCALARS | st.text(max_size=5),

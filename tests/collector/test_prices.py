@@ -7,7 +7,7 @@ import pytest
 from whichlayer import _attributes as names
 from whichlayer_collector import Step, StepKind
 from whichlayer_collector._dialects import Hints, Price, assemble
-from whichlayer_collector._dialects.prices import list_cost, own_cost
+from whichlayer_collector._dialects.steps.prices import list_cost, own_cost
 from whichlayer_collector._span import Span
 
 JANUARY_2025 = 1_736_000_000 * 10**9
@@ -78,3 +78,58 @@ def test_cached_tokens_have_their_own_prices_or_else_that_of_input():
 def test_the_table_is_not_loaded_before_a_call_needs_it():
     code = "import sys, whichlayer_collector._dialects; sys.exit('genai_prices' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], timeout=60).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("provider", "model", "seller", "name"),
+    [
+        ("strands-agents", "gpt-4o-mini", "openai", "gpt-4o-mini"),
+        ("gcp.vertex.agent", "openai/gpt-4o-mini", "openai", "gpt-4o-mini"),
+        ("gcp.gen_ai", "gemini-2.0-flash", "google", "gemini-2.0-flash"),
+        ("gcp.gemini", "models/gemini-2.0-flash", "google", "gemini-2.0-flash"),
+        (None, "models/gemini-2.0-flash", "google", "gemini-2.0-flash"),
+        ("x_ai", "grok-3", "x-ai", "grok-3"),
+        (None, "amazon.nova-lite-v1:0", "aws", "amazon.nova-lite-v1:0"),
+        (None, "meta.llama3-1-70b-instruct-v1:0", "aws", "meta.llama3-1-70b-instruct-v1:0"),
+        ("strands-agents", "us.anthropic.claude-sonnet-4-20250514-v1:0", "aws", None),
+    ],
+)
+def test_other_names_of_a_provider_or_a_model_get_its_list_price(provider, model, seller, name):
+    listed = list_cost(replace(CALL, provider=seller, model=name or model), JANUARY_2025)
+    assert listed > 0
+    assert list_cost(replace(CALL, provider=provider, model=model), JANUARY_2025) == listed
+
+
+def genai_counts(**counts):
+    named = {f"gen_ai.usage.{key.replace('__', '.')}": value for key, value in counts.items()}
+    return {names.INPUT_TOKENS: 2000, names.OUTPUT_TOKENS: 50, names.MODEL: "m"} | named
+
+
+def inference_counts(**counts):
+    counts = {"prompt": 2000, "completion": 50} | counts
+    named = {f"llm.token_count.{key.replace('__', '.')}": value for key, value in counts.items()}
+    return {"openinference.span.kind": "LLM", "llm.model_name": "m"} | named
+
+
+@pytest.mark.parametrize(
+    ("attributes", "fresh", "cached", "made"),
+    [
+        (genai_counts(cache_read_tokens=1500), 500, 1500, 50),
+        (genai_counts(details__cache_read_tokens=1500, details__input_tokens=500), 500, 1500, 50),
+        (genai_counts(cache_read__input_tokens=1500, total_tokens=3550), 2000, 1500, 50),
+        (genai_counts(cache_read__input_tokens=9000), 2000, 9000, 50),
+        (genai_counts(experimental__reasoning_tokens=400), 2000, 0, 450),
+        (genai_counts(experimental__reasoning_tokens_limit=400), 2000, 0, 50),
+        (genai_counts(reasoning__output_tokens=30), 2000, 0, 50),
+        (genai_counts(details__thoughts_tokens=30, total_tokens=2080), 2000, 0, 80),
+        (genai_counts(reasoning_tokens=30, cached_tokens=30, total_tokens=2080), 1970, 30, 80),
+        (inference_counts(total=2450), 2000, 0, 450),
+        (inference_counts(total=2450, prompt_details__cache_read=100), 1900, 100, 450),
+        (inference_counts(total=2050, completion_details__reasoning=30), 2000, 0, 50),
+    ],
+)
+def test_cached_and_reasoning_tokens_are_paid_for_once(attributes, fresh, cached, made):
+    hints = Hints(prices={"m": Price(input=4, output=20, cache_read=1)})
+    [trace] = assemble([Span(trace_id="t", span_id="1", attributes=attributes)], hints)
+    assert (trace.input_tokens, trace.output_tokens) == (fresh + cached, made)
+    assert trace.cost == pytest.approx((fresh * 4 + cached + made * 20) / MILLION)

@@ -1,7 +1,9 @@
 """Whether a trace shows enough of what the agent did to be judged on it."""
 
+from dataclasses import replace
+
 from whichlayer_collector import Trace
-from whichlayer_evaluators._model import Result
+from whichlayer_evaluators._model import Result, Status
 from whichlayer_evaluators._scoring.verifier import lost_evidence
 
 
@@ -13,7 +15,18 @@ def spans_lost(trace: Trace) -> Result | None:
 def evidence_lost(trace: Trace) -> Result | None:
     """The error for a check that evidence which was not recorded could sway."""
     why = lost_evidence(trace)
-    return Result.error(f"the evidence is incomplete: {why}") if why else None
+    if why is None:
+        return None
+    return with_content_switch(Result.error(f"the evidence is incomplete: {why}"), trace)
+
+
+def with_content_switch(result: Result, trace: Trace) -> Result:
+    """An error about text that was not recorded, with what would record it."""
+    advice = trace._content_switch
+    is_about_text = result.status is Status.ERROR and "not recorded" in result.reason
+    if not advice or not is_about_text or advice in result.reason:
+        return result
+    return replace(result, reason=f"{result.reason.rstrip('.')}. To record text, {advice}")
 
 
 def lookups_needed(trace: Trace) -> str:
