@@ -11,6 +11,9 @@ from typer.testing import CliRunner
 
 from servers import collector
 from whichlayer_app._cli.commands import app
+from whichlayer_collector._store import Store
+from whichlayer_evaluators import score
+from whichlayer_evaluators._runs import find_run, story_of
 
 QUESTION = "What does express shipping cost?"
 CASE = {
@@ -55,6 +58,10 @@ def test_run_names_each_planted_fault(example, repository):
     python("-m", "whichlayer_app", "run", target, "--cases", "cases.json")
     found = {case[1:]: diagnosis for (case, _), diagnosis in diagnoses().items()}
     assert found == PLANTED[example] | {"none": ("escalated", None)}
+    if example == "langgraph_agent":
+        with Store.open() as store:
+            steps = story_of(find_run(store, "latest"), "-").trace.steps
+        assert [step.name for step in steps if step.kind == "step"] == ["model", "tools", "model"]
 
 
 @pytest.mark.parametrize("example", PLANTED)
@@ -63,5 +70,5 @@ def test_traces_sent_to_the_collector_name_each_planted_fault(example, repositor
         script = repository / "examples" / f"{example}.py"
         python(script, QUESTION, *PLANTED[example], OTEL_EXPORTER_OTLP_ENDPOINT=server.url)
     Path("cases.json").write_text(json.dumps([CASE]))
-    python("-m", "whichlayer_app", "score", "--traces", "store", "--cases", "cases.json")
+    score(traces="store", cases="cases.json")
     assert [found for _, found in sorted(diagnoses().items())] == list(PLANTED[example].values())
