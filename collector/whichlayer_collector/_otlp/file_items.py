@@ -65,10 +65,10 @@ def _foreign(item: dict[str, Any]) -> ExportTraceServiceRequest | None:
         except OtlpError:
             raise
         except KeyError as error:
-            raise OtlpError(f"read as one of {name}, it lacks {str(error)[:100]}") from None
+            raise OtlpError(f"it looks like one of {name}, but lacks {str(error)[:100]}") from None
         # The readers trust the types of a format's fields, so any of these means a wrong one.
         except (AttributeError, OverflowError, RecursionError, TypeError, ValueError) as error:
             raise OtlpError(
-                f"read as one of {name}, it has a wrong value: {str(error)[:200]}"
+                f"it looks like one of {name}, but has a wrong value: {str(error)[:200]}"
             ) from None
     return None

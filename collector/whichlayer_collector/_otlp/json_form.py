@@ -74,9 +74,11 @@ def to_json(request: Message) -> bytes:
     return orjson.dumps(plain)
 
 
-def well_formed(text: str) -> str:
+def well_formed(text: object) -> str:
     """With U+FFFD for half a character, which JSON can spell and protobuf cannot hold."""
-    return text if str.isascii(text) else _SURROGATE.sub("\ufffd", text)
+    if not isinstance(text, str):
+        raise TypeError(f"{text!r} is not text")
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def json_documents(data: bytes) -> Iterator[Any]:

@@ -24,7 +24,7 @@ def _span(given: dict[str, Any], process: dict[str, Any] | None) -> Span:
         trace_id=trace_id_of(given["traceID"]),
         span_id=span_id_of(given["spanID"]),
         parent_id=parent_id_of(_parent(given)),
-        name=given["operationName"],
+        name=given["operationName"] or "",
         start_ns=int(given["startTime"]) * 1000,
         end_ns=(int(given["startTime"]) + int(given.get("duration") or 0)) * 1000,
         failed=failed,
