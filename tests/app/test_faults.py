@@ -91,7 +91,7 @@ class Load:
 
     def until_refused(self, reply):
         until(lambda: reply in list(self.replies.values()))
-        until(lambda: any(Path(".whichlayer/outbox").glob("*/*.otlp")))
+        until(lambda: any(Path(".whichlayer/outbox").rglob("*.otlp")))
 
     def stored(self):
         """Spans by trace, counted in what is really kept and not by the store's own counters."""
@@ -132,7 +132,7 @@ def nothing_lost_or_doubled(url, store_url):
             assert reply == 200 or post(client, url, trace(number)) == 200
     expected = dict.fromkeys(from_the_sdk, 2) | {trace_id(n): SPANS for n in load.replies}
     assert load.stored() == expected
-    assert not any(Path(".whichlayer/outbox").glob("*/*.otlp"))
+    assert not any(Path(".whichlayer/outbox").rglob("*.otlp"))
 
 
 def test_a_collector_that_is_killed_under_load_loses_nothing(store_url):

@@ -21,13 +21,13 @@ _FRAME = frozenset(
 _NUMBERS_OF_CONTENT = ("input.value", "output.value")
 VERY_LONG = 4_000_000
 
-MaskTape = Callable[[str, Masker], str]
+MaskRecording = Callable[[str, Masker], str]
 
 
-def masked_request(data: bytes, masker: Masker, mask_tape: MaskTape) -> bytes:
+def masked_request(data: bytes, masker: Masker, mask_recording: MaskRecording) -> bytes:
     """The serialised request with no secret in it. These very bytes, if it held none."""
     request = ExportTraceServiceRequest.FromString(data)
-    changed = _mask(partial(_mask_spans, request, mask_tape=mask_tape), masker)
+    changed = _mask(partial(_mask_spans, request, mask_recording=mask_recording), masker)
     return request.SerializeToString() if changed else data
 
 
@@ -45,13 +45,15 @@ def _mask(mask_each: Callable[[Masker], Iterator[bool]], masker: Masker) -> bool
     return changed > 0
 
 
-def _mask_spans(request: Any, masker: Masker, mask_tape: MaskTape | None = None) -> Iterator[bool]:
+def _mask_spans(
+    request: Any, masker: Masker, mask_recording: MaskRecording | None = None
+) -> Iterator[bool]:
     for by_resource in request.resource_spans:
         yield _mask_attributes(by_resource.resource.attributes, masker)
         for by_scope in by_resource.scope_spans:
             yield _mask_attributes(by_scope.scope.attributes, masker)
             for span in by_scope.spans:
-                yield _mask_attributes(span.attributes, masker, mask_tape)
+                yield _mask_attributes(span.attributes, masker, mask_recording)
                 yield _mask_text(span, "name", masker)
                 yield _mask_text(span.status, "message", masker)
                 for event in span.events:
@@ -74,7 +76,7 @@ def _mask_logs(request: Any, masker: Masker) -> Iterator[bool]:
 
 
 def _mask_attributes(
-    attributes: Iterable[KeyValue], masker: Masker, mask_tape: MaskTape | None = None
+    attributes: Iterable[KeyValue], masker: Masker, mask_recording: MaskRecording | None = None
 ) -> bool:
     changed = False
     for attribute in attributes:
@@ -82,9 +84,9 @@ def _mask_attributes(
             continue
         if key != names.TAPE:
             changed |= _mask_value(attribute.value, key, masker)
-        elif mask_tape is not None:
-            tape = attribute.value.string_value
-            if (masked := mask_tape(tape, masker)) != tape:
+        elif mask_recording is not None:
+            recording = attribute.value.string_value
+            if (masked := mask_recording(recording, masker)) != recording:
                 attribute.value.string_value, changed = masked, True
     return changed
 
