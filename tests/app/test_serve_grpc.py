@@ -17,6 +17,7 @@ from collector.grpc_calls import grpc_export, grpc_url
 from collector.otlp_requests import log, logs_request, request, span, trace_id
 from invented_keys import KEY
 from servers import collector
+from whichlayer_app._cli.serve import _listen_for_grpc
 from whichlayer_app._web.server import listen, serving, url_of
 from whichlayer_app._web.server.grpc_refusal import refusing_grpc
 from whichlayer_collector._otlp import LOGS, SPANS
@@ -136,6 +137,19 @@ def test_a_kill_loses_no_acknowledged_span_or_log_record():
             assert signal is LOGS or store.spans(trace_id(number))
         store.add_spans(request(*(span(number, 1) for _, number in acknowledged)))
         assert {len(store.spans(trace_id(number))[0].events) for _, number in acknowledged} == {1}
+
+
+def test_the_usual_port_of_grpc_is_taken_only_beside_that_of_http_and_if_it_is_free(
+    monkeypatch, capsys
+):
+    with listen("127.0.0.1", 0, guarded=False) as other:
+        usual = other.getsockname()[1]
+        monkeypatch.setitem(_listen_for_grpc.__globals__, "_GRPC_PORT", usual)
+        assert _listen_for_grpc("127.0.0.1", 4318, None, guarded=False) is None
+        assert f"Port {usual} is taken" in capsys.readouterr().err
+    assert _listen_for_grpc("127.0.0.1", 5000, None, guarded=False) is None
+    with _listen_for_grpc("127.0.0.1", 4318, None, guarded=False) as listener:
+        assert listener.getsockname()[1] == usual
 
 
 def test_without_the_extra_an_exporter_is_told_what_to_install(caplog):

@@ -172,6 +172,15 @@ def test_no_write_needs_returning_which_sqlite_3_34_lacks(request):
         assert store.prune(before_ns=None, keep=0).traces == 1
 
 
+def test_after_a_checkpoint_commits_write_over_sqlites_log():
+    with Store.open("sqlite:///store.db") as store:
+        store.add_spans(ONE_SPAN)
+        size = Path("store.db-wal").stat().st_size
+        store.checkpoint()
+        store.add_spans(request(span(2, 1)))
+        assert (Path("store.db-wal").stat().st_size, store.counts()) == (size, (2, 2))
+
+
 def test_a_migration_that_fails_leaves_no_tables_behind():
     with closing(sqlite3.connect("theirs.db")) as theirs:
         theirs.execute("CREATE TABLE runs (distance)")

@@ -75,7 +75,8 @@ class GrpcRefusal(asyncio.Protocol):
             ":status": "200",
             "content-type": "application/grpc",
             "grpc-status": _UNIMPLEMENTED,
-            "grpc-message": quote(self._advice),
+            # Node.js shows these signs undecoded.
+            "grpc-message": quote(self._advice, safe=" /,="),
         }
         literals = b"".join(b"\0" + _text(name) + _text(value) for name, value in headers.items())
         return _frame(_HEADERS, _END_STREAM | _END_HEADERS, stream, literals)
