@@ -68,7 +68,7 @@ class Child:
     def stop(self, seconds: float) -> None:
         """Ask a child in the background to end, and kill it if it is late. Returns at once."""
         self._stop.set()
-        _in_thread(lambda: self.wait(seconds) or self._kill())
+        _in_thread(self._kill_after, seconds)
 
     def send_signal(self, number: int) -> None:
         self._process.send_signal(number)
@@ -93,6 +93,10 @@ class Child:
                 on_end(code)
         finally:
             self._ended.set()
+
+    def _kill_after(self, seconds: float) -> None:
+        if not self.wait(seconds):
+            self._kill()
 
     def _kill(self) -> None:
         with suppress(OSError):

@@ -100,6 +100,10 @@ def test_a_cluster_gives_the_results_of_one_process_though_a_worker_is_killed(
         whichlayer("score", "--run", "alone", "--only-errors", "--name", "errors", *on_cluster)
         assert results(store, "errors") == alone
 
+        Path("answers.csv").write_text("id,answer\nc0,It is P-0.\nc1,It is P-9.\n")
+        whichlayer("score", "--answers", "answers.csv", "--name", "rows", *on_cluster)
+        assert [trial.passed for trial in results(store, "rows")[0][:3]] == [True, False, None]
+
         whichlayer("grade", "alone", "--case", "c1")
         grades = Path("whichlayer-grades.yaml")
         grades.write_text(grades.read_text().replace("grade:\n", "grade: partial\n"))

@@ -20,13 +20,14 @@ def monitor_process(say: Callable[[str], None]) -> Iterator[None]:
     """Start it, and start it again whenever it dies. Exits with 2 if it cannot start at all."""
     ready, closed, starting = threading.Event(), threading.Event(), threading.Lock()
 
+    def hear(line: bytes) -> None:
+        if _READY.encode() in line:
+            ready.set()
+
     def start() -> Child:
-        return Child(
-            "whichlayer_app",
-            *("monitor", "--inside-serve"),
-            on_output=lambda line: _READY.encode() in line and ready.set(),
-            background=True,
-        )
+        return Child("whichlayer_app", "monitor", "--inside-serve", on_output=hear, background=True)
+
+    child = start()
 
     def keep_alive() -> None:
         nonlocal child
@@ -36,7 +37,6 @@ def monitor_process(say: Callable[[str], None]) -> Iterator[None]:
                     say(f"The monitor ended with code {child.code}. Starting it again.")
                     child = start()
 
-    child = start()
     try:
         while not ready.wait(0.05):
             if child.wait(0) and not ready.is_set():
