@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 _QUICK_TO_READ = 100
 """Trials. With no more than this, a page totals them itself."""
 _LEAST_SECONDS_APART = 5
+# Recorded trials come quickly, and most such runs are over by then.
+_SECONDS_BEFORE_THE_FIRST = 15
 _MOST_SHARE_OF_TIME = 0.02
 
 
@@ -85,7 +87,7 @@ class TotalsSoFar:
 
     def __init__(self, run: Run, workers: Workers, *, at_once: bool) -> None:
         self._run, self._workers = run, workers
-        self._due = 0.0 if at_once else time.monotonic() + _LEAST_SECONDS_APART
+        self._due = 0.0 if at_once else time.monotonic() + _SECONDS_BEFORE_THE_FIRST
 
     def keep_if_due(self, saved: int) -> None:
         if time.monotonic() >= self._due and saved < self._run._details.planned_trials:

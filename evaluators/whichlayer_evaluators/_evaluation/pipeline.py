@@ -1,5 +1,6 @@
 """The one way that a run is made: plan it, score and save its trials, and total them."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 
@@ -10,7 +11,12 @@ from whichlayer_evaluators._evaluation.plan import Live, Plan, SourceStopped
 from whichlayer_evaluators._evaluation.shares import score_in_shares
 from whichlayer_evaluators._evaluation.sources import Source
 from whichlayer_evaluators._evaluation.starting import choose_name, create_run
-from whichlayer_evaluators._evaluation.workers import LocalWorkers, Workers, WorkersFailed
+from whichlayer_evaluators._evaluation.workers import (
+    OBJECTS_BETWEEN_COLLECTIONS,
+    LocalWorkers,
+    Workers,
+    WorkersFailed,
+)
 from whichlayer_evaluators._model import Case
 from whichlayer_evaluators._runs import Run, given_grades
 from whichlayer_evaluators._scoring import Scorer
@@ -28,6 +34,9 @@ def make_run(source: Source, options: RunOptions) -> Run:
         scorer, trials = _scorer(source, plan, options), plan.trials
         if isinstance(trials, Live):
             make_trials = stack.enter_context(trials.open(scorer))
+        else:
+            stack.callback(gc.set_threshold, *gc.get_threshold())
+            gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         run = plan.continues or create_run(
             options.store, choose_name(options.name, plan.stem), plan.details, source.cases, scorer
         )

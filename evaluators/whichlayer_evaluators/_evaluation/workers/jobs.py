@@ -14,6 +14,9 @@ R = TypeVar("R")
 LARGEST_SHARE = 100
 """Of trials, which are in memory together and saved in one transaction."""
 
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
+"""Scoring makes many short-lived objects and few cycles, which Python looks for far too often."""
+
 Job = Callable[["Store"], Callable[[S], R]]
 """Can be pickled. Each process calls it once, for the function that does a share of the work.
 

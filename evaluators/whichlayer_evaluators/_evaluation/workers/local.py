@@ -3,7 +3,6 @@
 The others come from loky, which needs no `__main__` guard and does not fork this process's threads.
 """
 
-import gc
 import logging
 import os
 import signal
@@ -17,7 +16,6 @@ from typing import TYPE_CHECKING, Any, Generic, Self
 
 from whichlayer_evaluators._evaluation.workers.jobs import Job, R, S, T
 from whichlayer_evaluators._evaluation.workers.local_worker import (
-    OBJECTS_BETWEEN_COLLECTIONS,
     do_share,
     packed,
     url_of,
@@ -185,12 +183,8 @@ class _Pace(Generic[T, R]):
         self._items, self._seconds = 0, 0.0
 
     def do(self, share: Sequence[T]) -> R:
-        began, usual = time.thread_time(), gc.get_threshold()
-        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-        try:
-            result = self._work(share)
-        finally:
-            gc.set_threshold(*usual)
+        began = time.thread_time()
+        result = self._work(share)
         # The first share also loads libraries.
         if self._is_warm:
             self._items += len(share)

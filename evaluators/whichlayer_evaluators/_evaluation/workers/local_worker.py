@@ -11,13 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from whichlayer_evaluators._evaluation.user_modules import user_modules
-from whichlayer_evaluators._evaluation.workers.jobs import Job
+from whichlayer_evaluators._evaluation.workers.jobs import OBJECTS_BETWEEN_COLLECTIONS, Job
 
 if TYPE_CHECKING:
     from whichlayer_collector._store import Store
 
-# Scoring makes many short-lived objects and few cycles, which the default looks for far too often.
-OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _SECONDS_BETWEEN_LOOKS = 0.5
 
 _work: Callable[[Any], Any] | None = None
