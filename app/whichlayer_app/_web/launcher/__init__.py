@@ -1,14 +1,14 @@
 """Runs that a page starts: what it may choose from, and the processes that make them."""
 
-from whichlayer_app._web.launcher.choices import Library, RunChoices
+from whichlayer_app._web.launcher.choices import ChoicesCache, RunChoices
 from whichlayer_app._web.launcher.form import LONGEST_PROMPT, RunForm, prompts_of, request_for
 from whichlayer_app._web.launcher.launches import Launch, Launcher
 
 __all__ = [
     "LONGEST_PROMPT",
+    "ChoicesCache",
     "Launch",
     "Launcher",
-    "Library",
     "RunChoices",
     "RunForm",
     "prompts_of",

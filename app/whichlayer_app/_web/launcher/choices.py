@@ -54,7 +54,7 @@ class RunChoices:
     """Why the settings or the golden set cannot be read."""
 
 
-class Library:
+class ChoicesCache:
     """Keeps the golden set. A file is read again once it changes, and a URL only on request."""
 
     def __init__(self, folder: Path, store: Store) -> None:
@@ -68,7 +68,7 @@ class Library:
         if not is_url(bare.settings.cases or ""):
             threading.Thread(target=self._with_cases, args=(bare, False), daemon=True).start()
 
-    def offer(self, *, reload: bool = False) -> RunChoices:
+    def get(self, *, reload: bool = False) -> RunChoices:
         return self._with_cases(self._without_cases(), reload)
 
     def _without_cases(self) -> RunChoices:

@@ -13,7 +13,7 @@ from whichlayer_app._web.launcher import (
     prompts_of,
     request_for,
 )
-from whichlayer_app._web.pages.request import Posted, library_of, store_of
+from whichlayer_app._web.pages.request import Posted, choices_cache_of, store_of
 from whichlayer_app._web.pages.responses import page, redirect
 from whichlayer_evaluators import InputError
 
@@ -27,23 +27,23 @@ _FINDINGS_OF_A_KIND = 10
 def golden(request: Request) -> Response:
     asked = request.query_params
     sent = FormData([(name, asked[name]) for name in ("q", "scenario", "page") if name in asked])
-    return _shown(request, library_of(request).offer(), sent)
+    return _shown(request, choices_cache_of(request).get(), sent)
 
 
 @router.post("/golden")
 def browse(request: Request, sent: Posted) -> Response:
     """Paging and searching post the whole form, so that ticks and edits last with no script."""
-    return _shown(request, library_of(request).offer(), sent)
+    return _shown(request, choices_cache_of(request).get(), sent)
 
 
 @router.post("/golden/reload")
 def reload(request: Request, sent: Posted) -> Response:
-    return _shown(request, library_of(request).offer(reload=True), sent, reloaded=True)
+    return _shown(request, choices_cache_of(request).get(reload=True), sent, reloaded=True)
 
 
 @router.post("/golden/runs")
 def start(request: Request, sent: Posted) -> Response:
-    choices, form, store = library_of(request).offer(), _form_of(sent), store_of(request)
+    choices, form, store = choices_cache_of(request).get(), _form_of(sent), store_of(request)
     try:
         launch = _launcher(request).start(lambda names: request_for(form, choices, store, names))
     except InputError as error:
@@ -119,7 +119,7 @@ def _shown(
         "golden.html",
         400 if refusal and request.method == "POST" else 200,
         section="Golden set",
-        offer=choices,
+        choices=choices,
         findings=findings,
         errors=sum(len(kind) for kind in findings if kind[0].severity == "error"),
         most_findings=_FINDINGS_OF_A_KIND,
@@ -127,7 +127,7 @@ def _shown(
         paging=paging,
         words=words,
         scenario=scenario,
-        wishes=form,
+        form=form,
         ticked=ticked,
         ticked_elsewhere=sorted(ticked - {case.id for case in rows}),
         prompts=prompts,

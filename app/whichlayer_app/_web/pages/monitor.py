@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from whichlayer_app._web.pages.live_charts import bars, charts
-from whichlayer_app._web.pages.request import library_of, store_of
+from whichlayer_app._web.pages.request import choices_cache_of, store_of
 from whichlayer_app._web.pages.responses import page
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._live.alerts import (
@@ -38,9 +38,11 @@ def monitor(request: Request, last: str = "24h") -> HTMLResponse:
     store, now_ns = store_of(request), time.time_ns()
     _, step_ns, steps = _RANGES[last]
     past, until_ns, newest, quiet = recent_history(store, now_ns, step_ns, steps)
-    offer, topics = library_of(request).offer(), None
-    if offer.problem is None:
-        coverage = offer.loaded.coverage if offer.loaded else Coverage.of(offer.settings, None)
+    choices, topics = choices_cache_of(request).get(), None
+    if choices.problem is None:
+        coverage = (
+            choices.loaded.coverage if choices.loaded else Coverage.of(choices.settings, None)
+        )
         window = past.total.start_ns, until_ns + 1
         topics = topic_report(store, coverage, *window, most=_TRACES_FOR_TOPICS)
     return page(
@@ -54,7 +56,7 @@ def monitor(request: Request, last: str = "24h") -> HTMLResponse:
         charts=charts(past),
         bars=bars,
         topics=topics,
-        topics_problem=offer.problem,
+        topics_problem=choices.problem,
         alerts=alert_states(store),
         stale_ns=now_ns - ABANDONED_NS,
         notices=recent_notices(store, _NOTICES),

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 from starlette.datastructures import FormData
 
-from whichlayer_app._web.launcher import Library
+from whichlayer_app._web.launcher import ChoicesCache
 from whichlayer_collector._store import Store
 
 # A golden set's page posts a field for each case that is picked.
@@ -17,9 +17,9 @@ def store_of(request: Request) -> Store:
     return store
 
 
-def library_of(request: Request) -> Library:
-    library: Library = request.app.state.library
-    return library
+def choices_cache_of(request: Request) -> ChoicesCache:
+    cache: ChoicesCache = request.app.state.choices_cache
+    return cache
 
 
 async def _form(request: Request) -> FormData:
