@@ -4,9 +4,9 @@ import json
 from itertools import count
 from pathlib import Path
 
+from making import score_answers
 from whichlayer_collector._store import Store
 from whichlayer_evaluators._cases import read_answers
-from whichlayer_evaluators._evaluation import score_answers
 from whichlayer_evaluators._settings import Settings
 
 PROFILE = {"methods": [{"method": "card_4451"}, {"method": "paypal_7730"}]}

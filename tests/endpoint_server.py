@@ -4,10 +4,10 @@ import json
 from contextlib import contextmanager
 from pathlib import Path
 
+from making import run_agent
 from scripted_server import Response, ScriptedServer
 from whichlayer_collector._store import Store
 from whichlayer_evaluators._cases import read_cases
-from whichlayer_evaluators._evaluation import run_agent
 from whichlayer_evaluators._settings import load_settings
 
 CASE = {"id": "fee", "question": "What is the fee?", "must_include": "$15"}

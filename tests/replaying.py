@@ -1,9 +1,9 @@
 """Making a run and replaying it, in this process."""
 
+from making import run_agent
 from whichlayer_evaluators import evaluate
 from whichlayer_evaluators._agents.replay import Replayer, ReplayRequest
 from whichlayer_evaluators._cases import read_cases
-from whichlayer_evaluators._evaluation import run_agent
 from whichlayer_evaluators._settings import load_settings
 
 CASES = [{"id": "fee", "question": "What is the fee?", "must_include": "2%"}]

@@ -59,13 +59,8 @@ def whichlayer(_url: str) -> Score:
 
 
 def whichlayer_in_full(_url: str) -> Score:
-    """All that `score --answers` does: read the file, run every check, save and total the run."""
-    from whichlayer_collector._store import Store
-    from whichlayer_evaluators._cases import read_answers
-    from whichlayer_evaluators._evaluation import score_answers
-    from whichlayer_evaluators._settings import Settings
-
-    store = Store.open("sqlite:///store.db")
+    """All that `score` does: read the rows, run every check, save and total the run."""
+    from whichlayer_evaluators import _evaluation
 
     def score(rows: list[Row]) -> list[float]:
         answers = [
@@ -77,9 +72,7 @@ def whichlayer_in_full(_url: str) -> Score:
             }
             for row in rows
         ]
-        Path("answers.json").write_text(json.dumps(answers))
-        file = read_answers("answers.json", None)
-        totals = score_answers(file, Settings(), store, name=None, source="answers").summary.checks
+        totals = _evaluation.score(answers=answers).summary.checks
         wanted = [totals[name] for name in CHECKS]
         if any(total.passed + total.failed != len(rows) for total in wanted):
             sys.exit(f"not every sample was scored: {wanted}")

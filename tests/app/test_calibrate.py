@@ -10,11 +10,11 @@ import pytest
 from typer.testing import CliRunner
 
 from judge_server import JudgeServer
+from making import score_again, score_answers
 from whichlayer_app._cli.commands import app
 from whichlayer_collector._store import Label, Store
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._cases import read_answers
-from whichlayer_evaluators._evaluation import score_again, score_answers
 from whichlayer_evaluators._runs import calibrations_of, find_run
 from whichlayer_evaluators._runs.calibrations import find_calibration
 from whichlayer_evaluators._scoring.verifier.offline import offline_verifier

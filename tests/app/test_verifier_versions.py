@@ -11,13 +11,13 @@ from unittest.mock import patch
 import pytest
 from typer.testing import CliRunner
 
+from making import resume, run_agent
 from whichlayer_app._cli import running
 from whichlayer_app._cli import score as score_command
 from whichlayer_app._cli.commands import app
 from whichlayer_collector._store import Store
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._cases import read_cases
-from whichlayer_evaluators._evaluation import resume, run_agent
 from whichlayer_evaluators._runs import all_runs
 from whichlayer_evaluators._scoring.verifier import OfflineVerifier
 from whichlayer_evaluators._settings import Settings
@@ -112,12 +112,13 @@ def test_it_is_the_older_run_that_is_graded_again_whichever_is_the_base():
 
 
 def test_a_run_is_not_finished_by_another_verifier():
-    def stop(trial):
-        raise KeyboardInterrupt
+    def stop(progress):
+        if progress.saved:
+            raise KeyboardInterrupt
 
     with Store.open() as store:
         with earlier_verifier(), pytest.raises(KeyboardInterrupt):
-            made = {"name": "cut", "target": "fees.py:agent", "on_trial": stop}
+            made = {"name": "cut", "target": "fees.py:agent", "on_progress": stop}
             run_agent(lambda question: "$5", read_cases("golden.csv"), Settings(), store, **made)
         (run,) = all_runs(store)
         with pytest.raises(InputError, match="began with verifier earlier"):

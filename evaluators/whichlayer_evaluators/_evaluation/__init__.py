@@ -6,14 +6,6 @@ Start at `pipeline.py`. Each source of trials is a file in `sources/`.
 from whichlayer_evaluators._evaluation.agent import Agent, Target, load_agent
 from whichlayer_evaluators._evaluation.estimate import ASSUMED_DOCUMENTS, ASSUMED_WORDS, Estimate
 from whichlayer_evaluators._evaluation.finishing import as_last_totalled
-from whichlayer_evaluators._evaluation.old_names import (
-    resume,
-    run_agent,
-    score_again,
-    score_answers,
-    score_traces,
-    unfinished_run,
-)
 from whichlayer_evaluators._evaluation.options import Progress, RunOptions
 from whichlayer_evaluators._evaluation.overrides import overridden, with_corpus, with_judges
 from whichlayer_evaluators._evaluation.pipeline import make_run
@@ -37,13 +29,7 @@ __all__ = [
     "load_agent",
     "make_run",
     "overridden",
-    "resume",
-    "run_agent",
     "score",
-    "score_again",
-    "score_answers",
-    "score_traces",
-    "unfinished_run",
     "with_corpus",
     "with_judges",
 ]

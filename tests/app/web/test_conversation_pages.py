@@ -10,13 +10,13 @@ import pytest
 from playwright.sync_api import expect
 
 import whichlayer as wl
+from making import score_answers
 from whichlayer_app._reports.html.render import trial_url
 from whichlayer_app._reports.html.single_file import report_file
 from whichlayer_evaluators import evaluate
 from whichlayer_evaluators._cases import read_answers, read_cases
 from whichlayer_evaluators._curation.calibration import draw_sample, labels_in_files
 from whichlayer_evaluators._curation.labelling import FORMATS
-from whichlayer_evaluators._evaluation import score_answers
 from whichlayer_evaluators._runs import story_of
 from whichlayer_evaluators._settings import Settings
 

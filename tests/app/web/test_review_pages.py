@@ -11,11 +11,11 @@ from fastapi.testclient import TestClient
 import whichlayer as wl
 from judge_server import JudgeServer
 from judging import graded, ranked
+from making import score_answers
 from whichlayer_evaluators import evaluate
 from whichlayer_evaluators._cases import read_answers, read_cases
 from whichlayer_evaluators._curation.calibration import calibrate, draw_sample, labels_in_store
 from whichlayer_evaluators._curation.labelling import FORMATS, kept_cases
-from whichlayer_evaluators._evaluation import score_answers
 from whichlayer_evaluators._model import RelevantDoc
 from whichlayer_evaluators._runs import find_run
 from whichlayer_evaluators._settings import Settings

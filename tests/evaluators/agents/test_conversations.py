@@ -16,13 +16,13 @@ from endpoint_server import Vendor, target, trials_of
 from endpoint_server import ran as ran_target
 from judge_server import JudgeServer, fails
 from judging import ranked
+from making import score_again
 from scripted_server import Response
 from whichlayer_app._reports import render_explanation
 from whichlayer_collector._dialects import MOST_TURNS
 from whichlayer_evaluators import Case, InputError, evaluate
 from whichlayer_evaluators._cases import read_cases, write_cases
 from whichlayer_evaluators._curation.audit import audit_cases
-from whichlayer_evaluators._evaluation import score_again
 from whichlayer_evaluators._runs import story_of
 from whichlayer_evaluators._settings import Settings, load_settings
 

@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 
 from endpoint_server import CASE, FEES, Vendor, configure, ran, target, trials_of
 from judge_server import JudgeServer, Response, fails
+from making import resume, score_again
 from whichlayer_collector._store import Store
 from whichlayer_evaluators import Case, InputError
 from whichlayer_evaluators._agents.endpoints import Template, client
-from whichlayer_evaluators._evaluation import resume, score_again, unfinished_run
+from whichlayer_evaluators._evaluation.sources import find_unfinished
 from whichlayer_evaluators._settings import EndpointSettings, NoMatch, at_path, load_settings
 
 KEY = "sk-7f3a/91+c0de"
@@ -152,7 +153,7 @@ def test_a_401_stops_the_run_and_it_resumes_with_a_new_key(monkeypatch):
         assert len(vendor.received) == 2 and KEY not in str(stop.value)
         monkeypatch.setenv("VENDOR_KEY", "another-key")
         with Store.open() as store:
-            buckets = [trial.bucket for trial in resume(unfinished_run(store, None)).trials()]
+            buckets = [trial.bucket for trial in resume(find_unfinished(store, None)).trials()]
     assert buckets == ["correct"] * 3
     assert [sent.headers["x-api-key"] for sent in vendor.received[2:]] == ["another-key"] * 2
 

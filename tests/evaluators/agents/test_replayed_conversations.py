@@ -9,11 +9,11 @@ import pytest
 import whichlayer as wl
 from chats import PROFILE, action
 from judge_server import JudgeServer
+from making import run_agent
 from whichlayer_app._reports.wording.run import worth_of_fixes
 from whichlayer_evaluators import evaluate
 from whichlayer_evaluators._cases import read_cases
 from whichlayer_evaluators._decisions.gates import gate
-from whichlayer_evaluators._evaluation import run_agent
 from whichlayer_evaluators._settings import GateSettings, load_settings
 
 REFUND = {

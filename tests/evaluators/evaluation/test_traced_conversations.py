@@ -12,7 +12,8 @@ from live_traffic import monitored
 from traces import search, tool, trace
 from whichlayer_collector._store import Store
 from whichlayer_evaluators._cases import read_cases
-from whichlayer_evaluators._evaluation import score_traces
+from whichlayer_evaluators._evaluation import RunOptions, make_run
+from whichlayer_evaluators._evaluation.sources import TracesSource
 from whichlayer_evaluators._live.alerts.window import Window
 from whichlayer_evaluators._live.monitor.score import score_live
 from whichlayer_evaluators._runs import story_of
@@ -64,8 +65,8 @@ def turn(question, answer, *calls, session="s", before=(), key="gen_ai.conversat
 def run_of(store, *turns, cases=CASES):
     store.add_spans(request(*(each for spans in reversed(turns) for each in spans)))
     settings = Settings(traces=TOOLS)
-    return score_traces(
-        store.trace_ids(), read_cases(cases), settings, store, name=None, source="s"
+    return make_run(
+        TracesSource("store", read_cases(cases)), RunOptions(settings=settings, store=store)
     )
 
 
