@@ -46,7 +46,9 @@ class Guard:
         caching = b"no-cache" if scope["path"].startswith("/static/") else b"no-store"
 
         async def with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
+            # An acknowledgement has nothing for a browser, and these would be most of its bytes.
+            is_acknowledgement = scope["path"].startswith("/v1/") and message.get("status") == 200
+            if message["type"] == "http.response.start" and not is_acknowledgement:
                 own = message.get("headers", ())
                 message = {**message, "headers": [*own, *_HEADERS, (b"cache-control", caching)]}
             await send(message)

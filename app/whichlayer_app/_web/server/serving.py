@@ -69,7 +69,8 @@ def serve_forever(
             say(greeting)
             await server.serve([listener])
 
-    asyncio.run(serve())
+    with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
+        runner.run(serve())
 
 
 def _greeting(
