@@ -10,8 +10,7 @@ from typing import Any
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
-from whichlayer._content import Masker, is_secret, names_a_secret
-from whichlayer._content.secret_text import without_keys
+from whichlayer._content import Masker, is_secret, names_a_secret, without_keys
 
 # A name that holds a secret under any value holds one under this.
 _ANY_VALUE = "a-value-long-enough"

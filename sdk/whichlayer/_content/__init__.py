@@ -6,7 +6,7 @@ from whichlayer._content.masker import Masker
 from whichlayer._content.messages import answer_text, input_messages, output_messages, text_of
 from whichlayer._content.privacy import OPEN, Privacy, Redaction, redactor
 from whichlayer._content.secret_names import is_secret, may_be_ordinary
-from whichlayer._content.secret_text import names_a_secret
+from whichlayer._content.secret_text import names_a_secret, without_keys
 from whichlayer._content.writer import (
     ALWAYS_KEPT,
     MAX_TEXT,
@@ -45,4 +45,5 @@ __all__ = [
     "redactor",
     "text_of",
     "well_formed",
+    "without_keys",
 ]

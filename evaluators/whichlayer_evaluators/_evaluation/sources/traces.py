@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
     from whichlayer_collector._store import Search, Store
 
 STORE = "store"
-_REQUESTS_A_TRANSACTION = 50
 
 _Item = tuple[Case, int, tuple[Place, ...]]
 
@@ -72,27 +70,19 @@ class TracesSource(Source):
                 return _imported(store, file, place)
         except OSError as error:
             raise InputError(
-                f"cannot read {place}: {error.strerror}. Give an OTLP file, or --traces {STORE}."
+                f"cannot read {place}: {error.strerror}. Give a trace file, or --traces {STORE}."
             ) from error
 
 
 def _imported(store: "Store", file: BinaryIO, name: str) -> list[str]:
-    from whichlayer_collector._otlp import read_trace_file, split_by_trace
-
     # What is unreadable may be the trace that would have failed.
     remedy = f"To score any sound part, `whichlayer import` the file and give --traces {STORE}."
-    ids: dict[str, None] = {}
-    parts = iter(read_trace_file(file))
-    while batch := list(islice(parts, _REQUESTS_A_TRANSACTION)):
-        requests = []
-        for part in batch:
-            if isinstance(part, Exception):
-                raise InputError(f"{name}: {part}. {remedy}")
-            requests.append(part)
-        if store.add_requests(requests).rejected:
-            raise InputError(f"{name}: some spans have no valid trace id or span id. {remedy}")
-        ids |= dict.fromkeys(split_by_trace(requests).fragments)
-    return list(ids)
+    imported = store.import_file(file)
+    if imported.errors:
+        raise InputError(f"{name}: {imported.errors[0]}. {remedy}")
+    if imported.added.rejected:
+        raise InputError(f"{name}: some spans have no valid trace id or span id. {remedy}")
+    return list(imported.trace_ids)
 
 
 def _read(store: "Store", hints: Hints, share: Sequence[_Item]) -> Iterator[PendingTrial]:
