@@ -214,6 +214,30 @@ def test_adks_typed_answer_is_the_answer_and_no_lookup():
     assert (only(spans).answer, only(spans).lookups) == ('{"opens":7}', ())
 
 
+def test_the_tool_that_takes_a_strands_agents_typed_answer_is_no_lookup():
+    about = {"gen_ai.system": "strands-agents"}
+    about["gen_ai.tool.description"] = "This StructuredOutputTool gives an opening time."
+    request = {"role": "assistant", "tool_calls": [{"id": "1", "name": "Time"}]}
+    refusal = {"role": "tool", "tool_call_id": "1", "content": "A field is missing."}
+    model = chat("chat", "desk", (3, 4), [ASKED, request, refusal])
+    trace = only([agent(), tool("Time", "desk", (1, 2), "{}", "No.", about), model])
+    assert (trace.lookups, trace.gap) == ((), None)
+
+
+def test_a_crewai_agent_that_is_asked_directly_has_that_question():
+    more = {"input.value": J({"messages": QUESTION}), "output.value": J({"raw": ANSWER})}
+    scope = "openinference.instrumentation.crewai"
+    trace = only([inference("AGENT", "desk.kickoff", None, (0, 9), more, scope=scope)])
+    assert (trace.question, trace.answer) == (QUESTION, ANSWER)
+
+
+def test_a_clients_own_span_inside_a_traced_model_call_is_that_call():
+    counts = {names.OPERATION: "chat", names.INPUT_TOKENS: 30, names.OUTPUT_TOKENS: 4}
+    trace = only([chat("traced", None, (0, 9), [ASKED]), span("client", "traced", (1, 8), counts)])
+    assert [(s.name, s.prompt, s.input_tokens) for s in trace.steps] == [("traced", QUESTION, 30)]
+    assert (trace.answer, trace._content_switch) == (ANSWER, None)
+
+
 def test_two_runs_of_adk_under_one_request_are_two_traces():
     spans = [span("POST /ask", None, (0, 99))]
     for n in (1, 2):

@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
-from whichlayer_collector._dialects.assembly.inner_spans import without_inner_spans
+from whichlayer_collector._dialects.assembly.inner_spans import (
+    without_inner_models,
+    without_inner_tools,
+)
 from whichlayer_collector._dialects.assembly.told_results import with_results_from_messages
 from whichlayer_collector._dialects.assembly.tree import Tree
 from whichlayer_collector._dialects.assembly.twins import without_twins
@@ -26,7 +29,7 @@ def readings_of(tree: Tree, hints: Hints, *, priced: bool) -> dict[str, Reading]
             step = with_ending(with_own_result(reading.step), span)
             if step is not reading.step:
                 known[span.span_id] = replace(reading, step=step)
-    known = without_inner_spans(tree, known)
+    known = without_inner_tools(tree, without_inner_models(tree, known))
     readings = {}
     for span in tree.spans:
         if hinted := with_hints(span, known.get(span.span_id), hints):

@@ -49,7 +49,7 @@ def find_unseen(tree: Tree, tops: Sequence[Span], readings: Mapping[str, Reading
     missing: list[Call] = []
     if calls:
         tools = [each.step for each in read if each.step.kind is StepKind.TOOL]
-        tools += [each.step for each in read if each.step._between_agents]
+        tools += [each.step for each in read if each.step._between_agents or each.gives_the_answer]
         looked = outermost(tree, tops, lambda span: reading(span).step.kind in LOOKUPS)
         searches = [reading(s).step for s in looked if reading(s).step.kind is StepKind.RETRIEVAL]
         missing = calls_without_a_span(calls, [*tools, *searches])

@@ -4,7 +4,13 @@ import re
 from dataclasses import replace
 
 from whichlayer_collector._dialects.libraries.openinference import read_openinference
-from whichlayer_collector._dialects.reading import Reading, as_hand_off, mapping, string
+from whichlayer_collector._dialects.reading import (
+    Reading,
+    as_hand_off,
+    mapping,
+    read_question,
+    string,
+)
 from whichlayer_collector._span import Span
 from whichlayer_collector._trace import StepKind
 
@@ -29,5 +35,7 @@ def read_crewai(span: Span) -> Reading | None:
         name = string(span.attributes.get("graph.node.id")) or step.name
         # The task stands for the question where the crew's inputs name none.
         task = string(record.get("description"))
+        if asked := mapping(span.attributes.get("input.value")).get("messages"):
+            task = read_question(asked)[0]
         return replace(reading, step=replace(step, name=name, output=answer), question=task)
     return replace(reading, step=replace(step, name=_RUN_ID.sub("", step.name), output=answer))

@@ -1,7 +1,7 @@
 """The OpenTelemetry GenAI conventions, with the names that Pydantic AI adds to them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +21,7 @@ from whichlayer_collector._dialects.reading import (
     parsed,
     prompt_text,
     question_and_history,
-    read_calls,
+    read_chat,
     read_documents,
     read_messages,
     session_tags,
@@ -80,14 +80,13 @@ def read_genai(span: Span) -> Reading | None:
 
 
 def _agent(span: Span, values: Mapping[str, Any]) -> Reading:
-    asked = first_value(values, names.INPUT_MESSAGES, _ALL_MESSAGES)
+    asked = read_chat(first_value(values, names.INPUT_MESSAGES, _ALL_MESSAGES))
     said = first_value(values, names.OUTPUT_MESSAGES, _ALL_MESSAGES)
-    turns = read_messages(asked)
+    turns = asked.turns
     question, history = question_and_history(turns)
     answer = as_text(values.get(_FINAL_RESULT)) or answer_text(read_messages(said))
     name = string(first_value(values, names.AGENT_NAME, "agent_name", "gen_ai.workflow.name"))
     step = Step(kind=StepKind.STEP, name=name or span.name, output=answer)
-    calls, earlier = _calls(asked)
     return Reading(
         step=_with_usage(step, values),
         is_agent=True,
@@ -95,32 +94,32 @@ def _agent(span: Span, values: Mapping[str, Any]) -> Reading:
         history=history,
         instructions=system_prompts([*_system(values), *turns]),
         offers_tools=_offers_tools(values),
-        calls=calls,
-        earlier_calls=earlier,
+        calls=_lookups(asked.calls),
+        earlier_calls=_lookups(asked.earlier_calls),
     )
 
 
 def _model(span: Span, values: Mapping[str, Any]) -> Reading:
-    asked, said = values.get(names.INPUT_MESSAGES), values.get(names.OUTPUT_MESSAGES)
-    turns = read_messages(asked)
+    given = values.get(names.INPUT_MESSAGES)
+    asked, said = read_chat(given), read_chat(values.get(names.OUTPUT_MESSAGES))
+    turns = asked.turns
     system = _system(values)
     question, history = question_and_history(turns)
     step = Step(
         kind=StepKind.MODEL,
         name=span.name,
         prompt=prompt_text([*system, *turns]) if prompt_text(turns) else None,
-        output=answer_text(read_messages(said)[:1]),
-        truncated=is_cut_off(asked),
+        output=answer_text(said.turns[:1]),
+        truncated=is_cut_off(given),
     )
-    calls, earlier = _calls(asked)
     return Reading(
         step=_with_usage(step, values),
         question=question,
         history=history,
         instructions=system_prompts([*system, *turns]),
         offers_tools=_offers_tools(values),
-        calls=(*calls, *_calls(said)[0]),
-        earlier_calls=earlier,
+        calls=_lookups([*asked.calls, *said.calls]),
+        earlier_calls=_lookups(asked.earlier_calls),
     )
 
 
@@ -190,9 +189,5 @@ def _gives_the_answer(name: object) -> bool:
     return str(name).startswith(_FINAL_RESULT)
 
 
-def _calls(value: object) -> tuple[tuple[Call, ...], ...]:
-    """The calls since the user last spoke, and those before."""
-    return tuple(
-        tuple(call for call in calls if not _gives_the_answer(call.name))
-        for calls in read_calls(value)
-    )
+def _lookups(calls: Iterable[Call]) -> tuple[Call, ...]:
+    return tuple(call for call in calls if not _gives_the_answer(call.name))

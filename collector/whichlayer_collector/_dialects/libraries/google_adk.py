@@ -15,10 +15,10 @@ from whichlayer_collector._dialects.libraries.genai import (
 )
 from whichlayer_collector._dialects.libraries.openinference import read_openinference
 from whichlayer_collector._dialects.reading import (
-    Call,
     Reading,
     as_hand_off,
     as_text,
+    as_typed_answer,
     mapping,
     objects,
     plumbing,
@@ -47,7 +47,7 @@ def read_google_adk(span: Span) -> Reading | None:
     if span.scope not in _SCOPES and not any(key in attributes for key in _MARKS):
         return None
     operation = attributes.get(names.OPERATION)
-    if attributes.get(names.TOOL_NAME) in (_MERGED, _TYPED_ANSWER):
+    if attributes.get(names.TOOL_NAME) == _MERGED:
         return plumbing(span)
     if operation == "invoke_node":
         node = Step(kind=StepKind.STEP, name=span.name.removeprefix("invoke_node "))
@@ -59,9 +59,7 @@ def read_google_adk(span: Span) -> Reading | None:
         return Reading(step=Step(kind=StepKind.STEP, name=span.name), is_agent=True)
     elif reading := read_genai(replace(span, attributes=_in_schema_2(span))):
         switch = _SCHEMA_1_SWITCH if _REQUEST in attributes else _SWITCH
-        # In schema 1 it lies inside `call_llm`.
-        is_inner = operation == "generate_content"
-        reading = replace(reading, content_switch=switch, is_inner=is_inner)
+        reading = replace(reading, content_switch=switch)
     return reading and _with_own_results(reading)
 
 
@@ -106,18 +104,13 @@ def _with_own_results(reading: Reading) -> Reading:
     if step.kind is StepKind.TOOL:
         if step.name in _HAND_OFFS:
             return as_hand_off(reading)
+        if step.name == _TYPED_ANSWER:
+            return as_typed_answer(reading)
         return replace(reading, step=replace(step, output=_own_result(step.output)))
     if reading.calls and (last := reading.calls[-1]).name == _TYPED_ANSWER and not last.is_result:
         step = replace(step, output=as_text(last.arguments))
-    calls = (call for call in reading.calls if not _gives_the_answer(call))
-    return replace(
-        reading, step=step, calls=tuple(replace(c, result=_own_result(c.result)) for c in calls)
-    )
-
-
-def _gives_the_answer(call: Call) -> bool:
-    # A result may have no name, but then ADK has made its id from the name.
-    return (call.name or call.id or "").startswith(_TYPED_ANSWER)
+    calls = tuple(replace(call, result=_own_result(call.result)) for call in reading.calls)
+    return replace(reading, step=step, calls=calls)
 
 
 def _own_result(result: str | None) -> str | None:

@@ -19,7 +19,7 @@ from whichlayer_collector._dialects.reading import (
     prompt_text,
     question_and_history,
     read_answer,
-    read_calls,
+    read_chat,
     read_document,
     read_documents,
     read_messages,
@@ -93,9 +93,10 @@ def _chain(span: Span, values: _Values) -> Reading:
 
 
 def _model(span: Span, values: _Values) -> Reading:
-    asked = _messages(values, "llm.input_messages")
-    said = _messages(values, "llm.output_messages")[:1]
-    turns = read_messages(asked)
+    asked = read_chat(_messages(values, "llm.input_messages"))
+    replies = _messages(values, "llm.output_messages")[:1]
+    said = read_chat(replies)
+    turns = asked.turns
     raw = read_messages(values.get(_INPUT))
     # LangChain's instrumentation flattens only some kinds of content, and keeps all in the input.
     if len(prompt_text(raw) or "") > len(prompt_text(turns) or ""):
@@ -111,18 +112,17 @@ def _model(span: Span, values: _Values) -> Reading:
         kind=StepKind.MODEL,
         name=span.name,
         prompt=prompt_text(turns) or prompt_text(plain),
-        output=answer_text(read_messages(said)) if said else read_answer(values.get(_OUTPUT)),
+        output=answer_text(said.turns) if replies else read_answer(values.get(_OUTPUT)),
         truncated=is_cut_off(values.get(_INPUT)),
     )
-    calls, earlier = read_calls([*asked, *said])
     return Reading(
         step=_with_usage(step, values),
         question=question,
         history=history,
         instructions=system_prompts(turns),
         offers_tools=bool(flattened(span.attributes, "llm.tools")),
-        calls=calls,
-        earlier_calls=earlier,
+        calls=(*asked.calls, *said.calls),
+        earlier_calls=asked.earlier_calls,
     )
 
 
@@ -149,7 +149,8 @@ def _messages(values: _Values, prefix: str) -> list[dict[str, Any]]:
 
 def _blocks(message: _Values) -> list[dict[str, Any]]:
     parts = flattened(message, "message.contents")
-    texts = (p.get("message_content.text") for p in parts if "reasoning" not in p.values())
+    said = (part for part in parts if part.get("message_content.type") != "reasoning")
+    texts = (part.get("message_content.text") for part in said)
     return [{"type": "text", "text": text} for text in texts if text]
 
 
@@ -223,10 +224,9 @@ def _result(value: object) -> str | None:
             if isinstance(wrapper["raw_output"], str | list):
                 return as_text(wrapper["raw_output"])
             wrapper = {**wrapper, "role": "tool"}
-        if [turn.role for turn in read_messages(wrapper)] == ["tool"]:
-            calls, _ = read_calls([wrapper])
-            if len(calls) == 1:
-                return calls[0].result or ""
+        chat = read_chat(wrapper)
+        if [turn.role for turn in chat.turns] == ["tool"] and len(chat.calls) == 1:
+            return chat.calls[0].result or ""
     return as_text(value)
 
 

@@ -9,6 +9,7 @@ from whichlayer_collector._dialects.reading import (
     arguments_of,
     as_hand_off,
     as_text,
+    as_typed_answer,
     event_fields,
     first_value,
     is_cut_off,
@@ -21,6 +22,8 @@ from whichlayer_collector._trace import StepKind
 _NAME = "strands-agents"
 _TEAMS = ("invoke_graph", "invoke_swarm")
 _HAND_OFF = "handoff_to_agent"
+_TYPED_ANSWER = "StructuredOutputTool"
+"""In the description of a tool that is named after the answer's type."""
 _SWITCH = "remove gen_ai_unredacted_attributes from OTEL_SEMCONV_STABILITY_OPT_IN"
 
 
@@ -56,6 +59,8 @@ def _tool(span: Span, reading: Reading) -> Reading:
         step, arguments=arguments, output=_own_result(result), truncated=is_cut_off(result)
     )
     reading = replace(reading, step=step)
+    if _TYPED_ANSWER in str(span.attributes.get("gen_ai.tool.description")):
+        return as_typed_answer(reading)
     return as_hand_off(reading) if step.name == _HAND_OFF else reading
 
 

@@ -16,7 +16,7 @@ from whichlayer_collector._dialects.reading import (
     objects,
     parsed,
     read_call,
-    read_calls,
+    read_chat,
     read_document,
     read_request,
     string,
@@ -81,7 +81,7 @@ def _with_usage(step: Step, attributes: Mapping[str, Any]) -> Step:
 
 def _calls(attributes: Mapping[str, Any]) -> tuple[Call, ...]:
     """The calls since the user last spoke, and those that the model now asks for."""
-    told, _ = read_calls(attributes.get("ai.prompt.messages"))
+    told = read_chat(attributes.get("ai.prompt.messages")).calls
     return (*told, *map(read_request, objects(attributes.get("ai.response.toolCalls"))))
 
 

@@ -8,7 +8,7 @@ from whichlayer_collector._dialects.reading.messages import (
     prompt_text,
     question_and_history,
     read_answer,
-    read_calls,
+    read_chat,
     read_messages,
     read_question,
     system_prompts,
@@ -20,6 +20,7 @@ from whichlayer_collector._dialects.reading.record import (
     Dialect,
     Reading,
     as_hand_off,
+    as_typed_answer,
     plumbing,
 )
 from whichlayer_collector._dialects.reading.results import unwrapped
@@ -58,6 +59,7 @@ __all__ = [
     "arguments_of",
     "as_hand_off",
     "as_text",
+    "as_typed_answer",
     "calls_without_a_span",
     "count",
     "event_fields",
@@ -81,7 +83,7 @@ __all__ = [
     "question_and_history",
     "read_answer",
     "read_call",
-    "read_calls",
+    "read_chat",
     "read_document",
     "read_documents",
     "read_messages",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from whichlayer_collector._dialects.reading.parts import read_part, read_request
@@ -35,6 +36,14 @@ _RELAYED = re.compile(r"For context:.*\n\[[^\]\n]+\] ")
 _DEEPEST = 8
 
 
+@dataclass(frozen=True, slots=True)
+class Chat:
+    turns: tuple[Turn, ...]
+    calls: tuple[Call, ...]
+    """The requests and results since the user last spoke."""
+    earlier_calls: tuple[Call, ...]
+
+
 def read_messages(value: object) -> tuple[Turn, ...]:
     """The messages in a list, an envelope or its JSON; none where it holds something else.
 
@@ -44,17 +53,18 @@ def read_messages(value: object) -> tuple[Turn, ...]:
     return tuple(_turns(parsed(value), _DEEPEST))
 
 
-def read_calls(value: object) -> tuple[tuple[Call, ...], tuple[Call, ...]]:
-    """The calls and results in a list of messages: since the user last spoke, and before."""
+def read_chat(value: object) -> Chat:
+    """As `read_messages`, with the tool calls that the messages tell of."""
+    turns: list[Turn] = []
     calls: list[Call] = []
     earlier: list[Call] = []
-    for message in objects(value):
-        if (read := _message(message)) is not None:
-            calls += read[1]
-            if read[0].role == "user":
-                earlier += calls
-                calls.clear()
-    return tuple(calls), tuple(earlier)
+    for turn, told in _messages(parsed(value), _DEEPEST):
+        turns.append(turn)
+        calls += told
+        if turn.role == "user":
+            earlier += calls
+            calls.clear()
+    return Chat(tuple(turns), tuple(calls), tuple(earlier))
 
 
 def prompt_text(turns: Sequence[Turn]) -> str | None:
@@ -119,7 +129,7 @@ def _answer(value: object, depth: int) -> str | None:
     if not depth:
         return None
     turns = _turns(value, depth)
-    if isinstance(value, Mapping) and _turn(value) is None:
+    if isinstance(value, Mapping) and _message(value) is None:
         inners = [value.get(key) for key in (*_ANSWER_KEYS, "outputs")]
         for inner in inners:
             if answer := _answer(inner, depth - 1):
@@ -128,21 +138,21 @@ def _answer(value: object, depth: int) -> str | None:
 
 
 def _turns(value: Any, depth: int) -> list[Turn]:
+    return [turn for turn, _ in _messages(value, depth)]
+
+
+def _messages(value: Any, depth: int) -> list[tuple[Turn, list[Call]]]:
     if not depth:
         return []
     if isinstance(value, list | tuple):
         if len(value) == 2 and isinstance(value[1], str) and (role := _role(value[0])):
-            return [Turn(role, value[1])]
-        return [turn for item in value for turn in _turns(item, depth - 1)]
+            return [(Turn(role, value[1]), [])]
+        return [message for item in value for message in _messages(item, depth - 1)]
     if not isinstance(value, Mapping):
         return []
-    if turn := _turn(value):
-        return [turn]
-    return next(filter(None, (_turns(value.get(key), depth - 1) for key in _LIST_KEYS)), [])
-
-
-def _turn(message: Mapping[str, Any]) -> Turn | None:
-    return None if (read := _message(message)) is None else read[0]
+    if message := _message(value):
+        return [message]
+    return next(filter(None, (_messages(value.get(key), depth - 1) for key in _LIST_KEYS)), [])
 
 
 def _message(message: Mapping[str, Any]) -> tuple[Turn, list[Call]] | None:

@@ -25,10 +25,12 @@ class Reading:
     is_node: bool = False
     """A chain that is a node of a graph. Its author named it, so it is a step."""
     is_inner: bool = False
-    """A lower layer's record of a call, which a span around it may record too.
+    """A lower layer's record of a tool call, which a span around it may record too.
 
     If none does, it stands for the call, unless its step is of kind `step`.
     """
+    gives_the_answer: bool = False
+    """A tool through which a model gives a typed answer. It is a step, and no lookup."""
     call_id: str | None = None
     """The id by which a model asked for this tool call."""
     returned: str | None = None
@@ -69,6 +71,11 @@ def as_hand_off(reading: Reading) -> Reading:
     """For a tool through which one agent passes work to another. Its result is no evidence."""
     step = replace(reading.step, kind=StepKind.STEP, output=None, _between_agents=True)
     return replace(reading, step=step)
+
+
+def as_typed_answer(reading: Reading) -> Reading:
+    step = replace(reading.step, kind=StepKind.STEP, output=None)
+    return replace(reading, step=step, gives_the_answer=True)
 
 
 Dialect = Callable[[Span], Reading | None]
