@@ -170,7 +170,7 @@ def test_stored_labels_follow_a_run_scored_again_and_the_newest_result_is_kept(
         again = score_again(find_run(store, "r"), None, Settings(), name="again")
         printed("again")
         (kept,) = calibrations_of(again, "faithfulness").values()
-        assert (kept.run, kept.found.agreement.kappa) == (again.id, pytest.approx(0.4))
+        assert (kept.run, kept.agreement.kappa) == (again.id, pytest.approx(0.4))
         stricter = Settings(verifier={"threshold": 1})
         changed = score_again(again, None, stricter, name="changed")
         assert list(calibrations_of(changed, "faithfulness").values()) == [None]

@@ -11,12 +11,14 @@ from typer.testing import CliRunner
 
 import whichlayer as wl
 from judge_server import JudgeServer
+from live_chats import REFUND, refund_chat, store_chat
+from live_traffic import asked, hex_id, send
 from whichlayer_app._cli.commands import app
 from whichlayer_collector._store import Store
 from whichlayer_evaluators import InputError, evaluate
 from whichlayer_evaluators._cases import question_key, read_cases, write_cases
 from whichlayer_evaluators._curation.sampling import draw, read_export, write_sample
-from whichlayer_evaluators._curation.sampling.asked import Asked
+from whichlayer_evaluators._curation.sampling.user_question import UserQuestion
 from whichlayer_evaluators._live.monitor import BatchScorer, Monitor
 from whichlayer_evaluators._live.topics import Topics
 from whichlayer_evaluators._model import Case
@@ -158,14 +160,14 @@ def test_bad_input_is_named_and_nothing_is_written(text, options, message):
 
 def test_four_in_five_are_common_and_the_seed_alone_decides_which():
     texts = [f"Refund order {n}" for n in range(90)] + RARE
-    asked = [Asked(text, "") for text in texts]
+    users = [UserQuestion(text, "") for text in texts]
 
     def drawn(questions, seed):
         sample = draw(questions, NO_TOPICS, None, size=20, seed=seed)
         return [each.asked.question for each in sample.drawn]
 
-    assert sum(text in RARE for text in drawn(asked, 1)) == 4
-    assert drawn(asked, 1) == drawn(asked[::-1], 1) != drawn(asked, 2)
+    assert sum(text in RARE for text in drawn(users, 1)) == 4
+    assert drawn(users, 1) == drawn(users[::-1], 1) != drawn(users, 2)
 
 
 @settings(max_examples=40)
@@ -175,7 +177,7 @@ def test_a_sample_reads_back_with_no_repeat_and_no_known_question(tmp_path_facto
     size = data.draw(st.integers(1, 25))
     golden = read_cases([{"question": "fee"}])
     path = tmp_path_factory.mktemp("sample") / "out.csv"
-    write_sample(draw([Asked(t, "") for t in texts], NO_TOPICS, golden, size=size), path)
+    write_sample(draw([UserQuestion(t, "") for t in texts], NO_TOPICS, golden, size=size), path)
     keys = [question_key(case.question) for case in read_cases(path).cases]
     others = set(map(question_key, texts)) - {"fee"}
     assert len(keys) == len(set(keys) & others) == min(size, len(others))
@@ -225,6 +227,28 @@ def test_live_traffic_is_reported_by_topic_and_sampled_without_trials_or_answers
     assert re.search(r"password.* 3 +75% +33% \(1/3\) +0% \(0/3\) +0\n", shown)
     assert re.search(r"Payouts +1 +25% .* 1\n", shown)
     assert "password" in shown.partition("does not cover")[2]
+
+
+@pytest.mark.parametrize("output", ["out.csv", "out.yaml"])
+def test_live_conversations_are_filled_in_unless_the_agent_was_probably_wrong(output):
+    with Store.open() as store:
+        store_chat(store, 10, *refund_chat("1042"))
+        store_chat(store, 20, *refund_chat("2077"))
+        send(store, asked(1))
+        store.queue.add(hex_id(22), "thumbs_down")
+    assert "2 filled in with what the agent did\n  1 left blank" in (
+        command("sample", "--since", "1970-01-01", "--output", output).stdout
+    )
+    golden = read_cases(output)
+    fee, refund, disliked = sorted(golden.cases, key=lambda case: case.metadata["origin"])
+    assert (golden.warnings, {case.reviewed for case in golden.cases}) == ((), {False})
+    assert (fee.must_include, fee.relevant_docs[0].ids) == (("2.9%",), ("fees",))
+    assert [each.question for each in refund.follow_ups] == ["Refund order 1042.", "Yes."]
+    assert (refund.expected_actions, refund.must_include) == ((REFUND,), ("$45.50",))
+    assert refund.metadata["labels_from"] == "agent"
+    assert (len(disliked.follow_ups), disliked.expected_actions) == (2, None)
+    assert (disliked.must_include, disliked.should_escalate) == ((), None)
+    assert disliked.metadata["doubts"] == "The user gave turn 3 a thumb down."
 
 
 def test_a_question_with_a_nul_is_written_so_that_it_reads_back():

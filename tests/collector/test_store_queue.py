@@ -15,7 +15,8 @@ def test_a_trace_is_queued_once_for_each_reason(store_url):
         assert first[0].conversation == "chat 1"
         assert store.queue.add(A, "flagged")
         assert store.queue.add(B, "flagged")
-        assert store.queue.counts() == {"sampled": 1, "flagged": 2, "picked": 0}
+        assert store.queue.counts() == {"sampled": 1, "flagged": 2, "picked": 0, "thumbs_down": 0}
+        assert store.queue.among([B, A, "c" * 32], "sampled") == [A]
         assert [each.trace_id for each in store.queue.newest("flagged", 1)] == [B]
 
 
@@ -34,4 +35,4 @@ def test_prune_spares_a_picked_trace_and_takes_a_sampled_one_off_the_queue(store
         store.queue.add(picked, "picked")
         assert store.prune(before_ns=None, keep=0).traces == 1
         assert store.spans(picked)
-        assert store.queue.counts() == {"sampled": 0, "flagged": 0, "picked": 1}
+        assert store.queue.counts() == {"sampled": 0, "flagged": 0, "picked": 1, "thumbs_down": 0}

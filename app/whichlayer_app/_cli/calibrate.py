@@ -12,7 +12,7 @@ from whichlayer_app._cli.streams import emit, show, tell
 
 if TYPE_CHECKING:
     from whichlayer_evaluators import Run
-    from whichlayer_evaluators._curation.calibration import Mark
+    from whichlayer_evaluators._curation.calibration import PersonsLabel
 
 _SHOWN = 10
 
@@ -88,7 +88,7 @@ def calibrate(
         show(render_calibration(result, None if everything else _SHOWN))
 
 
-def _keep_grades(run: "Run", sheets: list[str], marks: "Sequence[Mark]") -> None:
+def _keep_grades(run: "Run", sheets: list[str], marks: "Sequence[PersonsLabel]") -> None:
     from whichlayer_evaluators._curation.labelling import keep_sheet_grades
     from whichlayer_evaluators._model import counted
 

@@ -1,6 +1,7 @@
 """`whichlayer cases sample`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +12,7 @@ from whichlayer_app._cli.store import open_store
 from whichlayer_app._cli.streams import tell
 
 if TYPE_CHECKING:
-    from whichlayer_evaluators._curation.sampling import QuestionSample
+    from whichlayer_evaluators._curation.sampling import QuestionSample, SampledCase
 
 _RECENT = "30d"
 
@@ -55,12 +56,14 @@ def sample(
     """Draw a random sample of recent questions, as a golden set to review.
 
     Repeats and questions that the golden set has are left out, and each case gets reviewed=no.
+    A live conversation is filled in with its turns, documents, actions and key facts.
     """
     from whichlayer_app._reports import harmless
     from whichlayer_evaluators import InputError
     from whichlayer_evaluators._cases import read_cases
     from whichlayer_evaluators._cases.tables import require_new_sheet
     from whichlayer_evaluators._curation.sampling import (
+        case_of_live,
         draw,
         live_questions,
         read_export,
@@ -99,18 +102,21 @@ def sample(
         raise InputError(lack)
     topics = Topics.of(settings, golden)
     drawn = draw(questions, topics, golden, size=size, common=common, seed=seed)
-    write_sample(drawn, output)
-    typer.echo(harmless("\n".join(_lines(drawn, output, size, common, exported=file is not None))))
+    if file is None:
+        with open_store() as store:
+            made = write_sample(drawn, output, partial(case_of_live, store, settings))
+    else:
+        made = write_sample(drawn, output)
+    next_steps = _after_live(made) if file is None else _after_an_export(made)
+    typer.echo(harmless("\n".join([*_lines(drawn, len(made), output, size, common), *next_steps])))
 
 
 def _lines(
-    sample: "QuestionSample", output: Path, size: int, common: float, *, exported: bool
+    sample: "QuestionSample", count: int, output: Path, size: int, common: float
 ) -> Iterator[str]:
     from whichlayer_evaluators._model import counted
 
-    count = len(sample.drawn)
-    often = sum(each.common for each in sample.drawn)
-    answered = sum(each.asked.accepted_answer is not None for each in sample.drawn)
+    often = min(count, sum(each.common for each in sample.drawn))
     newest = "the newest " if sample.cut else ""
     yield (
         f"Wrote {counted(count, 'case')} to {output}, "
@@ -124,10 +130,28 @@ def _lines(
     if sample.repeats or sample.known:
         repeats = counted(sample.repeats, "repeat")
         yield f"  left out: {repeats}, and {sample.known:,} that the golden set has"
-    if exported:
-        yield f"  {answered:,} with an accepted answer" + (
-            "" if answered else ". If a column holds them, name it in --answer."
-        )
+
+
+def _after_an_export(made: "Sequence[SampledCase]") -> Iterator[str]:
+    answered = sum(bool(each.case.expected_answer) for each in made)
+    yield f"  {answered:,} with an accepted answer" + (
+        "" if answered else ". If a column holds them, name it in --answer."
+    )
     yield "Read each case, write or mend its expected_answer, and set its reviewed to yes."
     if answered:
         yield "To have a judge draft facts from the answers, see: whichlayer cases draft --help"
+
+
+def _after_live(made: "Sequence[SampledCase]") -> Iterator[str]:
+    from whichlayer_evaluators._model import listed
+
+    yield f"  {sum(each.from_the_agent for each in made):,} filled in with what the agent did"
+    if doubted := sum(bool(each.doubts) for each in made):
+        yield f"  {doubted:,} left blank, as the agent was probably wrong: see the column doubts"
+    if tools := dict.fromkeys(name for each in made for name in each.undeclared_tools):
+        yield (
+            f"Some lack their actions, as it is not known which of {listed(tools)} write."
+            " List the tools that do in whichlayer.toml, as writes under [traces]."
+        )
+    yield "The agent may have been wrong. Correct each case, and set its reviewed to yes."
+    yield "It is quicker in the browser: run whichlayer serve, and open Review, Golden cases."

@@ -1,6 +1,7 @@
 """The traces that wait for a person's review."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from typing import Literal, get_args
@@ -10,8 +11,9 @@ from sqlalchemy import func, select
 from whichlayer_collector._store.database import Database, changes_a_row, upsert
 from whichlayer_collector._store.tables import review_queue
 
-Why = Literal["sampled", "flagged", "picked"]
+Why = Literal["sampled", "flagged", "picked", "thumbs_down"]
 WHYS: tuple[Why, ...] = get_args(Why)
+MOST_COUNTED = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +52,20 @@ class QueueStore:
         with self._database.reading() as connection:
             return [Queued(**row._asdict()) for row in connection.execute(query)]
 
-    def counts(self) -> dict[Why, int]:
-        query = select(review_queue.c.why, func.count()).group_by(review_queue.c.why)
+    def among(self, trace_ids: Collection[str], why: Why) -> list[str]:
+        """Those of a few thousand traces that wait for this reason."""
+        wanted = review_queue.c.trace_id.in_(list(trace_ids))
+        # Asked for the reason too, SQLite would go through all that wait for it.
+        query = select(review_queue.c.trace_id, review_queue.c.why).where(wanted)
         with self._database.reading() as connection:
-            found = {row[0]: row[1] for row in connection.execute(query)}
-        return {why: found.get(why, 0) for why in WHYS}
+            found = {row.trace_id for row in connection.execute(query) if row.why == why}
+        return [trace_id for trace_id in trace_ids if trace_id in found]
+
+    def count(self, why: Why) -> int:
+        """Up to MOST_COUNTED, since a queue grows with the traffic."""
+        some = select(review_queue.c.why).where(review_queue.c.why == why).limit(MOST_COUNTED)
+        with self._database.reading() as connection:
+            return connection.scalar(select(func.count()).select_from(some.subquery())) or 0
+
+    def counts(self) -> dict[Why, int]:
+        return {why: self.count(why) for why in WHYS}

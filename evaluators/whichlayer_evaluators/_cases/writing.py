@@ -1,7 +1,8 @@
 """Saving cases so that they read back unchanged."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +15,25 @@ from whichlayer_evaluators._model import Case, RelevantDoc, has_labels
 _Row = dict[str, Any]
 
 
-def write_cases(cases: Iterable[Case], path: str | Path) -> None:
-    """Write CSV, TSV, xlsx, JSON, JSON Lines or YAML, by the suffix, and in one step."""
+def write_cases(
+    cases: Iterable[Case],
+    path: str | Path,
+    *,
+    blank: Collection[str] = (),
+    beside: Iterable[Mapping[str, object]] = (),
+) -> None:
+    """Write CSV, TSV, xlsx, JSON, JSON Lines or YAML, by the suffix, and in one step.
+
+    The columns in `blank` are there even if empty, for people to fill in. `beside` has further
+    cells for each case in turn, which outrank its own.
+    """
     path = Path(path)
-    if is_grid(path):
-        spelled = [cells_of(case) for case in cases]
-        columns = [column for column in CASE_COLUMNS if any(column in row for row in spelled)]
-        save_rows([{column: row.get(column) for column in columns} for row in spelled], path)
-    else:
-        save_rows([_row(case) for case in cases], path)
+    own: Iterable[_Row] = map(cells_of if is_grid(path) else _row, cases)
+    more = chain(beside, repeat({}))
+    rows = [{**dict.fromkeys(blank), **row, **next(more)} for row in own]
+    used = dict.fromkeys(column for row in rows for column in row)
+    columns = [*(c for c in CASE_COLUMNS if c in used), *(c for c in used if c not in CASE_COLUMNS)]
+    save_rows([{c: row.get(c) for c in columns if is_grid(path) or c in row} for row in rows], path)
 
 
 def cells_of(case: Case) -> dict[str, str]:

@@ -14,9 +14,8 @@ from making import score_answers
 from whichlayer_app._reports.html.render import trial_url
 from whichlayer_app._reports.html.single_file import report_file
 from whichlayer_evaluators import evaluate
-from whichlayer_evaluators._cases import read_answers, read_cases
+from whichlayer_evaluators._cases import read_answers
 from whichlayer_evaluators._curation.calibration import draw_sample, labels_in_files
-from whichlayer_evaluators._curation.labelling import FORMATS
 from whichlayer_evaluators._runs import story_of
 from whichlayer_evaluators._settings import Settings
 
@@ -201,33 +200,6 @@ def test_a_sheet_holds_the_whole_conversation_and_reads_back(run):
     Path("labels.json").write_text(json.dumps([row | {"label": "wrong"}]))
     labels = labels_in_files(run, ["labels.json"])
     assert [mark.item.case for mark in labels.marks] == ["refund"]
-
-
-def made_case(reviewer, format, question):
-    reviewer.send_form(f"/review/queue{ITEM}", grade="correct")
-    assert "The case also keeps: " in reviewer.get(f"/review/case{ITEM}").text
-    reviewer.send_form(f"/review/case{ITEM}", question=question)
-    file = Path(f"made.{format}")
-    file.write_bytes(reviewer.get(f"/review/cases/download?format={format}").content)
-    (case,) = read_cases(file).cases
-    return case
-
-
-def test_the_form_keeps_a_conversations_columns_in_every_format(run, reviewer):
-    Path("given.json").write_text(json.dumps([CASE]))
-    (given,) = read_cases("given.json").cases
-    assert given.should_escalate is None
-    for format in FORMATS:
-        made = made_case(reviewer, format, given.question)
-        assert made == given.model_copy(update={"reviewed": True})
-    assert 'Actions: refund(to="paypal_8830")' in words(reviewer.get("/review/cases").text)
-
-
-def test_a_case_made_of_a_log_gets_its_later_messages_as_follow_ups(store, reviewer):
-    messages = [user("Hello."), assistant("Hello."), user("When?"), assistant("On Friday.")]
-    scored(store, messages, must_include="Friday", expected_actions=[])
-    case = made_case(reviewer, "csv", "Hello.")
-    assert ([each.question for each in case.follow_ups], case.expected_actions) == (["When?"], ())
 
 
 def test_the_golden_sets_page_shows_the_turns_and_their_labels(client):

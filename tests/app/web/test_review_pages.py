@@ -4,19 +4,17 @@ import re
 import secrets
 from pathlib import Path
 
-import openpyxl
 import pytest
 from fastapi.testclient import TestClient
 
 import whichlayer as wl
 from judge_server import JudgeServer
 from judging import graded, ranked
+from live_traffic import asked, hex_id, send
 from making import score_answers
-from whichlayer_evaluators import evaluate
-from whichlayer_evaluators._cases import read_answers, read_cases
+from whichlayer_evaluators import evaluate, gate
+from whichlayer_evaluators._cases import read_answers
 from whichlayer_evaluators._curation.calibration import calibrate, draw_sample, labels_in_store
-from whichlayer_evaluators._curation.labelling import FORMATS, kept_cases
-from whichlayer_evaluators._model import RelevantDoc
 from whichlayer_evaluators._runs import find_run
 from whichlayer_evaluators._settings import Settings
 
@@ -103,7 +101,7 @@ def test_no_verdict_is_sent_before_the_person_gives_theirs(demo_home, store, per
     forms = {re.sub(r"item=\d", "", page[page.index("<aside") :]) for page in before}
     assert len(forms) == 1
     assert not any("/runs/" in page or "/traces/" in page for page in before)
-    assert ben.get(pages[0].replace("queue", "case")).status_code == 400
+    assert not any("/review/case?" in page for page in before)
     agreement = words(ben.get(QUEUE.replace("queue", "agreement")))
     assert "6 items that only others have labelled" in agreement
     assert "Ana" not in agreement
@@ -111,13 +109,16 @@ def test_no_verdict_is_sent_before_the_person_gives_theirs(demo_home, store, per
     assert "Ana and Ben 1 0%" in words(ben.get(QUEUE.replace("queue", "agreement")))
 
 
-def test_a_label_changed_after_the_verdict_counts_and_is_pointed_out(demo_home, store, person):
+@pytest.mark.parametrize(("later", "kept"), [("correct", [2, 0]), ("?", [0])])
+def test_a_label_changed_or_withdrawn_after_the_verdict_is_pointed_out(
+    demo_home, store, person, later, kept
+):
     ana = person("Ana")
-    for grade in "wrong", "correct", "correct":
-        ana.send_form(f"{QUEUE}&item=1", grade=grade)
+    for place, grade in (1, "wrong"), (1, later), (1, later), (2, "wrong"), (3, "?"):
+        ana.send_form(f"{QUEUE}&item={place}", grade=grade)
     labels = labels_in_store(find_run(store, "demo-after"))
-    assert [mark.grade for mark in labels.marks] == [2]
-    assert labels.warnings[0].startswith("1 label changed after")
+    assert [mark.grade for mark in labels.marks] == kept
+    assert labels.warnings[0].startswith("1 label changed or withdrawn after")
     assert "these figures: 1 label." in words(ana.get(QUEUE.replace("queue", "agreement")))
 
 
@@ -201,80 +202,28 @@ def test_sampled_and_flagged_traces_stay_apart(store, traced, person):
     assert "Nothing to compare" in words(ana.get("/review/agreement?traces=sampled"))
 
 
-def make_case(ana, trace_id, **fields):
-    item = f"?traces=picked&item={trace_id}"
-    pages = [ana.send_form("/review/pick", trace=trace_id)]
-    pages += [ana.send_form(f"/review/queue{item}", grade="unsupported", note=MARKUP)]
-    pages += [form := ana.get(f"/review/case{item}")]
-    hits = re.findall(r'name="relevant" value="(\w+)"', form.text)
-    fields = {"question": MARKUP, "relevant": [hits[i] for i in (0, 1, 2, 4)], **fields}
-    assert "The golden case is saved" in words(ana.send_form(f"/review/case{item}", **fields))
-    return [*pages, ana.get("/review/cases")]
+def test_a_thumb_down_has_a_queue_that_says_so_and_no_other_queue_does(store, traced, person):
+    ana, trace_id = person("Ana"), traced()
+    for why in "thumbs_down", "sampled":
+        store.queue.add(trace_id, why)
+    assert "Thumbs downA user was unhappy with the answer. 1 " in words(ana.get("/review"))
+    assert "a thumb down" in words(ana.get("/review/queue?traces=thumbs_down"))
+    assert "thumb" not in words(ana.get("/review/queue?traces=sampled"))
 
 
-def test_a_reviewed_trace_becomes_a_case_that_reads_back_from_every_format(traced, person):
+def test_each_agent_call_of_a_trace_is_labelled_apart(store, person):
+    first, second = asked(1, parent="ab" * 8), asked(1, answer="It is free.", parent="ab" * 8)
+    for number, span in enumerate(second, 3):
+        span.span_id, span.start_time_unix_nano = number.to_bytes(8), 1500 + number
+    second[1].parent_span_id = second[0].span_id
+    send(store, first, second)
     ana = person("Ana")
-    pages = make_case(
-        ana, traced(), expected_answer="-2%;\r\nor so", must_include="2%\r\n@a; b", other_docs="x"
-    )
-    assert all(MARKUP in words(page) and "<img" not in page.text for page in pages)
-    for format in FORMATS:
-        data = ana.get(f"/review/cases/download?format={format}").content
-        Path(f"cases.{format}").write_bytes(data)
-        (case,) = read_cases(f"cases.{format}").cases
-        assert (case.question, case.reviewed, case.should_escalate) == (MARKUP, True, False)
-        assert (case.expected_answer, case.must_include) == (("-2%;\nor so",), ("2%", "@a; b"))
-        assert [d.ids for d in case.relevant_docs] == [
-            ("policies:7",),
-            (MARKUP,),
-            ("0042",),
-            ("x",),
-        ]
-        assert case.relevant_passages == ("Paid on Friday.",)
-    assert f",'{MARKUP}," in Path("cases.csv").read_text()
-    cells = (cell for row in openpyxl.load_workbook("cases.xlsx").active for cell in row)
-    assert {cell.data_type for cell in cells} == {"s"}
-
-
-def test_a_format_that_would_change_a_case_is_refused(traced, person):
-    make_case(ana := person("Ana"), traced(), question="Ring \x07 twice?")
-    assert "Choose json" in ana.get("/review/cases/download?format=xlsx").text
-    assert ana.get("/review/cases/download?format=json").json()[0]["question"] == "Ring \x07 twice?"
-
-
-def test_a_case_made_twice_is_its_newest_and_is_removed_whole(store, traced, person):
-    make_case(person("Ana"), traced(), must_include="old")
-    make_case(ben := person("Ben"), traced(), must_include="new")
-    (kept,) = kept_cases(store)
-    assert kept.case.must_include == ("new",)
-    assert "No cases yet" in words(ben.send_form("/review/cases/remove", case=kept.key))
-
-
-def test_a_trials_case_keeps_the_labels_that_the_form_does_not_show(store, person):
-    @wl.retriever
-    def search(query):
-        return [wl.Document("a", "A."), wl.Document("b", "B.")]
-
-    needs = [{"ids": ["a", "a2"], "grade": 2}, "lost", {"ids": ["junk"], "grade": 0}]
-    given = {
-        "id": "../?",
-        "question": "Q?",
-        "must_include": "A",
-        "weight": 3,
-        "relevant_docs": needs,
-    }
-    evaluate(wl.agent(lambda question: search(question)[0].text), [given])
-    ana, item = person("Ana"), "?run=latest&item=1"
-    ana.send_form(f"/review/queue{item}", grade="correct")
-    ticked = re.findall(r'value="(\w+)"[^>]* checked', ana.get(f"/review/case{item}").text)
-    ana.send_form(f"/review/case{item}", question="Q?", relevant=ticked)
-    (kept,) = kept_cases(store)
-    assert (kept.case.id, kept.case.weight) == ("../?", 3)
-    assert kept.case.relevant_docs == (
-        RelevantDoc(ids=("a", "a2"), grade=2),
-        RelevantDoc(ids=("lost",)),
-        RelevantDoc(ids=("junk",), grade=0),
-    )
+    page = ana.send_form("/review/pick", trace=hex_id(1), span=second[0].span_id.hex())
+    assert "Agent call 2 of the 2" in words(page) and "It is free." in words(page)
+    assert "You said: unsupported" in words(ana.send_form(str(page.url), grade="unsupported"))
+    other = words(ana.get("/review/queue?traces=picked"))
+    assert "1 of 2 labelled" in other and "Agent call 1 of the 2" in other
+    assert ana.get(f"/review/queue?traces=picked&item={hex_id(1)}-2").status_code == 404
 
 
 def test_a_trial_is_labelled_by_keyboard(demo_home, store, page, assert_accessible):
@@ -294,51 +243,75 @@ def test_a_trial_is_labelled_by_keyboard(demo_home, store, page, assert_accessib
     page.keyboard.press("1")
     with page.expect_navigation():
         page.keyboard.press("Enter")
+    page.keyboard.type("e3nOn second thought")
+    page.keyboard.press("Escape")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
     page.keyboard.press("a")
     page.wait_for_url("**/agreement?*")
     assert_accessible(page)
     marks = labels_in_store(find_run(store, "latest")).marks
-    assert [(m.grade, m.note) for m in marks] == [(0, "1 thing is just wrong"), (2, "")]
+    assert [(m.grade, m.note) for m in marks] == [
+        (0, "1 thing is just wrong"),
+        (0, "On second thought"),
+    ]
 
 
-def test_a_trace_is_exported_as_a_case(traced, page, assert_accessible):
-    page.goto(f"/traces/{traced()}")
-    page.get_by_role("button", name="Review this trace").click()
+def ungraded_run(answer="About a week.", marks="Gives the time"):
+    """Two trials of each: `a` and `b` wait for a grade, `c` passes, and `d` is handed off."""
+    cases = [{"id": id, "question": f"How long is {id}?", "full_marks": marks} for id in "ab"]
+    cases += [{"id": "c", "question": "When?", "must_include": "week"}, {"question": "Rain?"}]
+    return evaluate(lambda q: "I don't know." if q == "Rain?" else answer, cases, trials=2)
+
+
+def range_of(store, run):
+    rate = find_run(store, run.id).summary.rates["pass_rate"]
+    return rate.at_least, rate.at_most
+
+
+@pytest.mark.parametrize("quick_to_total", [500, 0])
+def test_a_grade_narrows_the_runs_range_at_once(store, person, monkeypatch, quick_to_total):
+    monkeypatch.setattr("whichlayer_app._web.pages.review._QUICK_TO_TOTAL", quick_to_total)
+    run, ana, ben = ungraded_run(), person("Ana"), person("Ben")
+    queue = f"/review/queue?run={run.id}&only=ungraded"
+    sample = draw_sample(run, 9).rows
+    assert "Pass rate 25% to 100%" in words(ana.get(queue))
+    after = words(ana.send_form(f"{queue}&item=0:a", grade="correct"))
+    assert "Pass rate 50% to 100%" in after and "How long is b?" in after
+    assert "How long is b?" in words(ben.get(queue))
+    done = words(ben.send_form(f"{queue}&item=0:b", grade="wrong"))
+    assert "No answer waits for your grade" in done and "Still ungraded: 2 trials" in done
+    assert range_of(store, run) == (0.5, 0.75)
+    # It is now as a new run would be, which has the grades from the start.
+    settled, later = find_run(store, run.id), ungraded_run()
+    assert [(t.bucket, t.cause, t.reason, t.checks) for t in settled.trials()] == [
+        (t.bucket, t.cause, t.reason, t.checks) for t in later.trials()
+    ]
+    assert gate(settled, rules=["pass_rate >= 0.8"]).exit_code == 1
+    assert draw_sample(settled, 9).rows == sample
+    # Ana's page was open meanwhile. Of two grades, the lower counts.
+    ana.send_form(f"{queue}&item=0:b", grade="correct")
+    assert range_of(store, run) == (0.5, 0.75)
+    ben.send_form(f"{queue}&item=0:b", grade="?")
+    assert range_of(store, run) == (0.75, 1)
+    ana.send_form(f"{queue}&item=0:b", grade="?")
+    assert range_of(store, run) == (0.5, 1)
+    assert ungraded_run("About a week, or so.").summary.graded_by_people == 0
+    assert ungraded_run(marks="Gives the days").summary.graded_by_people == 0
+    assert ana.get(f"{queue}&item=7:a").status_code == 404
+
+
+def test_ungraded_answers_are_graded_by_keyboard(store, page, assert_accessible):
+    run = ungraded_run()
+    page.goto(f"/review/queue?run={run.id}&only=ungraded")
     page.get_by_label("Your name").fill("Ana")
-    for keys in ["Enter"], ["2", "Enter"], ["g"]:
+    for keys in ["Enter"], ["1", "Enter"], ["3", "Enter"]:
         with page.expect_navigation():
             for key in keys:
                 page.keyboard.press(key)
-    assert_accessible(page)
-    page.keyboard.press("1")
-    page.get_by_label("Facts that it must include").fill("2%")
-    page.keyboard.press("Control+Enter")
-    page.get_by_role("link", name="Download the cases").click()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download").click()
-    download.value.save_as(download.value.suggested_filename)
-    (case,) = read_cases("reviewed-cases.csv").cases
-    assert (case.question, case.must_include) == (MARKUP, ("2%",))
-    assert case.relevant_docs == (RelevantDoc(ids=("policies:7",)),)
-
-
-def test_an_ungraded_answer_is_graded_on_the_page_and_settled_in_the_next_run(store, person):
-    def run(answer="About a week.", marks="Gives the time"):
-        cases = [{"id": "a", "question": "How long?", "full_marks": marks}]
-        return evaluate(lambda question: answer, cases, trials=2)
-
-    ana, queue = person("Ana"), f"/review/queue?run={run().id}&only=ungraded"
-    assert "About a week." in words(ana.get(queue))
-    assert "You said: correct" in words(ana.send_form(f"{queue}&item=1", grade="correct"))
-    assert ana.get(f"{queue}&item=2").status_code == 404
-    assert "Agreement" in words(ana.get(queue))
-    assert [(t.bucket, t.reason) for t in run().trials()] == [
-        ("correct", "right, and no check failed")
-    ] * 2
-    assert run("About a year.").summary.graded_by_people == 0
-    assert run(marks="Gives the days").summary.graded_by_people == 0
-    ana.send_form(f"{queue}&item=1", grade="?")
-    assert run().summary.graded_by_people == 0
+        if keys[0] != "1":
+            assert_accessible(page)
+    assert "50% to 75%" in page.get_by_role("status").inner_text()
 
 
 def test_the_agreement_page_says_when_a_refit_of_the_verifier_helps(store, person):

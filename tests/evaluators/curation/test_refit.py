@@ -6,7 +6,7 @@ import pytest
 
 from whichlayer import Document
 from whichlayer_evaluators import InputError
-from whichlayer_evaluators._curation.calibration.refit import Example, refit
+from whichlayer_evaluators._curation.calibration.refit import RefitExample, refit
 from whichlayer_evaluators._scoring.verifier import Labelled, Model, OfflineVerifier, fitted
 from whichlayer_evaluators._scoring.verifier.model import shipped_model
 from whichlayer_evaluators._scoring.verifier.offline import offline_verifier
@@ -32,7 +32,7 @@ def test_the_fit_finds_the_weights_that_made_the_labels(claims_an_answer):
 
 def examples(*groups):
     answers = [Labelled([claim], sound) for claim, sound, count in groups for _ in range(count)]
-    return [Example(f"c{place}", answer) for place, answer in enumerate(answers)]
+    return [RefitExample(f"c{place}", answer) for place, answer in enumerate(answers)]
 
 
 def features(claim):

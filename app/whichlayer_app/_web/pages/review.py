@@ -1,6 +1,6 @@
 """The review queue: choosing one, labelling its items, and the agreement."""
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, BackgroundTasks, Request, Response
 
 from whichlayer_app._reports.html import url
 from whichlayer_app._web.pages.request import Posted, store_of
@@ -9,15 +9,15 @@ from whichlayer_app._web.pages.reviewer import (
     TITLES,
     USUAL_SIZE,
     ask_name,
-    desk_of,
     field,
     name_of,
     poster_of,
+    queue_view,
     remember_name,
 )
 from whichlayer_evaluators import InputError
-from whichlayer_evaluators._curation.labelling import MOST_ITEMS, TRACE_CHECKS, pick
-from whichlayer_evaluators._runs import all_runs
+from whichlayer_evaluators._curation.labelling import MOST_ITEMS, TRACE_CHECKS, pick, total_again
+from whichlayer_evaluators._runs import newest_runs
 from whichlayer_evaluators._settings import load_settings
 
 router = APIRouter(prefix="/review")
@@ -25,6 +25,9 @@ router = APIRouter(prefix="/review")
 _CHECKS = ("correctness", "faithfulness", "citations", "relevance")
 _CANNOT_TELL = "?"
 _RUNS_FOR_RUBRICS = 20
+_RUNS_LISTED = 100
+_QUICK_TO_TOTAL = 500
+"""Trials. A larger run is totalled after the reply is sent, so that nobody waits for it."""
 
 
 @router.get("")
@@ -32,7 +35,7 @@ def queues(request: Request) -> Response:
     if (name := name_of(request)) is None:
         return ask_name(request)
     store = store_of(request)
-    runs = [run for run in all_runs(store) if run.finished]
+    runs = [run for run in newest_runs(store, 0, _RUNS_LISTED)[1] if run.finished]
     recent = (run._details.settings for run in runs[:_RUNS_FOR_RUBRICS])
     rubrics = dict.fromkeys(rubric.name for settings in recent for rubric in settings.rubrics)
     return page(
@@ -66,7 +69,7 @@ def set_name(form: Posted) -> Response:
 
 @router.post("/pick")
 def pick_trace(request: Request, form: Posted) -> Response:
-    key = pick(store_of(request), field(form, "trace"), load_settings())
+    key = pick(store_of(request), field(form, "trace"), field(form, "span"), load_settings())
     return redirect(url("/review/queue", traces="picked", item=key))
 
 
@@ -74,50 +77,63 @@ def pick_trace(request: Request, form: Posted) -> Response:
 def one_item(request: Request, item: str = "", saved: bool = False) -> Response:
     if (name := name_of(request)) is None:
         return ask_name(request)
-    desk = desk_of(request, name)
+    view = queue_view(request, name)
     if not item:
-        key = desk.reviewer.next_key()
-        return redirect(desk.url("queue", key) if key else desk.url("agreement"))
-    found, keys = desk.item(item), list(desk.queue.items)
-    place, following = keys.index(item), desk.reviewer.next_key(item)
+        key = view.reviewer.next_key()
+        return redirect(view.url("queue", key) if key else view.url("agreement"))
+    found, keys = view.item(item), list(view.queue.items)
+    place, following = keys.index(item), view.reviewer.next_key(item)
     return page(
         request,
         "review_item.html",
         section="Review",
         name=name,
-        desk=desk,
+        view=view,
         key=item,
         place=place + 1,
-        previous=desk.url("queue", keys[place - 1]) if place else None,
-        following=desk.url("queue", following) if following else None,
-        subject=desk.queue.subject(found),
-        revealed=desk.reviewer.revealed(found),
+        previous=view.url("queue", keys[place - 1]) if place else None,
+        following=view.url("queue", following) if following else None,
+        shown=view.queue.shown(found),
+        revealed=view.reviewer.revealed(found),
         saved=saved,
         cannot_tell=_CANNOT_TELL,
     )
 
 
 @router.post("/queue")
-def label(request: Request, form: Posted, item: str = "") -> Response:
-    desk = desk_of(request, poster_of(request, form))
+def label(request: Request, form: Posted, later: BackgroundTasks, item: str = "") -> Response:
+    view = queue_view(request, poster_of(request, form))
     if not (grade := field(form, "grade")):
         raise InputError("no label was chosen. Go back, and choose one.")
     given = None if grade == _CANNOT_TELL else grade
-    desk.reviewer.label(desk.item(item), given, field(form, "note"))
-    return redirect(desk.url("queue", item))
+    view.reviewer.label(view.item(item), given, field(form, "note"))
+    if (queue := view.ungraded) is None:
+        return redirect(view.url("queue", item))
+    queue.apply_grades(view.item(item), load_settings())
+    if queue.run.summary.trials <= _QUICK_TO_TOTAL:
+        total_again(queue.run)
+    else:
+        later.add_task(total_again, queue.run)
+    # No machine has a verdict to reveal, so the next answer comes at once.
+    return redirect(view.url("queue", view.reviewer.next_key(item)))
 
 
 @router.get("/agreement")
-def agreement(request: Request) -> Response:
+def agreement(request: Request, later: BackgroundTasks) -> Response:
     if (name := name_of(request)) is None:
         return ask_name(request)
-    desk = desk_of(request, name)
+    view = queue_view(request, name)
+    if queue := view.ungraded:
+        # The server may have been stopped between a grade and its totals.
+        if queue.totals_are_behind:
+            later.add_task(total_again, queue.run)
+        return page(request, "review_graded.html", section="Review", name=name, view=view)
     return page(
         request,
         "review_agreement.html",
         section="Review",
         name=name,
-        desk=desk,
-        agreed=desk.reviewer.agreement(),
-        keys={tuple(item): key for key, item in desk.queue.items.items()},
+        view=view,
+        agreed=view.reviewer.agreement(),
+        keys={tuple(item): key for key, item in view.queue.items.items()},
     )

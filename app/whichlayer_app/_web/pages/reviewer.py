@@ -1,5 +1,6 @@
 """Who is reviewing and in which queue, as a request says it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
@@ -16,28 +17,38 @@ from whichlayer_evaluators._curation.labelling import (
     Reviewer,
     RunQueue,
     TraceQueue,
+    UngradedQueue,
     reviewer_name,
 )
 from whichlayer_evaluators._runs import Item, find_run
 from whichlayer_evaluators._settings import load_settings
 
 USUAL_SIZE = 50
-TITLES = {"sampled": "Random sample", "flagged": "Flagged traces", "picked": "Picked traces"}
+TITLES = {
+    "thumbs_down": "Thumbs down",
+    "sampled": "Random sample",
+    "flagged": "Flagged traces",
+    "picked": "Picked traces",
+}
 _COOKIE = "whichlayer_reviewer"
 _A_YEAR = 365 * 24 * 3600
 
 
 @dataclass(frozen=True)
-class Desk:
-    """A reviewer at a queue."""
+class QueueView:
+    """One reviewer's view of a queue, and the addresses of its pages."""
 
     reviewer: Reviewer
     title: str
-    query: dict[str, object]
+    query: Mapping[str, object]
 
     @property
     def queue(self) -> Queue:
         return self.reviewer.queue
+
+    @property
+    def ungraded(self) -> UngradedQueue | None:
+        return self.queue if isinstance(self.queue, UngradedQueue) else None
 
     def url(self, to: str = "queue", key: str | None = None) -> str:
         return url(f"/review/{to}", **self.query, item=key)
@@ -76,23 +87,30 @@ def field(form: FormData, name: str) -> str:
     return str(form.get(name, ""))
 
 
-def desk_of(request: Request, name: str) -> Desk:
+def whole_number(typed: str, what: str) -> int:
+    try:
+        return int(typed)
+    except ValueError:
+        raise InputError(f"{what} must be a whole number.") from None
+
+
+def queue_view(request: Request, name: str) -> QueueView:
     store, asked = store_of(request), request.query_params
-    check = asked.get("check") or None
+    check, opened = asked.get("check") or None, asked.get("item", "")
     queue: Queue
     for why in WHYS:
         if asked.get("traces") == why:
-            queue = TraceQueue(store, why, check, load_settings())
-            return Desk(Reviewer(queue, name), TITLES[why], {"traces": why, "check": queue.check})
+            queue = TraceQueue(store, why, check, load_settings(), opened)
+            return QueueView(
+                Reviewer(queue, name), TITLES[why], {"traces": why, "check": queue.check}
+            )
     if "traces" in asked or not asked.get("run"):
         raise HTTPException(404, "There is no such queue.")
     run = find_run(store, asked["run"])
-    try:
-        size = int(asked.get("size") or USUAL_SIZE)
-    except ValueError:
-        raise InputError("the number of items must be a whole number.") from None
-    unsettled = asked.get("only") == "ungraded"
-    queue = RunQueue(run, check, size, unsettled=unsettled)
+    if asked.get("only") == "ungraded":
+        queue = UngradedQueue(run, name, opened)
+        return QueueView(Reviewer(queue, name), run.name, {"run": run.id, "only": "ungraded"})
+    size = whole_number(asked.get("size") or str(USUAL_SIZE), "the number of items")
+    queue = RunQueue(run, check, size)
     query = {"run": run.id, "check": queue.check, "size": None if size == USUAL_SIZE else size}
-    only = "ungraded" if unsettled else None
-    return Desk(Reviewer(queue, name), run.name, {**query, "only": only})
+    return QueueView(Reviewer(queue, name), run.name, query)

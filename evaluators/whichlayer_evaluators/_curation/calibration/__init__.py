@@ -10,7 +10,7 @@ from whichlayer_evaluators._curation.calibration.records import (
     Calibration,
     CheckCalibration,
     Disagreement,
-    Mark,
+    PersonsLabel,
     Refit,
 )
 from whichlayer_evaluators._curation.calibration.sample import draw_items
@@ -31,7 +31,7 @@ __all__ = [
     "Calibration",
     "CheckCalibration",
     "Disagreement",
-    "Mark",
+    "PersonsLabel",
     "Refit",
     "blind_kind",
     "calibrate",

@@ -30,7 +30,7 @@ def field(entry: Entry, layout: Layout, role: str, parse: Callable[[Cell], T]) -
     return entry.read_header(header, parse)
 
 
-class Trials:
+class TrialFinder:
     def __init__(self, run: Run) -> None:
         self._name = run.name
         self._by_id: defaultdict[str, list[_Answer]] = defaultdict(list)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from whichlayer_evaluators._cases import Entry, entries_of, identifier, text, whole_number
 from whichlayer_evaluators._cases.tables import Table, is_blank, read_table
-from whichlayer_evaluators._curation.calibration.joining import Trials, field
+from whichlayer_evaluators._curation.calibration.joining import TrialFinder, field
 from whichlayer_evaluators._curation.calibration.layout import Layout, layout_of, plain_words
-from whichlayer_evaluators._curation.calibration.records import Labels, Mark
+from whichlayer_evaluators._curation.calibration.records import Labels, PersonsLabel
 from whichlayer_evaluators._model import InputError, listed, shortened
 from whichlayer_evaluators._runs import Item, Run
 from whichlayer_evaluators._scoring.grades import BUILT_IN, RUBRIC, scale_of, word_of
@@ -27,16 +27,18 @@ class _Written(NamedTuple):
     check: str | None
     person: str
 
-    def mark(self, check: str, item: Item, grade: int) -> tuple[Mark, Entry]:
+    def mark(self, check: str, item: Item, grade: int) -> tuple[PersonsLabel, Entry]:
         note = field(self.entry, self.layout, "note", lambda cell: str(cell.value).strip())
         # In a row with several people's labels, a note is nobody's in particular.
         own = len({column.person for column in self.layout.labels}) == 1
-        return Mark(check, item, self.person, grade, note if note and own else ""), self.entry
+        return PersonsLabel(
+            check, item, self.person, grade, note if note and own else ""
+        ), self.entry
 
 
 def labels_in_files(run: Run, sources: Sequence[str | Path], check: str | None = None) -> Labels:
     """`check` is that of labels which name none, and leaves out those which name another."""
-    settings, trials = run._details.settings, Trials(run)
+    settings, trials = run._details.settings, TrialFinder(run)
     checks = list(dict.fromkeys([*dict(run._details.layers), *BUILT_IN]))
     check = check and known_check(check, checks)
     tables = _tables(sources)
@@ -158,8 +160,8 @@ def _written(entries: Sequence[Entry], layout: Layout, stem: str) -> Iterator[_W
             yield _Written(entry, layout, column.header, check, person)
 
 
-def _once_each(marks: Iterable[tuple[Mark, Entry]], tables: Iterable[Table]) -> Labels:
-    firsts: dict[tuple[str, Item, str], tuple[Mark, Entry]] = {}
+def _once_each(marks: Iterable[tuple[PersonsLabel, Entry]], tables: Iterable[Table]) -> Labels:
+    firsts: dict[tuple[str, Item, str], tuple[PersonsLabel, Entry]] = {}
     for mark, entry in marks:
         first, place = firsts.setdefault((mark.check, mark.item, mark.person), (mark, entry))
         if first.grade != mark.grade:

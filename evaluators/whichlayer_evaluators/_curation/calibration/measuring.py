@@ -14,10 +14,10 @@ from whichlayer_evaluators._curation.calibration.records import (
     Disagreement,
     JudgeAgreement,
     Labels,
-    Mark,
+    PersonsLabel,
     Refit,
 )
-from whichlayer_evaluators._curation.calibration.refit import FEWEST_OF_EACH, Example, refit
+from whichlayer_evaluators._curation.calibration.refit import FEWEST_OF_EACH, RefitExample, refit
 from whichlayer_evaluators._curation.calibration.warnings import warnings_for
 from whichlayer_evaluators._model import InputError, Trial, counted
 from whichlayer_evaluators._runs import Graded, Grader, Item, Run, graded
@@ -26,7 +26,7 @@ from whichlayer_evaluators._scoring.verifier import Labelled, OfflineVerifier, o
 from whichlayer_evaluators._settings import Settings
 from whichlayer_evaluators._statistics import Agreement, agreement
 
-_Marks = Mapping[Item, Mapping[str, Mark]]
+_Marks = Mapping[Item, Mapping[str, PersonsLabel]]
 _Trials = Mapping[tuple[str, int], Trial]
 
 
@@ -43,7 +43,7 @@ def calibrate(run: Run, labels: Labels) -> Calibration:
 
 
 def calibrate_check(
-    check: str, marks: Iterable[Mark], trials: Iterable[Trial], settings: Settings
+    check: str, marks: Iterable[PersonsLabel], trials: Iterable[Trial], settings: Settings
 ) -> CheckCalibration:
     """For trials that are at hand, and may be of no run."""
     return _of_check(check, _by_item(marks), {(t.case, t.trial): t for t in trials}, settings)
@@ -78,8 +78,8 @@ def compare_people(sources: Sequence[str | Path], only: str | None = None) -> Ca
     return Calibration(run=None, name=None, checks=tuple(checks), warnings=labels.warnings)
 
 
-def _by_item(marks: Iterable[Mark]) -> _Marks:
-    by_item: defaultdict[Item, dict[str, Mark]] = defaultdict(dict)
+def _by_item(marks: Iterable[PersonsLabel]) -> _Marks:
+    by_item: defaultdict[Item, dict[str, PersonsLabel]] = defaultdict(dict)
     for mark in marks:
         by_item[mark.item][mark.person] = mark
     return dict(by_item)
@@ -89,7 +89,7 @@ def _raters(marks: _Marks) -> tuple[str, ...]:
     return tuple(sorted({person for given in marks.values() for person in given}))
 
 
-def _median(given: Mapping[str, Mark]) -> int:
+def _median(given: Mapping[str, PersonsLabel]) -> int:
     return median_low(mark.grade for mark in given.values())
 
 
@@ -139,7 +139,7 @@ def _refitted(
         if any(verdict.novelty is not None and not verdict.features for verdict in verdicts):
             return "an older verifier graded this run. To refit, grade it again with score --run."
         answer = Labelled.of(verdicts, sound=bool(_median(marks[each.item])))
-        examples.append(Example(each.item.case, answer))
+        examples.append(RefitExample(each.item.case, answer))
     return refit(examples, offline_verifier(settings)) or (
         f"to refit the verifier takes {FEWEST_OF_EACH} supported answers and "
         f"{FEWEST_OF_EACH} unsupported ones. Label more."

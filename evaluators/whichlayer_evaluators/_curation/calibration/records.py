@@ -8,7 +8,7 @@ from whichlayer_evaluators._statistics import Agreement
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class PersonsLabel:
     """One person's grade of one item, as a place on the check's scale."""
 
     check: str
@@ -20,7 +20,7 @@ class Mark:
 
 @dataclass(frozen=True, slots=True)
 class Labels:
-    marks: tuple[Mark, ...]
+    marks: tuple[PersonsLabel, ...]
     warnings: tuple[str, ...] = ()
 
 

@@ -16,12 +16,12 @@ _PULL = 2.0
 _LEAST_GAIN = 0.02
 
 
-class Example(NamedTuple):
+class RefitExample(NamedTuple):
     case: str
     answer: Labelled
 
 
-def refit(examples: Sequence[Example], verifier: OfflineVerifier) -> Refit | None:
+def refit(examples: Sequence[RefitExample], verifier: OfflineVerifier) -> Refit | None:
     """None with too few labels. New weights are given only if they win on cases held out."""
     answers = [example.answer for example in examples]
     sound = sum(answer.sound for answer in answers)

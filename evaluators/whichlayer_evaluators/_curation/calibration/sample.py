@@ -16,13 +16,13 @@ _Stratum = tuple[int, bool]
 """A grade, and whether it was a close call."""
 
 
-class Drawn(NamedTuple):
+class DrawnItems(NamedTuple):
     check: str
     items: tuple[Item, ...]
     population: int
 
 
-def draw_items(run: Run, size: int, *, check: str | None = None, seed: int = 0) -> Drawn:
+def draw_items(run: Run, size: int, *, check: str | None = None, seed: int = 0) -> DrawnItems:
     """Evenly from the clear and the close calls at each grade, and from as many cases as may be."""
     totals = run.summary.checks
     if check == "relevance" and check not in totals:
@@ -48,7 +48,7 @@ def draw_items(run: Run, size: int, *, check: str | None = None, seed: int = 0) 
     ]
     # Taken in turns, the rows' order would give their verdicts away.
     chance.shuffle(chosen)
-    return Drawn(check, tuple(chosen), sum(map(len, queues)))
+    return DrawnItems(check, tuple(chosen), sum(map(len, queues)))
 
 
 def _new_cases_first(items: list[Item]) -> list[Item]:
@@ -69,7 +69,14 @@ def _answers(run: Run, check: str) -> Iterator[tuple[Item, _Stratum]]:
     close = card.close_calls.where(lambda checks: check in checks)
     items = map(Item, card.case.tolist(), card.trial.tolist())
     strata = zip(grades.astype(int).tolist(), close.tolist(), strict=True)
-    return (each for each in zip(items, strata, strict=True) if each[1][0] >= 0)
+    found = dict(zip(items, strata, strict=True))
+    # A person's grade is no verdict to measure, and must not change the sample.
+    for trial in run.trials() if check == "correctness" and run.summary.graded_by_people else ():
+        if trial.graded_by_people:
+            own = next(graded(trial, check, run._details.settings), None)
+            item = Item(trial.case, trial.trial)
+            found[item] = -1 if own is None else own.grade, found[item][1]
+    return (each for each in found.items() if each[1][0] >= 0)
 
 
 def _results(run: Run) -> Iterator[tuple[Item, _Stratum]]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from whichlayer_evaluators._cases import Cell
 from whichlayer_evaluators._cases.tables import CellError
 from whichlayer_evaluators._curation.calibration.label_files import known_check
-from whichlayer_evaluators._curation.calibration.records import Labels, Mark
+from whichlayer_evaluators._curation.calibration.records import Labels, PersonsLabel
 from whichlayer_evaluators._model import counted, shortened
 from whichlayer_evaluators._runs import Item, Run
 from whichlayer_evaluators._scoring.grades import scale_of
@@ -30,7 +30,7 @@ def labels_in_store(run: Run, check: str | None = None) -> Labels:
     checks = list(dict(run._details.layers))
     kinds = [known_check(check, checks)] if check else checks
     labels = [label for kind in kinds for label in run._store.labels.list(kind=kind)]
-    marks: dict[tuple[str, Item, str], Mark] = {}
+    marks: dict[tuple[str, Item, str], PersonsLabel] = {}
     faults = []
     first = {
         (kind, *_about(label)): label.value
@@ -53,6 +53,9 @@ def labels_in_store(run: Run, check: str | None = None) -> Labels:
             continue
         item = Item(*keys[0], label.document_id if of_result else None)
         marks.pop((label.kind, item, label.reviewer), None)
+        # To withdraw a label that disagreed raises the agreement, as changing it does.
+        before = first.get((label.kind, *_about(label)), label.value)
+        changed[label.kind, item, label.reviewer] = before != label.value
         if label.value is None:
             continue
         try:
@@ -63,15 +66,13 @@ def labels_in_store(run: Run, check: str | None = None) -> Labels:
             faults.append(f"{where}: {error}")
             continue
         if grade is not None:
-            mark = Mark(label.kind, item, label.reviewer, grade, label.note)
+            mark = PersonsLabel(label.kind, item, label.reviewer, grade, label.note)
             marks[label.kind, item, label.reviewer] = mark
-            before = first.get((label.kind, *_about(label)), label.value)
-            changed[label.kind, item, label.reviewer] = before != label.value
     warnings = [f"{counted(len(faults), 'stored label')} left out. {f}" for f in faults[:1]]
-    if count := sum(changed[key] for key in marks):
+    if count := sum(changed.values()):
         warnings.append(
-            f"{counted(count, 'label')} changed after the reviewer had seen the verdicts, "
-            "which may flatter the agreement."
+            f"{counted(count, 'label')} changed or withdrawn after the reviewer had seen the "
+            "verdicts, which may flatter the agreement."
         )
     return Labels(tuple(marks.values()), tuple(warnings))
 

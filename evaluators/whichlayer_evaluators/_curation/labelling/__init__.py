@@ -1,48 +1,37 @@
-"""People's review of trials and traces: queues, blind labels, and the cases made from them."""
+"""People's review of trials and traces: queues, blind labels, and grades that settle trials."""
 
-from whichlayer_evaluators._curation.labelling.blind import Reviewer, reviewer_name
 from whichlayer_evaluators._curation.labelling.grading import Written, write_grades
-from whichlayer_evaluators._curation.labelling.new_case import Edits, edited, hits_of, starting_case
 from whichlayer_evaluators._curation.labelling.queues import (
     MOST_ITEMS,
-    TRACE_CHECKS,
+    LabelTarget,
     Queue,
     RunQueue,
-    Subject,
+)
+from whichlayer_evaluators._curation.labelling.regrading import total_again
+from whichlayer_evaluators._curation.labelling.reviewer import Reviewer, reviewer_name
+from whichlayer_evaluators._curation.labelling.sheet_grades import keep_sheet_grades
+from whichlayer_evaluators._curation.labelling.trace_queue import (
+    TRACE_CHECKS,
     TraceQueue,
+    find_agent,
     pick,
 )
-from whichlayer_evaluators._curation.labelling.review_cases import (
-    FORMATS,
-    cases_file,
-    drop_case,
-    keep_case,
-    kept_case,
-    kept_cases,
-)
-from whichlayer_evaluators._curation.labelling.sheet_grades import keep_sheet_grades
+from whichlayer_evaluators._curation.labelling.ungraded_queue import UngradedQueue
 
 __all__ = [
-    "FORMATS",
     "MOST_ITEMS",
     "TRACE_CHECKS",
-    "Edits",
+    "LabelTarget",
     "Queue",
     "Reviewer",
     "RunQueue",
-    "Subject",
     "TraceQueue",
+    "UngradedQueue",
     "Written",
-    "cases_file",
-    "drop_case",
-    "edited",
-    "hits_of",
-    "keep_case",
+    "find_agent",
     "keep_sheet_grades",
-    "kept_case",
-    "kept_cases",
     "pick",
     "reviewer_name",
-    "starting_case",
+    "total_again",
     "write_grades",
 ]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from whichlayer_evaluators._cases import Cell, plain_key, text
 from whichlayer_evaluators._cases.tables import is_blank, read_table
-from whichlayer_evaluators._curation.calibration import Mark, sheet_row
+from whichlayer_evaluators._curation.calibration import PersonsLabel, sheet_row
 from whichlayer_evaluators._runs import FROM_A_SHEET, Run, story_of
 from whichlayer_evaluators._scoring.grades import CORRECTNESS
 
@@ -19,7 +19,9 @@ class KeptGrades(NamedTuple):
     left_out: int
 
 
-def keep_sheet_grades(run: Run, sources: Sequence[str | Path], marks: Iterable[Mark]) -> KeptGrades:
+def keep_sheet_grades(
+    run: Run, sources: Sequence[str | Path], marks: Iterable[PersonsLabel]
+) -> KeptGrades:
     """Only where the sheet shows the run's own answer, since it may be of another run."""
     from whichlayer_collector._store import Label
 

@@ -1,25 +1,22 @@
-"""Drawing questions at random, mostly from common topics, as a golden set to review."""
+"""Drawing questions at random, mostly from common topics."""
 
 import hashlib
-import json
 import math
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
-from whichlayer_evaluators._cases import GoldenSet, default_id, question_key
-from whichlayer_evaluators._cases.tables import is_grid, write_sheet
-from whichlayer_evaluators._curation.sampling.asked import Asked
+from whichlayer_evaluators._cases import GoldenSet, question_key
+from whichlayer_evaluators._curation.sampling.user_question import UserQuestion
 from whichlayer_evaluators._live.topics import NewTopics, Topics, is_frequent
-from whichlayer_evaluators._model import Case, InputError, counted
+from whichlayer_evaluators._model import InputError, counted
 
 MOST_QUESTIONS = 20_000
 
 
 @dataclass(frozen=True, slots=True)
-class Drawn:
-    asked: Asked
+class DrawnQuestion:
+    asked: UserQuestion
     times: int
     topic: str | None
     new: bool
@@ -28,7 +25,7 @@ class Drawn:
 
 @dataclass(frozen=True, slots=True)
 class QuestionSample:
-    drawn: tuple[Drawn, ...]
+    drawn: tuple[DrawnQuestion, ...]
     questions: int
     repeats: int
     known: int
@@ -38,7 +35,7 @@ class QuestionSample:
 
 
 def draw(
-    questions: Sequence[Asked],
+    questions: Sequence[UserQuestion],
     topics: Topics,
     golden: GoldenSet | None,
     *,
@@ -52,31 +49,41 @@ def draw(
     """
     if cut := len(questions) > MOST_QUESTIONS:
         questions = sorted(questions, key=lambda asked: asked.time_ns or 0)[-MOST_QUESTIONS:]
-    alike: dict[str, list[Asked]] = {}
+    alike: dict[str, list[UserQuestion]] = {}
     for asked in questions:
-        alike.setdefault(question_key(asked.question), []).append(asked)
+        alike.setdefault(_key([asked.question, *asked.follow_ups]), []).append(asked)
     best = {key: max(each, key=_preference) for key, each in alike.items()}
-    named = {key: topics.sort(asked.question, asked.history) for key, asked in best.items()}
-    rest = [best[key].question for key, each in alike.items() if not named[key] for _ in each]
+    named = {key: topics.sort(_gist(asked), asked.history) for key, asked in best.items()}
+    rest = [_gist(best[key]) for key, each in alike.items() if not named[key] for _ in each]
     new = NewTopics(rest, topics.names)
-    topic = {key: named[key] or new.sort(asked.question) for key, asked in best.items()}
+    topic = {key: named[key] or new.sort(_gist(asked)) for key, asked in best.items()}
     counts = Counter(topic[key] for key, each in alike.items() for _ in each)
-    known = {question_key(case.question) for case in golden.cases} if golden else set()
+    cases = golden.cases if golden else ()
+    known = {_key(each.question for each in (case, *case.follow_ups)) for case in cases}
     order = sorted(alike.keys() - known, key=lambda key: _random_key(seed, key) / len(alike[key]))
     if not order:
         raise InputError(f"the golden set already has all {counted(len(alike), 'question')}.")
-    sides: dict[bool, list[Drawn]] = {True: [], False: []}
+    sides: dict[bool, list[DrawnQuestion]] = {True: [], False: []}
     for key in order:
         name = topic[key]
         often = name is not None and is_frequent(counts[name], len(questions))
-        sides[often].append(Drawn(best[key], len(alike[key]), name, not named[key], often))
+        sides[often].append(DrawnQuestion(best[key], len(alike[key]), name, not named[key], often))
     of_common = min(len(sides[True]), max(round(size * common), size - len(sides[False])))
     drawn = (*sides[True][:of_common], *sides[False][: size - of_common])
     repeats = len(questions) - len(alike)
     return QuestionSample(drawn, len(questions), repeats, len(alike) - len(order), cut)
 
 
-def _preference(asked: Asked) -> tuple[bool, int, str]:
+def _key(messages: Iterable[str]) -> str:
+    return "\n".join(map(question_key, messages))
+
+
+def _gist(asked: UserQuestion) -> str:
+    """A conversation may open with no more than a greeting."""
+    return " ".join([asked.question, *asked.follow_ups[:1]])
+
+
+def _preference(asked: UserQuestion) -> tuple[bool, int, str]:
     return asked.accepted_answer is not None, asked.time_ns or 0, asked.origin
 
 
@@ -84,30 +91,3 @@ def _random_key(seed: int, key: str) -> float:
     """An exponential variate that depends on nothing else, such as the order of the rows."""
     digest = hashlib.sha256(f"{seed} {key}".encode(errors="replace")).digest()
     return -math.log((int.from_bytes(digest[:6]) + 1) / 2**48)
-
-
-def write_sample(sample: QuestionSample, path: Path) -> None:
-    """A new file. A new topic is no scenario until somebody makes it one."""
-    with_history = any(each.asked.history for each in sample.drawn)
-    rows = []
-    for each in sample.drawn:
-        asked, answer = each.asked, each.asked.accepted_answer
-        turns = [asdict(turn) for turn in asked.history]
-        expected: object = answer
-        # Text that starts like a list would be read back as alternatives.
-        if answer and answer.startswith(("[", "(")):
-            expected = json.dumps([answer], ensure_ascii=False) if is_grid(path) else [answer]
-        rows.append(
-            {
-                "id": default_id(Case(question=asked.question, history=asked.history)),
-                "question": asked.question,
-                **({"history": turns or None} if with_history else {}),
-                "expected_answer": expected,
-                "scenario": None if each.new else each.topic,
-                "reviewed": "no",
-                "topic": each.topic,
-                "times_asked": each.times,
-                "origin": asked.origin,
-            }
-        )
-    write_sheet(rows, path)

@@ -9,9 +9,9 @@ from itertools import groupby
 from whichlayer_collector import Turn
 from whichlayer_evaluators._cases import plain_key
 from whichlayer_evaluators._cases.tables import Table
-from whichlayer_evaluators._curation.sampling.asked import Asked
 from whichlayer_evaluators._curation.sampling.platforms import read_posts
 from whichlayer_evaluators._curation.sampling.posts import Post, order_of, posts_of, time_of
+from whichlayer_evaluators._curation.sampling.user_question import UserQuestion
 from whichlayer_evaluators._model import InputError, listed, shortened
 from whichlayer_evaluators._scoring.text import fold, terms, word_set
 
@@ -38,7 +38,7 @@ class _Side(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Export:
-    questions: list[Asked]
+    questions: list[UserQuestion]
     warnings: tuple[str, ...]
 
 
@@ -67,7 +67,7 @@ def read_export(
         table.warnings.add("no column names the conversation, so the rows are read as one.")
         threads = {table.name: posts}
     marked = any(post.accepted is not None for post in posts)
-    questions: list[Asked] = []
+    questions: list[UserQuestion] = []
     for name, thread in threads.items():
         if since_ns is not None:
             _require_times(thread, table.name)
@@ -131,7 +131,7 @@ def _is_bot(name: str) -> bool:
 
 def _questions(
     thread: Sequence[Post], origin: str, speakers: _Speakers, marked: bool
-) -> Iterator[Asked]:
+) -> Iterator[UserQuestion]:
     said = [p for p in thread if (p.title or p.body) and plain_key(p.role) not in _NOT_SAID]
     if not said:
         return
@@ -162,21 +162,23 @@ def _questions(
             ]
             own = next((post.answer for post in posts if post.answer), None)
             answer = own or "\n\n".join(replies) or None
-            yield Asked(words, origin, tuple(history[-_MOST_HISTORY:]), answer, time_of(posts[0]))
+            yield UserQuestion(
+                words, origin, tuple(history[-_MOST_HISTORY:]), answer, time_of(posts[0])
+            )
             if whole:
                 return
             opened = True
         history.append(Turn("user" if asks else "assistant", words))
 
 
-def _pairs(posts: Sequence[Post], origin: str) -> Iterator[Asked]:
+def _pairs(posts: Sequence[Post], origin: str) -> Iterator[UserQuestion]:
     """Rows that each hold a question, and perhaps its answer."""
     history: list[Turn] = []
     for post in posts:
         words = _joined([post], titled=not history)
         earlier = post.history or tuple(history[-_MOST_HISTORY:])
         if not _is_pleasantry(words):
-            yield Asked(words, origin, earlier, post.answer or None, time_of(post))
+            yield UserQuestion(words, origin, earlier, post.answer or None, time_of(post))
         history.append(Turn("user", words))
         if post.answer:
             history.append(Turn("assistant", post.answer))

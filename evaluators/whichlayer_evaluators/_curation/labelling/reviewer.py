@@ -10,7 +10,7 @@ from whichlayer_evaluators._cases import Cell
 from whichlayer_evaluators._cases.tables import CellError
 from whichlayer_evaluators._curation.calibration import (
     CheckCalibration,
-    Mark,
+    PersonsLabel,
     blind_kind,
     calibrate_check,
 )
@@ -26,7 +26,7 @@ _LONGEST_NAME = 80
 _LONGEST_NOTE = 10_000
 
 
-class Said(NamedTuple):
+class ShownLabel(NamedTuple):
     who: str
     grade: str | None
     """None from a person who could not tell."""
@@ -35,19 +35,19 @@ class Said(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Revealed:
-    own: Said
-    machines: tuple[Said, ...]
-    people: tuple[Said, ...]
+    own: ShownLabel
+    machines: tuple[ShownLabel, ...]
+    people: tuple[ShownLabel, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Agreed:
+class QueueAgreement:
     found: CheckCalibration | None
     """None before the first grade."""
     withheld: int
     """Items that only others have labelled. Even a total could give their verdicts away."""
     changed: int
-    """Labels that were changed after their giver had seen the verdicts."""
+    """Labels that were changed or withdrawn after their giver had seen the verdicts."""
 
 
 def reviewer_name(typed: str) -> str:
@@ -93,8 +93,8 @@ class Reviewer:
         kinds = [self.queue.check]
         if self.name not in self._newest(blind_kind(self.queue.check)).get(item, ()):
             kinds.append(blind_kind(self.queue.check))
-        address = self.queue.subject(item).address._asdict()
-        about = {**address, "document_id": item.document, "reviewer": self.name}
+        target = self.queue.shown(item).target._asdict()
+        about = {**target, "document_id": item.document, "reviewer": self.name}
         note = note.replace("\r\n", "\n").strip()
         self.queue.store.labels.put(Label(**about, kind=k, value=grade, note=note) for k in kinds)
         self._given = self._newest(self.queue.check)
@@ -106,12 +106,14 @@ class Reviewer:
         queue = self.queue
         verdicts = graded(queue.scored(item), queue.check, queue.settings)
         machines = (
-            Said(v.grader.name, self.grades[v.grade], v.reason) for v in verdicts if v.item == item
+            ShownLabel(v.grader.name, self.grades[v.grade], v.reason)
+            for v in verdicts
+            if v.item == item
         )
         people = {name: self._said(label) for name, label in sorted(self._given[item].items())}
         return Revealed(people.pop(self.name), tuple(machines), tuple(people.values()))
 
-    def agreement(self) -> Agreed:
+    def agreement(self) -> QueueAgreement:
         """Over the items that this person has labelled."""
         queue, blind = self.queue, self._newest(blind_kind(self.queue.check))
         seen = [item for item in self._given if self.has_labelled(item)]
@@ -119,17 +121,17 @@ class Reviewer:
         for item in seen:
             for name, label in self._given[item].items():
                 if (grade := self._grade(label)) is not None:
-                    marks.append(Mark(queue.check, item, name, grade, label.note))
-                    changed += grade != self._grade(blind.get(item, {}).get(name, label))
+                    marks.append(PersonsLabel(queue.check, item, name, grade, label.note))
+                changed += grade != self._grade(blind.get(item, {}).get(name, label))
         trials = map(queue.scored, dict.fromkeys(Item(*mark.item[:2]) for mark in marks))
         found = calibrate_check(queue.check, marks, trials, queue.settings) if marks else None
-        return Agreed(found, len(self._given) - len(seen), changed)
+        return QueueAgreement(found, len(self._given) - len(seen), changed)
 
     def _newest(self, kind: str) -> dict[Item, dict[str, "Label"]]:
         wanted = set(self.queue.items.values())
         found: defaultdict[Item, dict[str, Label]] = defaultdict(dict)
-        for label in self.queue.store.labels.list(kind=kind):
-            if (item := self.queue.item_of(label)) is not None and item in wanted:
+        for item, label in self.queue.labels(kind):
+            if item in wanted:
                 found[item][label.reviewer] = label
         return dict(found)
 
@@ -139,6 +141,6 @@ class Reviewer:
                 return self._scale.read(Cell(label.value, lambda doubt: None))
         return None
 
-    def _said(self, label: "Label") -> Said:
+    def _said(self, label: "Label") -> ShownLabel:
         grade = self._grade(label)
-        return Said(label.reviewer, None if grade is None else self.grades[grade], label.note)
+        return ShownLabel(label.reviewer, None if grade is None else self.grades[grade], label.note)

@@ -6,7 +6,7 @@ from whichlayer_collector import Turn
 
 
 @dataclass(frozen=True, slots=True)
-class Asked:
+class UserQuestion:
     question: str
     origin: str
     """A trace's id, a ticket's, or a place in a file."""
@@ -14,3 +14,7 @@ class Asked:
     accepted_answer: str | None = None
     """From a person. What the agent said is never kept here."""
     time_ns: int | None = None
+    follow_ups: tuple[str, ...] = ()
+    """The user's later messages, in a live conversation."""
+    span_id: str | None = None
+    """Of the agent call, since a trace may hold several."""
