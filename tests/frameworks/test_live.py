@@ -1,6 +1,7 @@
 """The agents of examples/frameworks against a scripted model, each in a process of its own.
 
-Without WHICHLAYER_TEST_FRAMEWORKS, only those that the extra `dev` installs are run, on two cases.
+Without WHICHLAYER_TEST_FRAMEWORKS, only those that the extra `dev` installs are run, on two cases,
+and only through `run`. What they send to the collector is in the recordings.
 """
 
 import os
@@ -53,6 +54,7 @@ def test_run_names_each_planted_fault(name, model):
     assert verdicts(load_run("latest")) == setup.verdicts(ASKED)
 
 
+@pytest.mark.skipif(not os.environ.get(ENVIRONMENTS), reason=f"set {ENVIRONMENTS}")
 @pytest.mark.parametrize("name", [*NAMES, "adk-logs"])
 def test_traces_sent_to_the_collector_name_each_planted_fault(name, model):
     setup = at_hand(name)
