@@ -3,6 +3,7 @@
 tests/sdk/test_otel_internals.py fails when a release of OpenTelemetry changes one of them.
 """
 
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
@@ -71,6 +72,24 @@ def _urls_in(holder: object, depth: int) -> Iterator[str]:
     elif holder is not None and depth < len(_EXPORTER_HOLDERS):
         for name in _EXPORTER_HOLDERS:
             yield from _urls_in(getattr(holder, name, None), depth + 1)
+
+
+def export_through(provider: Any, span: object) -> None:
+    """Give an ended span to this provider's processors, as if it had started there.
+
+    A span that did start there would reach the exporters before we could mask it.
+    """
+    provider._active_span_processor.on_end(span)
+
+
+def active_instrumentors() -> list[Any]:
+    """Those of any library that are on. Each class keeps its one instance, and nothing lists them."""
+    module = sys.modules.get("opentelemetry.instrumentation.instrumentor")
+    classes = module.BaseInstrumentor.__subclasses__() if module else []
+    for each in classes:
+        classes += each.__subclasses__()
+    instances = (vars(each).get("_instance") for each in classes)
+    return [each for each in instances if each and each.is_instrumented_by_opentelemetry]
 
 
 def suppress_instrumentation() -> None:

@@ -17,6 +17,7 @@ def init(
     redact: Redaction | None = None,
     capture_content: bool = True,
     export: bool = True,
+    instrument: bool = False,
 ) -> None:
     """Start recording. A later call replaces the settings.
 
@@ -29,6 +30,8 @@ def init(
         redact: A function from text to text, a regular expression, or a list of those.
         capture_content: False records ids and timings, but no text.
         export: False leaves delivery to the application's tracer provider.
+        instrument: True turns on the tracing of the model clients and frameworks that the program
+            imports, now or later, unless it traces them itself. These settings hold for them too.
 
     Raises:
         TypeError, ValueError: A setting is wrong. The message names it.
@@ -40,7 +43,8 @@ def init(
         isinstance(sample_rate, int | float) and 0 <= sample_rate <= 1
     ):
         raise ValueError(f"sample_rate= is a number from 0 to 1, not {sample_rate!r}")
-    for option, value in (("capture_content", capture_content), ("export", export)):
+    switches = {"capture_content": capture_content, "export": export, "instrument": instrument}
+    for option, value in switches.items():
         # "false" from an environment variable would else turn it on.
         if not isinstance(value, bool):
             raise TypeError(f"{option}= is True or False, not {value!r}")
@@ -56,6 +60,7 @@ def init(
     shared = collector.url if collector and not collector.has_own_login else None
     disabled = os.environ.get("OTEL_SDK_DISABLED", "").strip().lower() == "true"
     provider = private_provider(always_on=sample_rate is not None)
+    did_instrument = state.setup is not None and state.setup.instruments
     state.setup = Setup(
         privacy=privacy,
         sample_rate=1.0 if sample_rate is None else sample_rate,
@@ -63,8 +68,13 @@ def init(
         provider=provider,
         tracer=None if disabled else LightTracer(provider),
         is_sent_by_application=lambda: shared is not None and shared in exported_to(),
+        instruments=instrument and not disabled,
     )
     watch_global_provider()
+    if instrument or did_instrument:
+        from whichlayer._instrumentation import instrumentation
+
+        instrumentation.in_production(state.setup.instruments)
 
 
 def flush(timeout: float = 30.0) -> bool:

@@ -8,10 +8,20 @@ from math import isfinite
 from typing import Any, ParamSpec, TypeVar, cast
 
 from opentelemetry.context import attach, get_current
+from opentelemetry.trace import Span
 
 from whichlayer import _attributes as names
 from whichlayer._content import ValueWriter, document_rows, items_of, well_formed
-from whichlayer._tracing import TRIAL, DeclaredStep, StepCall, begin, current_call, warn_once
+from whichlayer._tracing import (
+    TRIAL,
+    DeclaredStep,
+    StepCall,
+    begin,
+    calls_told_again,
+    current_call,
+    current_trial,
+    warn_once,
+)
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -87,6 +97,8 @@ def usage(
 ) -> None:
     """Record one call of a model. The calls of a trace add up.
 
+    In an evaluation, it takes the place of the same call's figures from a traced library.
+
     Args:
         model: The model's name.
         input_tokens: The tokens that it read.
@@ -98,11 +110,25 @@ def usage(
     """
     if current_call() is None:
         return
+    traced: list[Span] = []
+    if (trial := current_trial()) is not None:
+        read = float(input_tokens or 0) if _is_amount(input_tokens) else 0
+        traced = calls_told_again(trial, None if model is None else str(model), read)
+    # Of the spans for one call the lowest counts, so each statement goes below the traced one.
+    for span in traced[:-1]:
+        _write_usage(span, model, 0, 0, None if cost is None else 0)
+    _write_usage(traced[-1] if traced else None, model, input_tokens, output_tokens, cost)
+
+
+def _write_usage(
+    below: Span | None, model: object, input_tokens: object, output_tokens: object, cost: object
+) -> None:
     call = begin(
         DeclaredStep("model", "model" if model is None else well_formed(str(model))),
         _no_inputs,
         (),
         {},
+        below,
     )
     if not isinstance(call, StepCall):
         return

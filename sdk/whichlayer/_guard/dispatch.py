@@ -68,6 +68,11 @@ def note_offered(tools: Iterable[Tool]) -> None:
         trial.has_tools = any(tool.role != "hand-off" for tool in tools)
 
 
+def with_changes(given: Arguments, asked: Arguments, named: Arguments) -> Arguments:
+    """What a framework made of the arguments that were `asked`, with a replay's corrections."""
+    return given | {key: new for key, new in named.items() if key not in asked or new != asked[key]}
+
+
 def dispatch(
     tool: Tool,
     arguments: Arguments,

@@ -2,16 +2,26 @@
 
 import gc
 import sys
-from collections.abc import Callable, Sequence
-from importlib.machinery import ModuleSpec
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from whichlayer._guard import langchain, llamaindex, mcp, openai_agents, pydantic_ai, subprocesses
+from whichlayer._guard import (
+    google_adk,
+    langchain,
+    llamaindex,
+    mcp,
+    model_clients,
+    openai_agents,
+    pydantic_ai,
+    strands,
+    subprocesses,
+)
 from whichlayer._guard.patches import undo_patches
 from whichlayer._guard.reads import CallableTool
+from whichlayer._patching import ImportWatcher
 
-_FRAMEWORKS = (langchain, llamaindex, mcp, openai_agents, pydantic_ai)
+_FRAMEWORKS = (google_adk, langchain, llamaindex, mcp, openai_agents, pydantic_ai, strands)
 HOOKS: dict[str, Callable[[Any], None]] = {
     module: hook for each in (*_FRAMEWORKS, subprocesses) for module, hook in each.HOOKS.items()
 }
@@ -21,15 +31,11 @@ unhooked: set[str] = set()
 
 
 def hook_frameworks() -> None:
-    if _finder not in sys.meta_path:
-        sys.meta_path.insert(0, _finder)
-    for name in HOOKS:
-        if (module := sys.modules.get(name)) is not None:
-            _hook(name, module)
+    _watcher.start()
 
 
 def unhook_frameworks() -> None:
-    sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not _finder]
+    _watcher.stop()
     undo_patches()
     unhooked.clear()
 
@@ -42,7 +48,7 @@ def known_tools() -> dict[str, bool | None]:
         for (module, name), read in framework.TOOLS.items()
         if isinstance(kind := getattr(sys.modules.get(module), name, None), type)
     ]
-    found: dict[str, bool | None] = {}
+    found = mcp.listed_tools()
     for each in gc.get_objects() if readers else ():
         for kind, read in readers:
             # Not isinstance, which a lazy proxy answers by loading itself.
@@ -68,33 +74,5 @@ def _hook(name: str, module: ModuleType) -> None:
         unhooked.add(name)
 
 
-class _Loader:
-    def __init__(self, loader: Any) -> None:
-        self._loader = loader
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._loader, name)
-
-    def exec_module(self, module: Any) -> None:
-        module.__loader__ = module.__spec__.loader = self._loader
-        self._loader.exec_module(module)
-        _hook(module.__name__, module)
-
-
-class _Finder:
-    def find_spec(
-        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        finders = list(sys.meta_path) if name in HOOKS else []
-        if self not in finders:
-            return None
-        # Only the later finders: an earlier one that is like this one has already asked us.
-        for finder in finders[finders.index(self) + 1 :]:
-            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
-            if spec is not None:
-                spec.loader = spec.loader and _Loader(spec.loader)  # type: ignore[assignment]
-                return spec
-        return None
-
-
-_finder = _Finder()
+HOOKS.update(model_clients.hooks(known_tools))
+_watcher = ImportWatcher(HOOKS, _hook)

@@ -15,7 +15,7 @@ from whichlayer._guard.dispatch import (
     note_guarded,
     note_offered,
 )
-from whichlayer._guard.patches import copy_with, patch, replace
+from whichlayer._guard.patches import copy_with, for_each_subclass, patch, replace
 from whichlayer._guard.reads import (
     CallableTool,
     make_reads_async,
@@ -30,17 +30,7 @@ _SENDERS = {"__call__": dispatch, "call": dispatch, "acall": dispatch_async}
 
 
 def _hook_tools(module: Any) -> None:
-    base = module.BaseTool
-
-    def __init_subclass__(cls: Any, /, **kwargs: Any) -> None:
-        super(base, cls).__init_subclass__(**kwargs)
-        _hook_class(cls)
-
-    replace(base, "__init_subclass__", classmethod(__init_subclass__))
-    classes = base.__subclasses__()
-    for each in classes:
-        classes += each.__subclasses__()
-        _hook_class(each)
+    for_each_subclass(module.BaseTool, _hook_class)
 
 
 def _hook_class(cls: Any) -> None:

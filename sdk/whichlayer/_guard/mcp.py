@@ -51,6 +51,10 @@ async def _connect(connect: Any, session: Any, *args: Any, **kwargs: Any) -> Any
     return connected
 
 
+def listed_tools() -> dict[str, bool | None]:
+    return {name: hint for hints in list(_hints.values()) for name, hint in hints.copy().items()}
+
+
 def tools_of_open_sessions() -> list[CallableTool]:
     running = [session for session, loop in list(_loops.items()) if loop.is_running()]
     return [tool for session in running for tool in _tools_of(session, _read_on_its_loop)]
@@ -67,7 +71,7 @@ async def _read(session: Any, name: str, asked: Arguments) -> Any:
     sent = _as_sent(await session.call_tool(name, asked))
     if sent.get("isError"):
         raise RuntimeError
-    return _value(sent)
+    return value_of_result(sent)
 
 
 def _read_on_its_loop(session: Any, name: str, asked: Arguments) -> Any:
@@ -151,7 +155,7 @@ def _as_sent(result: Any) -> dict[str, Any]:
     return sent
 
 
-def _value(sent: dict[str, Any]) -> Any:
+def value_of_result(sent: dict[str, Any]) -> Any:
     text, structured = value_of(sent["content"]), sent.get("structuredContent")
     if sent.get("isError"):
         return {"isError": True, "error": text}
@@ -168,14 +172,14 @@ def _is_enveloped(structured: Any) -> TypeGuard[dict[str, Any]]:
 def _opened(result: Any) -> Any:
     if not isinstance(result, _types().CallToolResult):
         return result
-    return Wrapped(_value(_as_sent(result)), _as_sent(result))
+    return Wrapped(value_of_result(_as_sent(result)), _as_sent(result))
 
 
 def _closed(wrapped: Wrapped) -> Any:
     value, sent = wrapped.value, wrapped.original
     if sent is None and isinstance(value, _types().Result):
         return value
-    if sent is None or _value(sent) != value:
+    if sent is None or value_of_result(sent) != value:
         before = (sent or {}).get("structuredContent")
         enveloped = _is_enveloped(before) or not isinstance(value, dict)
         listed = isinstance(value, list) and _is_enveloped(before)

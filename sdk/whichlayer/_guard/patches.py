@@ -1,55 +1,29 @@
-"""Replacing a framework's functions, in a way that can be undone."""
+"""The guard's changes to frameworks. Each does nothing outside a run."""
 
 import copy
-import inspect
 from collections.abc import Callable
-from functools import wraps
 from typing import Any, TypeVar
 
+from whichlayer._patching import Patches
+
 T = TypeVar("T")
-Hook = Callable[..., Any]
-"""Called in place of a function, with that function first. It returns what that would."""
 
-_made: dict[tuple[Any, str], tuple[Any, Any]] = {}
-
-
-def patch(owner: Any, name: str, hook: Hook) -> None:
-    """`owner` is the class or module that defines the function. KeyError if it does not."""
-    if (owner, name) in _made:
-        return
-    original = vars(owner)[name]
-
-    def function(*args: Any, **kwargs: Any) -> Any:
-        # Binding it lets a decorator that is an object, as LlamaIndex's are, see the instance.
-        if isinstance(owner, type):
-            return original.__get__(args[0], type(args[0]))(*args[1:], **kwargs)
-        return original(*args, **kwargs)
-
-    def hooked(*args: Any, **kwargs: Any) -> Any:
-        return hook(function, *args, **kwargs)
-
-    async def hooked_async(*args: Any, **kwargs: Any) -> Any:
-        return await hook(function, *args, **kwargs)
-
-    new = wraps(original)(hooked_async if inspect.iscoroutinefunction(original) else hooked)
-    replace(owner, name, new)
+_patches = Patches()
+patch, replace, undo_patches = _patches.patch, _patches.replace, _patches.undo
 
 
-def replace(owner: Any, name: str, new: object) -> None:
-    if (owner, name) not in _made:
-        _made[owner, name] = vars(owner).get(name), new
-        setattr(owner, name, new)
+def for_each_subclass(base: Any, hook: Callable[[Any], None]) -> None:
+    """Those that there are, and those that are yet to be defined."""
 
+    def __init_subclass__(cls: Any, /, **kwargs: Any) -> None:
+        super(base, cls).__init_subclass__(**kwargs)
+        hook(cls)
 
-def undo_patches() -> None:
-    """One that another library has since wrapped stays, and does nothing outside a run."""
-    for (owner, name), (original, new) in list(_made.items()):
-        if vars(owner).get(name) is new:
-            del _made[owner, name]
-            if original is None:
-                delattr(owner, name)
-            else:
-                setattr(owner, name, original)
+    replace(base, "__init_subclass__", classmethod(__init_subclass__))
+    classes = base.__subclasses__()
+    for each in classes:
+        classes += each.__subclasses__()
+        hook(each)
 
 
 def copy_with(shared: T, name: str, value: object) -> T:

@@ -1,6 +1,7 @@
 """Joining the global tracer provider, whether it is set before us, after us or never."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 from threading import RLock
 from typing import Any
 
@@ -11,12 +12,12 @@ from opentelemetry.sdk.trace.sampling import Decision, SamplingResult
 
 from whichlayer import _attributes as names
 from whichlayer._otel_internals import (
-    span_context_manager,
     stand_in_as_global_provider,
     wrap_sampler,
 )
+from whichlayer._providers.deferring import DeferringTracer
 from whichlayer._providers.private import Ids
-from whichlayer._providers.processor import ForeignSpans, trace_for
+from whichlayer._providers.processor import ForeignSpans, setup_for, trace_for
 from whichlayer._tracing import TrialTrace, state, warn_once
 
 _lock = RLock()
@@ -72,36 +73,19 @@ def _join_new_provider() -> None:
 class _StandIn(trace.ProxyTracerProvider):
     """Still a proxy, since that is how libraries tell that no provider has been set."""
 
-    def get_tracer(self, *args: Any, **kwargs: Any) -> trace.Tracer:
-        return _StandInTracer(lambda provider: provider.get_tracer(*args, **kwargs))
+    def get_tracer(self, instrumenting_module_name: str, *args: Any, **kwargs: Any) -> trace.Tracer:
+        scope = instrumenting_module_name
+        return DeferringTracer(
+            partial(_provider_for, scope), lambda real: real.get_tracer(scope, *args, **kwargs)
+        )
 
 
-class _StandInTracer(trace.Tracer):
-    """Records below our spans only, and defers to the application's provider once it is set."""
-
-    def __init__(self, make: Callable[[trace.TracerProvider], trace.Tracer]) -> None:
-        self._make = make
-        self._tracers: dict[trace.TracerProvider, trace.Tracer] = {}
-
-    def _tracer(self, context: Context | None) -> trace.Tracer:
-        provider = trace.get_tracer_provider()
-        if isinstance(provider, trace.ProxyTracerProvider):
-            found = trace_for(context)
-            if found is None:
-                return trace.NoOpTracer()
-            provider = found.provider
-        if provider not in self._tracers:
-            self._tracers[provider] = self._make(provider)
-        return self._tracers[provider]
-
-    def start_span(
-        self, name: str, context: Context | None = None, *args: Any, **kwargs: Any
-    ) -> trace.Span:
-        return self._tracer(context).start_span(name, context, *args, **kwargs)
-
-    @span_context_manager
-    def start_as_current_span(
-        self, name: str, context: Context | None = None, *args: Any, **kwargs: Any
-    ) -> Iterator[trace.Span]:
-        with self._tracer(context).start_as_current_span(name, context, *args, **kwargs) as span:
-            yield span
+def _provider_for(scope: str, context: Context | None) -> trace.TracerProvider | None:
+    """The application's provider once it is set. Until then ours, for the spans that we want."""
+    provider = trace.get_tracer_provider()
+    if not isinstance(provider, trace.ProxyTracerProvider):
+        return provider
+    if (found := trace_for(context)) is not None:
+        return found.provider
+    setup = setup_for(scope, context)
+    return None if setup is None else setup.provider

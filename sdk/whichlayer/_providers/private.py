@@ -4,7 +4,8 @@ import os
 from functools import cache
 from random import Random
 
-from opentelemetry.sdk.trace import SpanLimits, TracerProvider
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.trace import SpanLimits, SpanProcessor, TracerProvider
 from opentelemetry.sdk.trace.id_generator import IdGenerator
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON, Sampler
 
@@ -24,9 +25,14 @@ class Ids(IdGenerator):
         return _random.getrandbits(128) or 1
 
 
-def private_provider(*, always_on: bool) -> TracerProvider:
-    """Unless `always_on`, the sampler is the one that the OTEL_* variables name."""
-    sampler: Sampler | None = ALWAYS_ON if always_on else None
+def private_provider(
+    *,
+    always_on: bool = False,
+    sampler: Sampler | None = None,
+    resource: Resource | None = None,
+    processor: SpanProcessor | None = None,
+) -> TracerProvider:
+    """By default, the sampler and the resource are those that the OTEL_* variables name."""
     # The usual limit of 128 attributes loses documents from instrumentations that flatten them.
     unset = SpanLimits.UNSET
     limits = SpanLimits(
@@ -36,9 +42,13 @@ def private_provider(*, always_on: bool) -> TracerProvider:
         max_span_attribute_length=unset,
     )
     provider = TracerProvider(
-        sampler=sampler, id_generator=Ids(), span_limits=limits, shutdown_on_exit=False
+        sampler=ALWAYS_ON if always_on else sampler,
+        resource=resource,
+        id_generator=Ids(),
+        span_limits=limits,
+        shutdown_on_exit=False,
     )
-    provider.add_span_processor(ForeignSpans())
+    provider.add_span_processor(processor or ForeignSpans())
     return provider
 
 

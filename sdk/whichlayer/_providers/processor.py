@@ -1,4 +1,4 @@
-"""Picks out other libraries' spans that start below one of ours."""
+"""Picks out other libraries' spans that start below one of ours, or that `init` asked for."""
 
 from collections.abc import Iterable
 
@@ -10,12 +10,18 @@ from whichlayer import _attributes as names
 from whichlayer._tracing import (
     CALL,
     OpenTrace,
+    Setup,
     StepCall,
     TrialTrace,
     current_call,
+    instrumenting,
+    is_sampled,
     open_trials,
     span_key,
 )
+
+_AGENT_SCOPES = ("openinference.", "pydantic-ai", "strands", "gcp.vertex.agent")
+"""How the names start of the tracers that record agents, and not a whole application."""
 
 _open: dict[tuple[int, int], OpenTrace] = {}
 
@@ -39,6 +45,20 @@ def trace_for(context: Context | None) -> OpenTrace | None:
     return None
 
 
+def setup_for(scope: str, context: Context | None) -> Setup | None:
+    """The settings, if they ask for this tracer's span although none of ours is above it."""
+    return instrumenting(context) if scope.startswith(_AGENT_SCOPES) else None
+
+
+def _new_trace(span: Span, scope: str, context: Context | None) -> OpenTrace | None:
+    setup = setup_for(scope, context)
+    if setup is None or setup.tracer is None:
+        return None
+    if not is_sampled(setup.sample_rate, span.context.trace_id):
+        return None
+    return OpenTrace(setup.provider, setup.tracer, setup.privacy, setup.queue)
+
+
 def forget(keys: Iterable[tuple[int, int]]) -> None:
     """Stop waiting for spans that may never end."""
     for key in keys:
@@ -47,10 +67,10 @@ def forget(keys: Iterable[tuple[int, int]]) -> None:
 
 class ForeignSpans(SpanProcessor):
     def on_start(self, span: Span, parent_context: Context | None = None) -> None:
-        scope = span.instrumentation_scope
-        if scope is not None and scope.name == names.SCOPE:
+        scope = span.instrumentation_scope.name if span.instrumentation_scope else ""
+        if scope == names.SCOPE:
             return
-        trace = trace_for(parent_context)
+        trace = trace_for(parent_context) or _new_trace(span, scope, parent_context)
         if trace is not None and trace.admit_foreign(span):
             _open[span_key(span)] = trace
 

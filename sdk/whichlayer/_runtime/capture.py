@@ -9,6 +9,7 @@ from opentelemetry.context import attach, get_current
 
 from whichlayer import _attributes as names
 from whichlayer._guard import guard, hook_frameworks, note_threads, unhooked
+from whichlayer._instrumentation import instrumentation
 from whichlayer._providers import (
     record_trials_whatever_the_sampler,
     trial_provider,
@@ -48,7 +49,7 @@ def mute() -> None:
 class Capture:
     """While it is open, only tools declared to read run, in every thread and child process.
 
-    `allow_writes` lets all run, except with `replays`.
+    `allow_writes` lets all run, except with `replays`. The libraries that trials use are traced.
     """
 
     def __init__(
@@ -81,6 +82,11 @@ class Capture:
         return self._run.unguardable_tools.copy()
 
     @property
+    def missing_packages(self) -> set[str]:
+        """The requirements that would trace the libraries which the trials used."""
+        return self._run.missing_packages.copy()
+
+    @property
     def unhooked(self) -> set[str]:
         """The frameworks' modules whose tools are not guarded, since their version is unknown."""
         return unhooked.copy()
@@ -91,6 +97,7 @@ class Capture:
         self._threads_before = set(threading.enumerate())
         self._ready = ExitStack()
         self._ready.enter_context(guard.ready())
+        self._ready.enter_context(instrumentation.in_evaluation())
         self._run.folder = os.environ.get(FOLDER_VARIABLE)
         guard.collect()
         with _lock:

@@ -18,6 +18,7 @@ from whichlayer._tracing.interceptor import (
     refuse_unguardable,
 )
 from whichlayer._tracing.light import LightSpan, LightTracer
+from whichlayer._tracing.model_calls import calls_told_again, is_model_call
 from whichlayer._tracing.open_trace import OpenTrace
 from whichlayer._tracing.origin import HOST, ORIGIN, Origin, started_by
 from whichlayer._tracing.process_state import (
@@ -33,7 +34,7 @@ from whichlayer._tracing.process_state import (
 from whichlayer._tracing.processes import become_child, publish, reports, run_as_row, run_from_row
 from whichlayer._tracing.replaying import Invocation, Player, SkippedRead
 from whichlayer._tracing.rules import ToolRules
-from whichlayer._tracing.starting import begin
+from whichlayer._tracing.starting import begin, instrumenting, is_sampled
 from whichlayer._tracing.step import NO_STUB, DeclaredStep, Dispatch, Wrapped, unwrapped
 from whichlayer._tracing.trial import (
     TRIAL,
@@ -77,12 +78,16 @@ __all__ = [
     "WriteBlocked",
     "become_child",
     "begin",
+    "calls_told_again",
     "current_call",
     "current_trial",
     "declared_for",
+    "instrumenting",
     "intercept",
     "is_cancellation",
     "is_guarded",
+    "is_model_call",
+    "is_sampled",
     "open_trials",
     "publish",
     "refuse_unguardable",

@@ -93,14 +93,15 @@ def declared_for(tool: str, declared: bool | None) -> bool | None:
     return declared
 
 
-def refuse_unguardable(tool: str) -> None:
-    """Stop the run, unless this tool that no hook can keep from running may run."""
+def refuse_unguardable(*tools: str) -> None:
+    """Stop the run, unless these tools that no hook can keep from running may run."""
     runs = _runs(own_trial())
-    if declared_for(tool, None) or all(run.allow_writes for run in runs):
+    unsafe = [tool for tool in tools if not declared_for(tool, None)]
+    if not unsafe or all(run.allow_writes for run in runs):
         return
     for run in runs:
-        run.unguardable_tools.add(tool)
-    _block(own_trial(), f"{tool} cannot be guarded, and is not declared to only read.")
+        run.unguardable_tools.update(unsafe)
+    _block(own_trial(), f"{unsafe[0]} cannot be guarded, and is not declared to only read.")
 
 
 def _runs(trial: TrialTrace | None) -> tuple[ActiveRun, ...]:

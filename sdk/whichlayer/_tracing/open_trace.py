@@ -87,4 +87,4 @@ class OpenTrace:
 
     def closed_foreign(self, span: ReadableSpan) -> None:
         if self.batches is not None:
-            self.batches.add_unredacted(span, self.privacy, self.masker)
+            self.batches.add_unredacted(span, self.privacy, self.masker, last=span.parent is None)

@@ -29,7 +29,7 @@ GUARDED_VARIABLE = "WHICHLAYER_GUARDED"
 KNOWN_AS: ContextVar[tuple[object, str]] = ContextVar("whichlayer_known_as", default=(None, ""))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Setup:
     """What `init` was told."""
 
@@ -42,6 +42,13 @@ class Setup:
     """None where OTEL_SDK_DISABLED turns recording off."""
     is_sent_by_application: Callable[[], bool]
     """Whether the application's provider exports to our endpoint, so that we need not."""
+    instruments: bool = False
+    """Libraries' spans are recorded also where no step of ours is above them."""
+
+    @property
+    def queue(self) -> SpanQueue | None:
+        """None where delivery is the application's."""
+        return None if state.joined and self.is_sent_by_application() else self.batches
 
 
 @dataclass(eq=False)
@@ -60,6 +67,10 @@ class ActiveRun:
     """Some trial was stopped while the agent was still at work."""
     undeclared_tools: set[str] = field(default_factory=set)
     unguardable_tools: set[str] = field(default_factory=set)
+    safe_to_offer: set[str] = field(default_factory=set)
+    """Tools of a plain loop that were found to be a framework's, or to be no function at all."""
+    missing_packages: set[str] = field(default_factory=set)
+    """The requirements that would trace the libraries which its trials used."""
 
 
 @dataclass

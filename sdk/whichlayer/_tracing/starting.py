@@ -4,21 +4,21 @@ import os
 from typing import Any
 
 from opentelemetry.context import Context, get_current
-from opentelemetry.trace import get_current_span, set_span_in_context
+from opentelemetry.trace import Span, get_current_span, set_span_in_context
 
 from whichlayer._tracing.call import CALL, Inputs, Muted, StepCall
 from whichlayer._tracing.open_trace import OpenTrace
-from whichlayer._tracing.process_state import state, warn_once
+from whichlayer._tracing.process_state import Setup, state, warn_once
 from whichlayer._tracing.step import DeclaredStep
 from whichlayer._tracing.trial import TRIAL, TrialTrace
 
 
 def begin(
-    step: DeclaredStep, inputs: Inputs, args: object, kwargs: object
+    step: DeclaredStep, inputs: Inputs, args: object, kwargs: object, below: Span | None = None
 ) -> StepCall | Muted | None:
     """Start a step's span. None means that there is nothing to record and nothing to undo."""
     try:
-        call = _start(step)
+        call = _start(step, below)
     except Exception as fault:
         warn_once(f"a span of {step.name} was lost to a {type(fault).__name__}")
         return None
@@ -34,7 +34,7 @@ def begin(
     return call
 
 
-def _start(step: DeclaredStep) -> StepCall | Muted | None:
+def _start(step: DeclaredStep, below: Span | None) -> StepCall | Muted | None:
     context = get_current()
     parent = context.get(CALL)
     if not isinstance(parent, StepCall):
@@ -44,7 +44,9 @@ def _start(step: DeclaredStep) -> StepCall | Muted | None:
         parent = trial.root
     trace = parent.trace
     above = get_current_span(context)
-    if above is not parent.span and not _records_below(above, parent):
+    if below is not None:
+        context = set_span_in_context(below, context)
+    elif above is not parent.span and not _records_below(above, parent):
         context = set_span_in_context(parent.span, context)
     if step.kind == "agent" and (parent.agent or parent).step.kind != "agent":
         # An outermost agent is a trace in its own right, so it counts its own spans.
@@ -78,10 +80,11 @@ def _start_outermost(step: DeclaredStep, context: Context) -> StepCall | Muted |
         return None
     if (tracer := state.joined or setup.tracer) is None:
         return None
-    if setup.sample_rate < 1 and not _sampled(setup.sample_rate, context):
+    if setup.sample_rate < 1 and not is_sampled(
+        setup.sample_rate, get_current_span(context).get_span_context().trace_id
+    ):
         return Muted(context)
-    batches = None if state.joined and setup.is_sent_by_application() else setup.batches
-    trace = OpenTrace(setup.provider, tracer, setup.privacy, batches)
+    trace = OpenTrace(setup.provider, tracer, setup.privacy, setup.queue)
     trace.own = 1
     call = StepCall(step, trace, None, context)
     if not call.span.is_recording():
@@ -89,8 +92,16 @@ def _start_outermost(step: DeclaredStep, context: Context) -> StepCall | Muted |
     return call
 
 
-def _sampled(rate: float, context: Context) -> bool:
+def instrumenting(context: Context | None) -> Setup | None:
+    """The settings, if they ask for a library's span that starts here, outside every trial."""
+    setup = state.setup
+    if setup is None or not setup.instruments or state.runs:
+        return None
+    is_muted = any(isinstance(each.get(CALL), Muted) for each in (context or {}, get_current()))
+    return None if is_muted else setup
+
+
+def is_sampled(rate: float, trace_id: int) -> bool:
     """By the trace's id where it has one, so that every part of a trace is treated alike."""
-    trace_id = get_current_span(context).get_span_context().trace_id
     draw = trace_id % 2**56 if trace_id else int.from_bytes(os.urandom(7), "big")
     return draw < rate * 2**56

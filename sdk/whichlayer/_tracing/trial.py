@@ -51,6 +51,8 @@ class TrialTrace(OpenTrace):
         self.spans: list[ReadableSpan] = []
         self.open_foreign: dict[tuple[int, int], ReadableSpan] = {}
         self.foreign_spans: list[ReadableSpan] = []
+        self.told_again: set[tuple[int, int]] = set()
+        """The traced model calls that the agent has also reported by hand."""
 
     def admit(self) -> bool:
         if self.finished:

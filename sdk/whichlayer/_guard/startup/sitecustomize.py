@@ -9,7 +9,15 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 
-_FRAMEWORKS = ("langchain_core", "llama_index", "pydantic_ai", "agents", "mcp")
+_FRAMEWORKS = (
+    "langchain_core",
+    "llama_index",
+    "pydantic_ai",
+    "agents",
+    "mcp",
+    "strands",
+    "google.adk",
+)
 
 
 class _Watcher:
