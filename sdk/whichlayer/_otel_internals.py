@@ -83,7 +83,7 @@ def export_through(provider: Any, span: object) -> None:
 
 
 def active_instrumentors() -> list[Any]:
-    """Those of any library that are on. Each class keeps its one instance, and nothing lists them."""
+    """Those that are on. Each class keeps its one instance, and nothing lists them."""
     module = sys.modules.get("opentelemetry.instrumentation.instrumentor")
     classes = module.BaseInstrumentor.__subclasses__() if module else []
     for each in classes:

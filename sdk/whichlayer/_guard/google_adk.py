@@ -1,4 +1,4 @@
-"""Google ADK. Every way to call a tool comes to its `run_async`, so each class of tool is hooked."""
+"""Google ADK. Every call of a tool comes to its `run_async`, so each class of tool is hooked."""
 
 import sys
 from contextvars import ContextVar

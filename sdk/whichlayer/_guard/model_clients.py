@@ -5,9 +5,11 @@ offered a tool that may write, unless a decorator or a framework guards a tool o
 """
 
 import gc
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from types import FunctionType
+from itertools import chain
+from types import FunctionType, ModuleType
 from typing import Any
 
 from whichlayer._guard.patches import patch
@@ -121,6 +123,11 @@ def _is_the_answer(tool: str, body: Mapping[str, Any]) -> bool:
         return False
     if tool == "final_answer" and is_called_by(("smolagents.",)):
         return True
-    return _name(_choice(body)) == tool and not any(
-        type(each) is FunctionType and each.__name__ == tool for each in gc.get_objects()
-    )
+    return _name(_choice(body)) == tool and not _has_function(tool)
+
+
+def _has_function(name: str) -> bool:
+    # The collector does not list what a server has frozen before it forks.
+    modules = (module for module in list(sys.modules.values()) if type(module) is ModuleType)
+    found = chain((vars(module).get(name) for module in modules), gc.get_objects())
+    return any(type(each) is FunctionType and each.__name__ == name for each in found)

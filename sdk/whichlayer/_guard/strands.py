@@ -1,4 +1,4 @@
-"""Strands Agents. Every way to call a tool comes to its `stream`, so each class of tool is hooked."""
+"""Strands Agents. Every call of a tool comes to its `stream`, so each class of tool is hooked."""
 
 import inspect
 import sys

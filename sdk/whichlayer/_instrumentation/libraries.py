@@ -38,6 +38,8 @@ class Library:
     """Its instrumentation imports much of it, which fails while it is being imported itself."""
     is_client: bool = False
     """Frameworks call their models through it."""
+    own_scope: str | None = None
+    """The tracer with which a client records its calls itself, though with no text."""
     model_modules: tuple[str, ...] = ()
     """Where it calls a model, if it does not make that call's span the current one."""
     other_tracers: tuple[str, ...] = ()
@@ -118,6 +120,7 @@ LIBRARIES = (
         turn_on=_openinference("anthropic", "AnthropicInstrumentor"),
         used_at="anthropic._base_client:BaseClient._build_request",
         is_client=True,
+        own_scope="com.anthropic.sdk.python",
     ),
     Library(
         name="openai_agents",

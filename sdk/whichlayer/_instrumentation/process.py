@@ -17,7 +17,7 @@ from whichlayer._instrumentation.libraries import LIBRARIES, Library, NotInstall
 from whichlayer._otel_internals import active_instrumentors
 from whichlayer._patching import ImportWatcher, Patches, is_called_by
 from whichlayer._providers import DeferringProvider, provider_for_instrumentation
-from whichlayer._tracing import current_trial, is_model_call, span_key, state, warn_once
+from whichlayer._tracing import current_trial, is_model_call, state, warn_once
 
 _INSTRUMENTORS = "opentelemetry.instrumentation.instrumentor"
 _DISABLED = "OTEL_PYTHON_DISABLED_INSTRUMENTATIONS"
@@ -67,6 +67,7 @@ class Instrumentation:
         return self._for_good or self._evaluations > 0
 
     def _start(self) -> None:
+        state.is_second_span = self._is_second_span
         self._watcher.start()
         # Now where we can, so that no trial's time includes it.
         for library in LIBRARIES:
@@ -74,6 +75,7 @@ class Instrumentation:
                 self._settle(library)
 
     def _stop(self) -> None:
+        state.is_second_span = None
         self._watcher.stop()
         for name in reversed(list(self._ours)):
             self._turn_off(name)
@@ -158,6 +160,10 @@ class Instrumentation:
             return None
         return provider_for_instrumentation(context)
 
+    def _is_second_span(self, scope: str, context: Context | None) -> bool:
+        clients = (library for library in LIBRARIES if library.own_scope == scope)
+        return any(self._is_traced_by_another(library, context) for library in clients)
+
     def _is_traced_by_another(self, library: Library, context: Context | None) -> bool:
         """Whether the call that is starting has a span already, which would be counted twice."""
         if _has_other_tracer(library):
@@ -166,8 +172,12 @@ class Instrumentation:
             return False
         above: Any = get_current_span(context)
         trial = current_trial()
+        ids = above.get_span_context()
         # A trial does not see the spans of a provider that is neither ours nor the global one.
-        if is_model_call(above) and (trial is None or span_key(above) in trial.open_foreign):
+        is_seen = trial is None or (ids.trace_id, ids.span_id) in trial.open_foreign
+        if library.own_scope and library.own_scope == _scope_of(above):
+            return not is_seen
+        if is_model_call(above) and is_seen:
             return True
         traced = (each for each in LIBRARIES if self._is_traced(each))
         modules = tuple(module for each in traced for module in each.model_modules)
@@ -176,6 +186,10 @@ class Instrumentation:
     def _is_traced(self, library: Library) -> bool:
         name = library.name
         return name in self._ours or name in self._theirs or _has_other_tracer(library)
+
+
+def _scope_of(span: object) -> str | None:
+    return getattr(getattr(span, "instrumentation_scope", None), "name", None)
 
 
 def _has_other_tracer(library: Library) -> bool:

@@ -44,7 +44,7 @@ class DeferringTracer(Tracer):
         self, name: str, context: Context | None = None, *args: Any, **kwargs: Any
     ) -> Span:
         if (tracer := self._tracer(context)) is None:
-            return _in_place_of_a_span(context)
+            return _Unrecorded(context)
         return tracer.start_span(name, context, *args, **kwargs)
 
     @span_context_manager
@@ -52,13 +52,17 @@ class DeferringTracer(Tracer):
         self, name: str, context: Context | None = None, *args: Any, **kwargs: Any
     ) -> Iterator[Span]:
         if (tracer := self._tracer(context)) is None:
-            manager = use_span(_in_place_of_a_span(context))
+            manager = use_span(_Unrecorded(context))
         else:
             manager = tracer.start_as_current_span(name, context, *args, **kwargs)
         with manager as span:
             yield span
 
 
-def _in_place_of_a_span(context: Context | None) -> Span:
-    """It has the parent's ids, so that spans below it stay in their trace."""
-    return NonRecordingSpan(get_current_span(context).get_span_context())
+class _Unrecorded(NonRecordingSpan):
+    """It passes for its parent, so that the spans below it know where they are."""
+
+    def __init__(self, context: Context | None) -> None:
+        parent = get_current_span(context)
+        super().__init__(parent.get_span_context())
+        self.attributes = getattr(parent, "attributes", None)

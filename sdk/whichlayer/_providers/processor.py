@@ -18,12 +18,15 @@ from whichlayer._tracing import (
     is_sampled,
     open_trials,
     span_key,
+    state,
 )
 
 _AGENT_SCOPES = ("openinference.", "pydantic-ai", "strands", "gcp.vertex.agent")
 """How the names start of the tracers that record agents, and not a whole application."""
 
 _open: dict[tuple[int, int], OpenTrace] = {}
+_left_out: set[tuple[int, int]] = set()
+"""Open spans that repeat a model call, and those below them."""
 
 
 def trace_for(context: Context | None) -> OpenTrace | None:
@@ -70,11 +73,17 @@ class ForeignSpans(SpanProcessor):
         scope = span.instrumentation_scope.name if span.instrumentation_scope else ""
         if scope == names.SCOPE:
             return
+        is_below_one = span.parent and (span.parent.trace_id, span.parent.span_id) in _left_out
+        if is_below_one or (state.is_second_span and state.is_second_span(scope, parent_context)):
+            _left_out.add(span_key(span))
+            return
         trace = trace_for(parent_context) or _new_trace(span, scope, parent_context)
         if trace is not None and trace.admit_foreign(span):
             _open[span_key(span)] = trace
 
     def on_end(self, span: ReadableSpan) -> None:
+        if _left_out:
+            _left_out.discard(span_key(span))
         if _open and (trace := _open.pop(span_key(span), None)):
             trace.closed_foreign(span)
 

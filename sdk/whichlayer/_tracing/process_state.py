@@ -14,6 +14,7 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 from whichlayer._tracing.rules import ToolRules
 
 if TYPE_CHECKING:
+    from opentelemetry.context import Context
     from opentelemetry.trace import Tracer, TracerProvider
 
     from whichlayer._content import Privacy
@@ -79,6 +80,8 @@ class ProcessState:
     runs: tuple[ActiveRun, ...] = ()
     joined: Tracer | None = None
     """Our tracer on the application's provider."""
+    is_second_span: Callable[[str, Context | None], bool] | None = None
+    """Whether a span of this tracer, started here, is of a model call that has one already."""
     guarded_threads: WeakKeyDictionary[Thread, ActiveRun] = field(default_factory=WeakKeyDictionary)
     """In a process that only evaluates, the threads that were born during a run."""
     child_of_replay: bool = REPLAY_VARIABLE in os.environ
