@@ -97,8 +97,8 @@ def instrumenting(context: Context | None) -> Setup | None:
     setup = state.setup
     if setup is None or not setup.instruments or state.runs:
         return None
-    is_muted = any(isinstance(each.get(CALL), Muted) for each in (context or {}, get_current()))
-    return None if is_muted else setup
+    call = (context.get(CALL) if context else None) or get_current().get(CALL)
+    return None if isinstance(call, Muted) else setup
 
 
 def is_sampled(rate: float, trace_id: int) -> bool:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shlex
 from asyncio import AbstractEventLoop
 from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager, ExitStack, suppress
@@ -26,7 +27,7 @@ from whichlayer_evaluators._agents.runner.interruption import deferred_interrupt
 from whichlayer_evaluators._agents.runner.loop import SharedLoop
 from whichlayer_evaluators._agents.runner.main_thread import MainThread
 from whichlayer_evaluators._agents.runner.setup import SetupFailed, entered, manager_of
-from whichlayer_evaluators._agents.runner.undeclared import undeclared_error
+from whichlayer_evaluators._agents.runner.undeclared import undeclared_error, unguardable_error
 from whichlayer_evaluators._agents.runner.unguarded import (
     UnguardedError,
     about_unsafe,
@@ -94,6 +95,8 @@ class Runner:
             allow_writes=allow_writes, replays=bool(player), strict=strict, declared=hints
         )
         self._strays_of_setup = 0
+        self.missing_packages: tuple[str, ...] = ()
+        """The requirements that would trace the libraries which the agent used."""
         self._workers = Workers()
         self._main = MainThread()
         self._loop = SharedLoop(self._workers, loop)
@@ -193,6 +196,7 @@ class Runner:
                         given = self._values, trial.case.inputs, self._from_setup or {}
                         attempt = trial.attempt(run_masker(*given))
                         self._require_guarded(attempt.turns)
+                        self._warn_of_missing_packages()
                         yield attempt
         finally:
             self._abandon()
@@ -210,13 +214,19 @@ class Runner:
         if ran := {tool for turn in turns for tool in unsafe_tools(turn, self._hints)}:
             raise UnguardedError(f"the run was stopped: the agent called {about_unsafe(ran)}")
         if offered := self._capture.unguardable_tools:
-            raise UnguardedError(
-                f"the run was stopped: the agent has {listed(sorted(offered))}, which whichlayer"
-                " cannot keep from running. List it as read_only under [traces] in the settings"
-                " if it only reads, or pass --allow-writes against a sandbox."
-            )
+            raise unguardable_error(offered, self._hints)
         if self._player is None and (called := self._capture.undeclared_tools):
             raise undeclared_error(called, self._hints)
+
+    def _warn_of_missing_packages(self) -> None:
+        """At once, so that the user can stop a run whose model calls go unseen."""
+        missing = tuple(sorted(self._capture.missing_packages))
+        if missing != self.missing_packages and self._player is None:
+            _log.warning(
+                "warning: some of the agent's steps are not recorded. To record them: %s",
+                shlex.join(["pip", "install", *missing]),
+            )
+        self.missing_packages = missing
 
     def _enter_setup(self, stack: ExitStack) -> None:
         manager = manager_of(self._setup)

@@ -1,4 +1,4 @@
-"""The error for a tool that nothing declares, with the settings that would declare it."""
+"""The errors for a tool that nothing declares or guards, with the settings that would mend it."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from whichlayer._decorators import step_of
 from whichlayer._guard import known_tools
 from whichlayer._tracing import state
 from whichlayer_collector._dialects import Hints
+from whichlayer_evaluators._agents.runner.unguarded import UnguardedError
 from whichlayer_evaluators._model import InputError, listed
 
 _READING_VERBS = frozenset({"get", "list", "look", "lookup", "search", "find", "fetch", "read"})
@@ -39,6 +40,27 @@ def undeclared_error(called: Collection[str], hints: Hints) -> InputError:
     if writes:
         lines += ["", "[stubs]", *(f'{_key(_pattern(name))} = "done"' for name in writes)]
     return InputError("\n".join(lines))
+
+
+def unguardable_error(offered: Collection[str], hints: Hints) -> UnguardedError:
+    tools = sorted(offered)
+    reads = [t for t in tools if _sounds_like_a_read(t) and hints.only_reads(t) is None]
+    lines = [
+        f"the run was stopped: the agent offers its model {listed(tools, most=20)}, which"
+        " whichlayer cannot keep from running.",
+        'On each function of yours that writes, put @wl.tool(read_only=False, stub="done"), with'
+        " name= if the model knows it by another name (import whichlayer as wl). Against a"
+        " sandbox, --allow-writes lets all run.",
+        "List the tools that only read as read_only under [traces] in whichlayer.toml.",
+    ]
+    if reads:
+        lines[-1] += " These are chosen by their names alone, so check each: it will really run."
+        lines += [
+            "",
+            "[traces]",
+            f"read_only = {_array([*hints.read_only, *map(_pattern, reads)])}",
+        ]
+    return UnguardedError("\n".join(lines))
 
 
 def _sounds_like_a_read(name: str) -> bool:

@@ -67,6 +67,13 @@ def test_a_function_that_may_write_stops_the_run_before_the_model_is_asked(loop,
     assert (model.requests, ledger()) == ([], [])
 
 
+def test_the_settings_that_the_error_prints_are_enough_for_a_loop_that_only_reads():
+    with pytest.raises(InputError) as stopped:
+        evaluate(on_openai, CASES)
+    settings(str(stopped.value).partition("\n\n")[2])
+    assert [trial.bucket for trial in evaluate(on_openai, CASES[:1]).trials()] == ["correct"]
+
+
 @each_loop
 def test_one_decorator_on_the_write_lets_the_run_go_on_with_its_stub(loop):
     settings(READS)
