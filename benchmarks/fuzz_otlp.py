@@ -86,7 +86,7 @@ EXPORTS: list[Any] = [
 
 def names_in_dialects() -> list[str]:
     """The attribute names and JSON keys in the dialects' source, so a new dialect is covered."""
-    files = [*Path(_dialects.__file__).parent.glob("*.py"), Path(_attributes.__file__)]
+    files = [*Path(_dialects.__file__).parent.rglob("*.py"), Path(_attributes.__file__)]
     nodes = (node for file in files for node in ast.walk(ast.parse(file.read_bytes())))
     texts = {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
     return sorted(text for text in texts if re.fullmatch(r"[A-Za-z][\w.]+", text))

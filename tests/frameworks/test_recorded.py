@@ -12,8 +12,7 @@ from frameworks.setups import CASES, RECORDED, SETUPS
 from whichlayer_collector import StepKind
 from whichlayer_collector._dialects import assemble
 from whichlayer_collector._otlp import decode_spans, read_trace_file
-from whichlayer_evaluators import load_cases
-from whichlayer_evaluators._scoring.checks.visibility import with_content_switch
+from whichlayer_evaluators import InputError, load_cases, score
 from whichlayer_evaluators._scoring.scorer import Scorer
 from whichlayer_evaluators._settings import Settings
 
@@ -75,8 +74,13 @@ def test_with_no_text_nothing_is_graded_and_the_switch_is_named(name):
     outcomes = outcomes_of(name)
     assert {outcome.bucket for outcome in outcomes.values()} == {"ungraded"}
     for check in ("recall", "correctness"):
-        error = with_content_switch(outcomes["shipping"].checks[check], traces_of(name)["shipping"])
-        assert SETUPS[name].lacks in error.reason
+        assert SETUPS[name].lacks in outcomes["shipping"].checks[check].reason
+    assert SETUPS[name].lacks in outcomes["shipping"].reason
+
+
+def test_traces_that_match_no_case_for_lack_of_text_name_the_switch():
+    with pytest.raises(InputError, match=f"none matches a case.*{SETUPS['adk-no-text'].lacks}"):
+        score(traces=RECORDED / "adk-no-text.jsonl.gz", cases=CASES)
 
 
 def test_the_recordings_are_those_of_the_setups_and_name_no_folder():

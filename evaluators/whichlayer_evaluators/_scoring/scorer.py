@@ -27,6 +27,7 @@ from whichlayer_evaluators._scoring.checks import (
     is_search,
     unless_masked,
     watched_call,
+    with_content_switch,
 )
 from whichlayer_evaluators._scoring.conversations import as_graded, check_turns, left_a_question
 from whichlayer_evaluators._scoring.diagnosis import Findings, diagnose, omissions, wrote_wrongly
@@ -188,7 +189,7 @@ class Scorer:
         if name in self.own:
             watched = partial(watched_call, check) if trace._has_marks else check
             return run_with_judges(self._pool, partial(self._result, watched, name, trace, case))
-        result = self._result(check, name, trace, case)
+        result = with_content_switch(self._result(check, name, trace, case), trace)
         if trace._has_marks:
             return unless_masked(name, self.layers[name], result, trace, case)
         return result

@@ -33,6 +33,8 @@ class Sighting(NamedTuple):
     """The keys of the last things that the user said in its history."""
     searching: str | None
     """The agent's name, if the trace shows a search or a tool call."""
+    content_switch: str | None = None
+    """What would have recorded its question, if it has none."""
 
     @classmethod
     def of(cls, trace: Trace, label: str | None, match: Case | Unmatched) -> "Sighting":
@@ -46,6 +48,7 @@ class Sighting(NamedTuple):
             trace.question if session or isinstance(match, Unmatched) else None,
             tuple(question_key(turn.content) for turn in recent if turn.role == "user"),
             trace.name if trace.lookups else None,
+            None if trace.question else trace._content_switch,
         )
 
 

@@ -35,6 +35,8 @@ class Matches:
     unmatched: Counter[str] = field(default_factory=Counter)
     """By the reason, how many traces match no case."""
     unmatched_question: str | None = None
+    content_switch: str | None = None
+    """What would have recorded the question of a trace that matches no case."""
     searching_agents: set[str] = field(default_factory=set)
 
     def why_none(self) -> str:
@@ -43,11 +45,13 @@ class Matches:
         reasons = ", ".join(f"{count:,} {why}" for why, count in unmatched.most_common())
         question = self.unmatched_question
         example = f" One asks '{shortened(question, 80)}'." if question else ""
-        return (
-            f"of {counted(unmatched.total(), 'trace')}, none matches a case: {reasons}.{example}"
-            " Give each trace a case_id attribute, or ask the questions as the golden set words"
-            " them."
+        remedy = (
+            "Give each trace a case_id attribute, or ask the questions as the golden set words them"
         )
+        if self.content_switch and not question:
+            remedy = f"To record text, {self.content_switch}"
+        total = counted(unmatched.total(), "trace")
+        return f"of {total}, none matches a case: {reasons}.{example} {remedy}."
 
 
 def match_traces(
@@ -65,6 +69,7 @@ def match_traces(
         if isinstance(each.match, Unmatched):
             found.unmatched[each.match.value] += len(each.turns)
             found.unmatched_question = found.unmatched_question or each.turns[0].question
+            found.content_switch = found.content_switch or each.turns[0].content_switch
         else:
             found.searching_agents.update(
                 t.searching for t in each.turns if t.searching is not None

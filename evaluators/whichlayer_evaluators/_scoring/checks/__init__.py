@@ -51,6 +51,7 @@ from whichlayer_evaluators._scoring.checks.relevance import (
 from whichlayer_evaluators._scoring.checks.routing import consulted_sources, unvisited_sources
 from whichlayer_evaluators._scoring.checks.titles import Title, name_of, titles_of, words_of
 from whichlayer_evaluators._scoring.checks.tools import unrecovered_calls
+from whichlayer_evaluators._scoring.checks.visibility import with_content_switch
 from whichlayer_evaluators._scoring.checks.watching import watched_call
 
 __all__ = [
@@ -107,5 +108,6 @@ __all__ = [
     "unrecovered_calls",
     "unvisited_sources",
     "watched_call",
+    "with_content_switch",
     "words_of",
 ]

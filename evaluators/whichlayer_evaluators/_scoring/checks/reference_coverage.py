@@ -38,7 +38,7 @@ class ReferenceCoverage:
         if trace.ending._is_failure:
             return Result.skipped("the agent crashed")
         if trace.content_hidden:
-            return Result.error("the documents' text was withheld (capture_content=False)")
+            return Result.error("the documents' text was withheld or not recorded")
         if not trace.lookups and not trace.gap:
             return Result.skipped(
                 "no search or tool call was recorded", needs=lookups_needed(trace)

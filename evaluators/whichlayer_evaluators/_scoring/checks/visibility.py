@@ -15,16 +15,14 @@ def spans_lost(trace: Trace) -> Result | None:
 def evidence_lost(trace: Trace) -> Result | None:
     """The error for a check that evidence which was not recorded could sway."""
     why = lost_evidence(trace)
-    if why is None:
-        return None
-    return with_content_switch(Result.error(f"the evidence is incomplete: {why}"), trace)
+    return Result.error(f"the evidence is incomplete: {why}") if why else None
 
 
 def with_content_switch(result: Result, trace: Trace) -> Result:
     """An error about text that was not recorded, with what would record it."""
     advice = trace._content_switch
     is_about_text = result.status is Status.ERROR and "not recorded" in result.reason
-    if not advice or not is_about_text or advice in result.reason:
+    if not advice or not is_about_text:
         return result
     return replace(result, reason=f"{result.reason.rstrip('.')}. To record text, {advice}")
 
