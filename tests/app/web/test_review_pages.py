@@ -207,7 +207,8 @@ def test_a_thumb_down_has_a_queue_that_says_so_and_no_other_queue_does(store, tr
     for why in "thumbs_down", "sampled":
         store.queue.add(trace_id, why)
     assert "Thumbs downA user was unhappy with the answer. 1 " in words(ana.get("/review"))
-    assert "a thumb down" in words(ana.get("/review/queue?traces=thumbs_down"))
+    shown = words(ana.get("/review/queue?traces=thumbs_down"))
+    assert "a thumb down" in shown and "Make a golden case" in shown
     assert "thumb" not in words(ana.get("/review/queue?traces=sampled"))
 
 
