@@ -9,6 +9,7 @@ from whichlayer_collector._store.live import LiveCheck, LiveQuestion, LiveScore
 from whichlayer_collector._store.live_counts import LiveCount
 from whichlayer_collector._store.queue import WHYS, Why
 from whichlayer_collector._store.runs import RunRecord, TrialRecord
+from whichlayer_collector._store.score_search import ScoreSearch
 from whichlayer_collector._store.search import Search, words_of
 from whichlayer_collector._store.store import Store
 from whichlayer_collector._store.summaries import Summary
@@ -28,6 +29,7 @@ __all__ = [
     "LiveScore",
     "Packed",
     "RunRecord",
+    "ScoreSearch",
     "Scored",
     "Search",
     "Store",

@@ -4,24 +4,33 @@ To have every row built again from its spans, a migration sets `stale` on all tr
 """
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Row, select, true
+from sqlalchemy import Row, Select, exists, select, true
 
 from whichlayer_collector._dialects import assemble
 from whichlayer_collector._span import Span
 from whichlayer_collector._store.database import Database
+from whichlayer_collector._store.live import LiveScore
 from whichlayer_collector._store.portions import read_in_portions
+from whichlayer_collector._store.score_search import (
+    FoundScores,
+    ScoreSearch,
+    newest_scores,
+    scores_of,
+)
 from whichlayer_collector._store.search import (
     EVERYTHING,
     NAME_LENGTH,
+    SEVERAL_AGENTS,
     Search,
-    folded,
+    digests_of,
     matching,
-    tag_digest,
+    matching_any_call,
+    searched_text,
     within_range,
 )
 from whichlayer_collector._store.tables import summaries, tags, traces
@@ -58,6 +67,7 @@ class Summary:
 
 
 _FIELDS = [field.name for field in fields(Summary)]
+_COLUMNS = [summaries.c[name] for name in _FIELDS]
 
 
 class SummaryStore:
@@ -90,10 +100,47 @@ class SummaryStore:
 
         For the next page, give the last one's `place` as `after`.
         """
-        query = matching(search, after).with_only_columns(*(summaries.c[n] for n in _FIELDS))
+        found = {}
         with self._database.reading() as connection:
-            query = narrowed(connection, query, search.words)
-            return [Summary(**row._asdict()) for row in connection.execute(query.limit(limit))]
+            for query in matching_any_call(search, after):
+                query = narrowed(connection, query.with_only_columns(*_COLUMNS), search.words)
+                for row in connection.execute(query.limit(limit)):
+                    found[row.start_ns, row.trace_id] = Summary(**row._asdict())
+        return [found[place] for place in sorted(found, reverse=True)[:limit]]
+
+    def places(self, limit: int, search: Search) -> list[tuple[int, str]]:
+        """The starts and ids of the traces that started last."""
+        query = matching(search).with_only_columns(summaries.c.start_ns, summaries.c.trace_id)
+        with self._database.reading() as connection:
+            return [(start_ns, id) for start_ns, id in connection.execute(query.limit(limit))]
+
+    def of(self, trace_ids: Collection[str]) -> list[Summary]:
+        query = select(*_COLUMNS).where(summaries.c.trace_key.in_(_keys(trace_ids)))
+        with self._database.reading() as connection:
+            return [Summary(**row._asdict()) for row in connection.execute(query)]
+
+    def with_several_agents(self, trace_ids: Collection[str]) -> set[str]:
+        # Asked of each trace, since a search by the digest would read all that have it.
+        marked = exists().where(tags.c.trace_key == traces.c.key, tags.c.digest == SEVERAL_AGENTS)
+        query = select(traces.c.trace_id, marked).where(traces.c.trace_id.in_(trace_ids))
+        with self._database.reading() as connection:
+            return {id for id, has_several in connection.execute(query) if has_several}
+
+    def newest_scores(
+        self,
+        limit: int,
+        wanted: ScoreSearch,
+        search: Search = EVERYTHING,
+        after: tuple[int, str, str] | None = None,
+    ) -> FoundScores:
+        """The monitor's matching scores of the matching traces."""
+        with self._database.reading() as connection:
+            return newest_scores(connection, limit, wanted, search, after)
+
+    def scores_of(self, trace_ids: Collection[str]) -> list[LiveScore]:
+        """The monitor's scores of these traces, without their checks."""
+        with self._database.reading() as connection:
+            return scores_of(connection, trace_ids)
 
     def all(self, search: Search = EVERYTHING) -> Iterator[Summary]:
         """Every match, newest first. No connection is held between pages."""
@@ -120,11 +167,7 @@ class SummaryStore:
             if not keys:
                 return 0
             rows: list[dict[str, Any]] = [{**by_key[key], "trace_key": key} for key in keys]
-            tagged = [
-                dict(row, digest=digest)
-                for row in rows
-                for digest in {tag_digest(*tag) for tag in row["tags"].items()}
-            ]
+            tagged = [dict(row, digest=digest) for row in rows for digest in row["digests"]]
             for table, new in (summaries, rows), (tags, tagged):
                 connection.execute(table.delete().where(table.c.trace_key.in_(keys)))
                 if new:
@@ -133,10 +176,14 @@ class SummaryStore:
         return len(keys)
 
 
+def _keys(trace_ids: Collection[str]) -> Select[Any]:
+    return select(traces.c.key).where(traces.c.trace_id.in_(trace_ids))
+
+
 def _row(spans: Sequence[Span], span_count: int, arrived_ns: int) -> dict[str, Any]:
-    trace = _first_trace(spans)
+    calls = _calls(spans)
+    trace = calls[0]
     start_ns = min((span.start_ns for span in spans if span.start_ns), default=arrived_ns)
-    texts = trace.name, trace.question, trace.answer, trace.error
     return {
         "trace_id": spans[0].trace_id,
         "name": trace.name[:NAME_LENGTH],
@@ -148,14 +195,15 @@ def _row(spans: Sequence[Span], span_count: int, arrived_ns: int) -> dict[str, A
         "tags": dict(trace.tags),
         "span_count": span_count,
         "arrived_ns": arrived_ns,
-        "folded": "\n".join(folded(text) for text in texts if text),
+        "folded": "\n".join(map(searched_text, calls)),
+        "digests": digests_of(calls),
     }
 
 
-def _first_trace(spans: Sequence[Span]) -> Trace:
+def _calls(spans: Sequence[Span]) -> list[Trace]:
     try:
-        return min(assemble(spans, priced=False), key=lambda trace: trace.start_ns, default=Trace())
+        return sorted(assemble(spans, priced=False), key=lambda call: call.start_ns) or [Trace()]
     except Exception:
         # Otherwise one odd trace would keep all later ones out of every list.
         _log.exception("the trace %s cannot be read, and is listed by name only", spans[0].trace_id)
-        return Trace(name=spans[0].name)
+        return [Trace(name=spans[0].name)]

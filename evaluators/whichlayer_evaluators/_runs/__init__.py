@@ -1,5 +1,6 @@
 """A stored run and its totals. Runs are made in `_evaluation`."""
 
+from whichlayer_evaluators._runs.actions import ComparedAction, compared_actions
 from whichlayer_evaluators._runs.browsing import (
     FILTERS,
     find_trials,
@@ -65,6 +66,7 @@ __all__ = [
     "SUMMARY",
     "TRIAL",
     "Cell",
+    "ComparedAction",
     "Details",
     "Graded",
     "Grader",
@@ -80,6 +82,7 @@ __all__ = [
     "calibrations_of",
     "cases_of",
     "columns",
+    "compared_actions",
     "current_commit",
     "documents_of",
     "doubted",

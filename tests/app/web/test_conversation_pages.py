@@ -16,7 +16,7 @@ from whichlayer_app._reports.html.single_file import report_file
 from whichlayer_evaluators import evaluate
 from whichlayer_evaluators._cases import read_answers
 from whichlayer_evaluators._curation.calibration import draw_sample, labels_in_files
-from whichlayer_evaluators._runs import story_of
+from whichlayer_evaluators._runs import compared_actions, story_of
 from whichlayer_evaluators._settings import Settings
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -117,10 +117,12 @@ def test_a_trials_page_tells_each_turn_and_marks_the_one_that_went_wrong(run, cl
     assert "unsupported" in third.partition("Sentences")[2]
     assert ["Sentences" in turn for turn in (first, second)] == [False, False]
     assert page.count("went wrong here") == page.count('href="#turn-2"') == 1
-    assert 'Outcome A clarifying question Actions refund(to="paypal_8830")' in words(page)
+    assert "Outcome A clarifying question" in words(page)
+    assert "Expected Actual to paypal_8830 card_4451 No user and no tool gave it." in words(page)
     assert MARKUP in second and "<img" not in page
-    (address,) = re.findall(r'href="(/traces/\w+)">Open the trace of turn 1<', page)
-    assert "Where should it go?" in client.get(address).text
+    addresses = re.findall(r'href="(/traces/[^"]+)">Open the trace of turn', page)
+    titles = [re.search("<h1>(.*)</h1>", client.get(each).text)[1] for each in addresses]
+    assert list(map(words, titles)) == ["Refund order 1042.", f"To PayPal. {MARKUP}", "When?"]
     assert "Timeline of turn 2" in page
 
 
@@ -131,7 +133,7 @@ def test_turns_that_came_as_separate_traces_each_link_to_their_own(client, monke
     apart = replace(story, trace=replace(story.trace, turns=turns))
     monkeypatch.setattr("whichlayer_app._web.pages.runs.story_of", lambda *_: apart)
     page = client.get(trial_url(run, "refund")).text
-    assert re.findall(r'href="/traces/(\w+)"', page) == [turn.id for turn in turns]
+    assert re.findall(r'href="/traces/(\w+)', page) == [turn.id for turn in turns]
 
 
 def test_a_single_question_shows_its_fields_and_that_nothing_may_change(store, client):
@@ -146,7 +148,7 @@ def test_a_long_conversation_shows_its_ends_and_the_call_at_fault(long_run, revi
     turns = turns_of(page)
     assert list(turns) == [*range(1, 21), *range(990, 1010), *range(1981, 2001)]
     assert re.findall(r"([\d,]+) turns not shown", page) == ["969", "971"]
-    assert 'refund (to="card_4451")' in turns[1000] and "And 10 more calls" in turns[1000]
+    assert 'refund (to="card_4451")' in turns[1000] and "And 10 more steps" in turns[1000]
     assert len(page) < 100_000
     # The turns that a reviewer is shown must not point at the cause.
     page = reviewer.get(f"/review/queue{ITEM}").text
@@ -174,6 +176,84 @@ def test_the_cause_leads_to_its_turn_in_a_report_file(run, page, assert_accessib
     expect(page.locator(".turns > :target")).to_contain_text("went wrong here")
     expect(page.locator(".overview")).to_be_hidden()
     assert_accessible(page)
+
+
+@pytest.fixture
+def mixed_up(store):
+    """It refunds to another of the user's cards, and leaves a second refund out."""
+    cards = json.dumps({"note": "x " * 2000, "cards": ["card_4451", "card_9920"]})
+    messages = [user("Refund orders 1042 and 1043."), *called("find_cards", cards)]
+    messages += [assistant("**Which** card? Yours ends in **** 4451."), user("The newer one.")]
+    messages += [assistant("Sure?"), user("Yes."), assistant("Really?"), user("Yes, really.")]
+    messages += [*called("refund", "done", order=1042, to="card_4451"), assistant("Done.")]
+    wanted = [{"order": 1042, "to": "card_9920"}, {"order": 1043}]
+    return scored(
+        store, messages, expected_actions=[{"name": "refund", "arguments": a} for a in wanted]
+    )
+
+
+@pytest.mark.parametrize("in_a_file", [False, True])
+def test_a_wrong_argument_leads_to_where_it_came_from(
+    mixed_up, page, assert_accessible, tmp_path, in_a_file
+):
+    (file := tmp_path / "run.html").write_text(report_file(mixed_up), encoding="utf-8")
+    page.goto(f"{file.as_uri()}#trial-1" if in_a_file else trial_url(mixed_up, "log"))
+    expect(page.locator(".wrong .at-fault pre")).to_have_text("done")
+    expect(page.locator(".wrong")).to_be_in_viewport()
+    expect(page.get_by_text("The newer one.")).to_be_hidden()
+    states = page.locator(".compared > details > summary")
+    expect(states).to_contain_text(["wrong arguments refund 1042", "never made refund 1043"])
+    expected, actual = page.locator(".differs td").all()
+    expect(expected.locator("code")).to_have_text("card_9920")
+    expect(actual.locator("mark")).to_have_text("card_4451")
+    actual.get_by_role("link", name="the result of find_cards in turn 1").click()
+    marks = page.locator(".call:has(:target) mark")
+    expect(marks).to_have_text(["card_4451", "card_9920"])
+    expect(marks.first).to_be_in_viewport()
+    expect(page.locator(".bubble:has(strong)")).to_have_text("Which card? Yours ends in **** 4451.")
+    assert_accessible(page)
+
+
+def compared(store, messages, *wanted):
+    labels = [{"name": "refund", "arguments": each} for each in wanted]
+    story = story_of(scored(store, messages, expected_actions=labels), "log")
+    return compared_actions(story.trace, story.case, story.trial)[0]
+
+
+def test_each_action_is_paired_with_its_own_call(store):
+    messages = [user("Refund 1, 2 and 3.")]
+    for order, result in (1, "done"), (2, "Error: too late"), (4, "done"), (5, "done"):
+        messages += called("refund", result, order=order)
+    found = compared(store, [*messages, assistant("Done.")], {"order": 1}, {"order": 4})
+    assert [(each.state, each.step.arguments["order"]) for each in found] == [
+        ("not expected", 5),
+        ("as expected", 1),
+        ("as expected", 4),
+    ]
+    found = compared(store, [*messages[:5], assistant("Done.")], {"order": 1}, {"order": 2})
+    assert [(each.state, each.step.arguments["order"]) for each in found] == [
+        ("refused", 2),
+        ("as expected", 1),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("given", "source", "turn"),
+    [
+        ("card_1111", "system prompt", None),
+        ("card_2222", "user", 1),
+        ("card_3333", "tool", 1),
+        ("card_4444", "nowhere", None),
+    ],
+)
+def test_a_wrong_value_is_traced_to_what_came_before_the_call(store, given, source, turn):
+    messages = [{"role": "system", "content": "As in card_1111."}, user("Not to card_2222.")]
+    messages += [*called("find_cards", '["card_3333"]'), assistant("Where?"), user("card_5555")]
+    messages += [*called("refund", f"sent to {given}", to=given), assistant("Done.")]
+    (action,) = compared(store, messages, {"to": "card_5555"})
+    (wrong,) = action.wrong_values
+    assert (wrong.came_from.source, wrong.came_from.turn) == (source, turn)
+    assert (wrong.right_one_in.source, wrong.right_one_in.turn) == ("user", 2)
 
 
 def test_a_reviewer_reads_every_turn_and_no_verdict(run, reviewer):

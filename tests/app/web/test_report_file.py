@@ -22,8 +22,8 @@ def test_every_link_stays_in_the_file_and_leads_somewhere(demo_home, store):
     text = report_file(find_run(store, "demo-after"))
     targets = {link.partition("?")[0] for link in re.findall(r'(?:href|src|action)="(.*?)"', text)}
     assert targets <= {f"#{id}" for id in re.findall(r' id="(.*?)"', text)}
-    (turn,) = (target for target in targets if "turn" in target)
-    assert len(targets) == 64 + len(["#main", "#cases", turn])
+    turns = {target for target in targets if "turn" in target}
+    assert turns and len(targets - turns) == 64 + len(["#main", "#cases"])
 
 
 def test_the_file_works_from_disk(demo_home, store, page, assert_accessible, tmp_path, monkeypatch):

@@ -3,6 +3,9 @@
 import html
 import json
 import re
+import subprocess
+import sys
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -11,9 +14,10 @@ from hypothesis import strategies as st
 from collector.otlp_requests import request, span, trace_id
 from whichlayer import Document
 from whichlayer import _attributes as names
+from whichlayer_app._reports.html.prompts import Prompts
 from whichlayer_app._reports.html.render import templates
 from whichlayer_app._reports.html.timeline import timeline_of
-from whichlayer_collector._trace import Step, StepKind, Trace
+from whichlayer_collector._trace import Step, StepKind, Trace, Turn
 
 MARKUP = '"><script>alert(1)</script>'
 
@@ -34,7 +38,10 @@ def keep(store, *spans):
 
 
 def listed(reply):
-    return [int(id, 16) for id in re.findall(r'href="/traces/(\w+)"', reply.text)]
+    return [
+        int(id, 16)
+        for id in re.findall(r'<td class="exchange">\s*<a href="/traces/(\w+)', reply.text)
+    ]
 
 
 def link(reply, words):
@@ -80,6 +87,12 @@ def test_each_filter_narrows_the_list(client, store):
         (f"/traces?after={'9' * 19}-{'a' * 32}", 400),
         ("/traces?within=year", 400),
         ("/traces?tag=plan", 400),
+        ("/traces?layer=luck", 400),
+        ("/traces?since=soon", 400),
+        ("/traces?since=0001-01-01", 400),
+        (f"/traces?since=1900-01-01T00:00Z&until={'9' * 900}", 200),
+        ("/traces?check=%00%22%25:&scenario=%00", 200),
+        (f"/traces/{trace_id(1)}/conversation", 404),
         (f"/traces?text={'a+' * 2000}", 400),
         (f"/traces?text={'a+' * 500}", 200),
         ("/traces?text=%00%ff%22%27&name=%00&tag=%00=%ff", 200),
@@ -127,10 +140,66 @@ def test_thousands_of_steps_come_a_page_at_a_time_with_a_way_to_the_error(client
     assert "the ledger is down" in client.get(link(first, "Go to the first error")).text
 
 
-def test_each_agent_of_a_trace_can_be_reached(client, store):
-    keep(store, agent(1, "the first"), agent(1, "the second", number=2, start=9))
-    first = client.get(f"/traces/{trace_id(1)}")
-    assert "the second" in client.get(link(first, "Next agent")).text
+def questions(reply):
+    return re.findall(r'<td class="exchange">\s*<a [^>]*>([^<]*)', reply.text)
+
+
+def test_a_second_agent_call_under_one_request_is_found_linked_and_reviewed(client, store):
+    second = agent(1, "the second", 3, {"plan": "pro"}, parent=1, start=9, name="billing")
+    second.status.code = 2
+    keep(store, span(1, 1, name="POST /chat"), agent(1, "the first", 2, parent=1), second)
+    assert questions(client.get("/traces")) == ["the second", "the first"]
+    for query in "text=second", "name=billing", "ending=error", "tag=plan=pro":
+        found = client.get(f"/traces?{query}")
+        assert questions(found) == ["the second"], query
+    own = client.get(link(found, "the second"))
+    assert "<h1>the second</h1>" in own.text
+    assert f'name="span" value="{second.span_id.hex()}"' in own.text
+    assert "<h1>the first</h1>" in client.get(link(own, "the first")).text
+    assert client.get(f"/traces/{trace_id(1)}?span=ffff").status_code == 404
+
+
+def test_an_agent_with_no_endpoint_shows_while_the_server_runs(client):
+    assert "No traces yet" in client.get("/traces").text
+    program = "import whichlayer as wl; wl.init(); wl.agent(lambda question: 'Yes.')('Open?')"
+    subprocess.run([sys.executable, "-c", program], check=True)
+    assert questions(client.get("/traces")) == ["Open?"]
+
+
+def test_a_long_prompt_is_read_by_role_to_its_end():
+    policy, order = "Be kind.\n\n" + "Rule. " * 5000 + "\n", "Order 7 has shipped."
+    history = Turn("user", "Hello."), Turn("assistant", "Hello!\n\nHow can I help?")
+    question = "Context. " * 5000 + "Where is it?"
+    said = policy, "Hello.", history[1].content, question, "A note of the framework's.", order
+    steps = Step(kind=StepKind.TOOL, name="find", output=order), step("m", prompt="\n\n".join(said))
+    trace = Trace(question=question, history=history, instructions=(policy,), steps=steps)
+    messages = timeline_of(trace).rows[1].prompt
+    assert [each.role for each in messages] == ["system", "user", "assistant", "user", None, "tool"]
+    assert [len(m.start) + m.left_out + len(m.end) for m in messages] == [
+        len(s.strip()) for s in said
+    ]
+    shown = templates.get_template("timeline.html").module.timeline(trace)
+    assert "Where is it?" in shown and len(shown) < 10_000
+
+
+texts = st.text("ab\n", max_size=8)
+
+
+@given(st.lists(texts, max_size=40), st.lists(texts, max_size=4))
+def test_the_messages_of_a_prompt_are_all_of_it(said, known):
+    prompt = "\n\n".join(said)
+    messages = Prompts(Trace(instructions=tuple(known))).messages(prompt, 4000)
+    assert " ".join(each.start for each in messages).split() == prompt.split()
+
+
+@pytest.mark.parametrize("documents", [(), (Document(None, "It left on Monday."),)])
+def test_a_tool_that_returns_prose_shows_it(documents):
+    timeline = templates.get_template("timeline.html").module.timeline
+    call = Step(kind=StepKind.TOOL, name="ask", output="It left on Monday.", documents=documents)
+    shown = timeline(Trace(steps=(call,)))
+    assert "<pre>It left on Monday.</pre>" in shown
+    assert not re.search("found nothing|no id|[01] hit", shown)
+    assert "It found nothing" in timeline(Trace(steps=(replace(call, output="[]", documents=()),)))
 
 
 def step(id, parent=None, start=0, end=0, **more):

@@ -1,34 +1,36 @@
 """One trial's story, laid out for its template."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from whichlayer import Document
+from whichlayer_app._reports.html.marking import Pieces, excerpt, marked
+from whichlayer_app._reports.html.timeline import result_of
 from whichlayer_app._reports.html.turns import ShownTurn, shown_turns
 from whichlayer_app._reports.outline.trial import exchange_facts, replay_facts
 from whichlayer_app._reports.wording.meanings import BUCKET_MEANINGS, CAUSE_MEANINGS
 from whichlayer_collector import Step, Trace
 from whichlayer_evaluators import Result, Status
 from whichlayer_evaluators._model import Support, Verdict
-from whichlayer_evaluators._runs import Story
-from whichlayer_evaluators._scoring.checks import search_queries
-from whichlayer_evaluators._scoring.text import find
-
-Pieces = list[tuple[str, bool]]
-"""A text in order, each piece with whether it is marked."""
+from whichlayer_evaluators._runs import ComparedAction, Story, compared_actions
+from whichlayer_evaluators._scoring.checks import ABSENT, search_queries
+from whichlayer_evaluators._scoring.origins import Origin
 
 STORY_VALUES: dict[str, Any] = {
     "cause_meanings": CAUSE_MEANINGS,
     "bucket_meanings": BUCKET_MEANINGS,
     "exchange_facts": exchange_facts,
     "replay_facts": replay_facts,
+    "absent": ABSENT,
 }
 
 _MOST_HITS = 10
 _MOST_LISTS = 20
 _MOST_TURNS = 60
+_LONGEST_MESSAGE = 4000
+_LONGEST_INSTRUCTIONS = 10_000
 _WORST_FIRST = (Status.FAIL, Status.ERROR, Status.PASS, Status.SKIP)
 
 
@@ -46,6 +48,12 @@ class Ranking:
     step: Step
     hits: list[Hit]
 
+    @property
+    def prose(self) -> str | None:
+        """Its result, where that names no document."""
+        is_named = any(hit.document.id or hit.needed for hit in self.hits)
+        return None if is_named else result_of(self.step)
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TrialView:
@@ -61,12 +69,21 @@ class TrialView:
     """Only where that check failed: otherwise they repeat the sentences."""
     checks: list[tuple[str, Result]]
     turns: list[ShownTurn]
-    """Empty for a single question."""
+    """Empty for a single question with no actions to compare."""
     wrong_turn: Trace | None
     """With no id: turns may share a trace, and a link to it would open another turn."""
+    instructions: Pieces
+    actions: list[ComparedAction]
+    more_actions: int
     unsupported: dict[int, list[tuple[Verdict, Pieces]]]
     miscited: dict[int, list[tuple[Verdict, Pieces]]]
     """In a conversation these two, by turn, take the place of `sentences` and `citations`."""
+
+    def anchor(self, turn: int, span_id: str | None) -> str:
+        """The id of a step on the page. A span's own id may be any text."""
+        steps = (step for each in self.turns if each.number == turn for step in each.steps)
+        number = next((each.number for each in steps if each.step.span_id == span_id), None)
+        return f"turn-{turn}" if number is None else f"turn-{turn}-step-{number}"
 
 
 def view_of(story: Story) -> TrialView:
@@ -74,14 +91,25 @@ def view_of(story: Story) -> TrialView:
     rewrite, cited = trial.checks.get("rewrite"), trial.checks.get("citations")
     dropped = rewrite.evidence if rewrite and rewrite.status is Status.FAIL else ()
     listing = [step for step in trace.steps if step.documents is not None]
-    turns = shown_turns(trace, _MOST_TURNS, trial.turn, trial.step)
+    actions, more_actions = compared_actions(trace, story.case, trial) if story.trace else ([], 0)
+    origins = _origins(actions)
+    steps = [(trial.turn or 1, trial.step)]
+    steps += [(action.step.turn, action.step.span_id) for action in actions if action.step]
+    is_chat = trace.turns or actions
+    turns = shown_turns(trace, _MOST_TURNS, trial.turn, steps, origins) if is_chat else []
+    from_history = [*dropped, *(origin.value for origin in origins if origin.turn == 0)]
+    from_system = [origin.value for origin in origins if origin.source == "system prompt"]
+    at_fault = (trial.turn or 1) if len(turns) == 1 else trial.turn
     faithful = trial.checks.get("faithfulness")
     cited = cited if cited and cited.status is Status.FAIL else None
     return TrialView(
         story=story,
         dropped=dropped,
         question=marked(story.case.question, dropped),
-        history=[(turn.role, marked(turn.content, dropped)) for turn in story.case.history],
+        history=[
+            (turn.role, excerpt(turn.content, from_history, _LONGEST_MESSAGE))
+            for turn in story.case.history or trace.history
+        ],
         queries=search_queries(trace),
         rankings=[
             Ranking(step, list(_hits(step.documents or (), story)))
@@ -91,22 +119,19 @@ def view_of(story: Story) -> TrialView:
         sentences=[] if turns else _verdicts(faithful),
         citations=[] if turns else _verdicts(cited),
         turns=turns,
-        wrong_turn=next((replace(t.trace, id="") for t in turns if t.number == trial.turn), None),
+        wrong_turn=next((replace(t.trace, id="") for t in turns if t.number == at_fault), None),
+        instructions=excerpt("\n\n".join(trace.instructions), from_system, _LONGEST_INSTRUCTIONS),
+        actions=actions,
+        more_actions=more_actions,
         unsupported=_unsupported(faithful, turns),
         miscited=_unsupported(cited, turns),
         checks=sorted(trial.checks.items(), key=lambda item: _WORST_FIRST.index(item[1].status)),
     )
 
 
-def marked(text: str, terms: Iterable[str]) -> Pieces:
-    """Terms are found as the checks find them, so "M-48" does not mark "M-4821"."""
-    pieces, done = [], 0
-    for start, end in sorted(place for term in terms for place in find(text, term)):
-        if end > done:
-            start = max(start, done)
-            pieces += [(text[done:start], False), (text[start:end], True)]
-            done = end
-    return [piece for piece in [*pieces, (text[done:], False)] if piece[0]]
+def _origins(actions: Sequence[ComparedAction]) -> list[Origin]:
+    values = (value for action in actions for value in action.wrong_values)
+    return [origin for each in values for origin in (each.came_from, each.right_one_in) if origin]
 
 
 def _verdicts(result: Result | None) -> list[tuple[Verdict, Pieces]]:
@@ -119,8 +144,8 @@ def _unsupported(
 ) -> dict[int, list[tuple[Verdict, Pieces]]]:
     shown, found = {turn.number for turn in turns}, defaultdict(list)
     for verdict in result.verdicts if result else ():
-        if verdict.turn in shown and verdict.support is Support.UNSUPPORTED:
-            found[verdict.turn].append((verdict, marked(verdict.claim, verdict.unsupported_words)))
+        if (turn := verdict.turn or 1) in shown and verdict.support is Support.UNSUPPORTED:
+            found[turn].append((verdict, marked(verdict.claim, verdict.unsupported_words)))
     return dict(found)
 
 

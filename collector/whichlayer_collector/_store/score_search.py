@@ -1,0 +1,118 @@
+"""Finding agent calls by what the monitor said of them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    Text,
+    cast,
+    false,
+    or_,
+    select,
+    true,
+    tuple_,
+)
+
+from whichlayer_collector._store.live import FIELDS, LiveScore
+from whichlayer_collector._store.search import EVERYTHING, Search, matching_any_call, within_range
+from whichlayer_collector._store.tables import live, summaries, traces
+from whichlayer_collector._store.values import to_json
+
+# What no index answers is tested on this many scores at a time, so that no request is slow.
+MOST_EXAMINED = 1000
+
+_PLACE = live.c.start_ns, live.c.trace_id, live.c.span_id
+_FIELDS = [name for name in FIELDS if name != "checks"]
+_SCORES = select(*(live.c[name] for name in _FIELDS))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ScoreSearch:
+    """A score must match all that is given."""
+
+    outcome: Literal["failed", "passed", "unmeasured"] | None = None
+    layer: str | None = None
+    crashed: bool = False
+    escalated: bool = False
+    checks: tuple[tuple[str, str], ...] = ()
+    """Each is a check's name and its status."""
+
+
+class FoundScores(NamedTuple):
+    scores: list[LiveScore]
+    """Newest first, and without their checks."""
+    stopped_at: tuple[int, str, str] | None
+    """The place of the last score that was examined, where older ones may match too."""
+
+
+def newest_scores(
+    connection: Connection,
+    limit: int,
+    wanted: ScoreSearch,
+    search: Search,
+    after: tuple[int, str, str] | None,
+) -> FoundScores:
+    """From after the score with this start, trace id and span id."""
+    narrowing = _narrowest_first(wanted)
+    indexed = [*narrowing[:1], *_window(search)]
+    if after is not None:
+        indexed.append(tuple_(*_PLACE) < after)
+    query = _SCORES.where(*indexed).order_by(*(each.desc() for each in _PLACE))
+    edge = None
+    if further := [*narrowing[1:], *_unindexed(wanted, search)]:
+        last = query.with_only_columns(*_PLACE).offset(MOST_EXAMINED - 1).limit(1)
+        if row := connection.execute(last).first():
+            edge = row.start_ns, row.trace_id, row.span_id
+            further.append(tuple_(*_PLACE) >= edge)
+    found = _read(connection, query.where(*further).limit(limit))
+    return FoundScores(found, edge if len(found) < limit else None)
+
+
+def scores_of(connection: Connection, trace_ids: Collection[str]) -> list[LiveScore]:
+    keys = select(traces.c.key).where(traces.c.trace_id.in_(trace_ids))
+    return _read(connection, _SCORES.where(live.c.trace_key.in_(keys)))
+
+
+def _narrowest_first(wanted: ScoreSearch) -> list[ColumnElement[bool]]:
+    """The first is read from its index. Most traces pass, so those that do need none."""
+    # A trace that is blamed, or crashed, has failed.
+    is_implied = wanted.outcome == "failed" and (wanted.layer or wanted.crashed)
+    tests = (
+        (wanted.crashed, live.c.crashed == true()),
+        (wanted.outcome == "unmeasured", live.c.failed.is_(None)),
+        (wanted.layer is not None, live.c.layer == wanted.layer),
+        (wanted.escalated, live.c.escalated == true()),
+        (wanted.outcome == "failed" and not is_implied, live.c.failed == true()),
+        (wanted.outcome == "passed", live.c.failed == false()),
+    )
+    return [test for is_wanted, test in tests if is_wanted]
+
+
+def _window(search: Search) -> list[ColumnElement[bool]]:
+    tests = []
+    if search.since_ns is not None:
+        tests.append(live.c.start_ns >= within_range(search.since_ns))
+    if search.until_ns is not None:
+        tests.append(live.c.start_ns < within_range(search.until_ns))
+    return tests
+
+
+def _unindexed(wanted: ScoreSearch, search: Search) -> list[ColumnElement[bool]]:
+    # The JSON is searched as text, since a path cannot spell every name in both databases.
+    tests = [
+        cast(live.c.checks, Text).contains(f"{to_json(name)}:[{to_json(status)}", autoescape=True)
+        for name, status in wanted.checks
+    ]
+    if (rest := search.at_any_time()) != EVERYTHING:
+        own = summaries.c.trace_key == live.c.trace_key
+        queries = (query.order_by(None).where(own) for query in matching_any_call(rest))
+        tests.append(or_(*(q.with_only_columns(summaries.c.trace_key).exists() for q in queries)))
+    return tests
+
+
+def _read(connection: Connection, query: Select[Any]) -> list[LiveScore]:
+    return [LiveScore(**dict(zip(_FIELDS, row, strict=True))) for row in connection.execute(query)]
