@@ -41,6 +41,9 @@ def create_run(
         "judge_urls": {judge.name: judge.url for judge in scorer.judges},
         "verifier": scorer.verifier,
         "unreviewed_cases": sum(case.reviewed is False for case in cases),
+        "self_labelled_cases": tuple(
+            c.id for c in cases if not c.reviewed and c.metadata.get("labels_from") == "agent"
+        ),
     }
     if not details.made_elsewhere and details.scored_from is None:
         known["declared_tools"] = tuple(sorted(state.lookup_names))

@@ -46,6 +46,8 @@ class Details(BaseModel):
     """The ids of those whose stored copies are masked or redacted."""
     unreviewed_cases: int = 0
     """Those with reviewed=no, such as drafts."""
+    self_labelled_cases: tuple[str, ...] = ()
+    """The ids of those whose labels are what the agent once did, and that nobody has reviewed."""
     planned_trials: int
     layers: tuple[tuple[str, Layer], ...]
     """Each check with its layer, in report order."""

@@ -276,6 +276,7 @@ def test_a_grade_narrows_the_runs_range_at_once(store, person, monkeypatch, quic
     run, ana, ben = ungraded_run(), person("Ana"), person("Ben")
     queue = f"/review/queue?run={run.id}&only=ungraded"
     sample = draw_sample(run, 9).rows
+    assert f'{html.escape(queue)}">Grade 6 ungraded' in ana.get(f"/runs/{run.id}").text
     assert "Pass rate 25% to 100%" in words(ana.get(queue))
     after = words(ana.send_form(f"{queue}&item=0:a", grade="correct"))
     assert "Pass rate 50% to 100%" in after and "How long is b?" in after

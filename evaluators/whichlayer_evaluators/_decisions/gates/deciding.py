@@ -11,6 +11,7 @@ from whichlayer_evaluators._decisions.gates.baseline import (
 from whichlayer_evaluators._decisions.gates.names import check_names
 from whichlayer_evaluators._decisions.gates.records import Finding, Gate, State
 from whichlayer_evaluators._decisions.gates.scopes import idle_scope_notes
+from whichlayer_evaluators._decisions.gates.self_labelled import why_left_out, without_cases
 from whichlayer_evaluators._decisions.gates.soundness import calibration_findings, too_many_errors
 from whichlayer_evaluators._decisions.gates.standing import standing_findings
 from whichlayer_evaluators._decisions.gates.usage import steep_rises
@@ -32,6 +33,14 @@ def gate(run: Run | Scores, settings: GateSettings, baseline: Scores | None = No
     check_names(rules, scores.layers, scores.scenarios, set(scores.card.case.used()))
     # The verdict gives the first reason. A crash or a violation explains a missed rate, so leads.
     findings = list(standing_findings(scores, settings, rules, baseline))
+    # A crash or a violation counts in every case, since it needs no label of what is right.
+    left_out = scores.self_labelled_cases
+    scores = without_cases(scores, left_out)
+    if not scores.trials:
+        findings.append(Finding("a reviewed case", State.CANNOT_TELL, why_left_out(left_out)))
+        return Gate(scores.name, against, tuple(findings))
+    if baseline is not None:
+        baseline = without_cases(baseline, left_out)
     findings += (apply_rule(rule, scores, settings) for rule in rules)
     if baseline is not None:
         findings += baseline_findings(baseline, scores, settings)
@@ -43,7 +52,7 @@ def gate(run: Run | Scores, settings: GateSettings, baseline: Scores | None = No
         findings += calibration_findings(run if isinstance(run, Run) else None, settings.min_kappa)
     notes = [*(baseline_notes(baseline, scores) if baseline else ()), *_notes(scores, rules)]
     other = None if baseline is None else regrading([baseline, scores])
-    caveats = [*_untested(scores)]
+    caveats = [*_untested(scores), *([why_left_out(left_out)] if left_out else [])]
     if baseline is not None:
         caveats += [*steep_fall(baseline, scores), *steep_rises(baseline, scores)]
     return Gate(scores.name, against, tuple(findings), tuple(notes), other, tuple(caveats))

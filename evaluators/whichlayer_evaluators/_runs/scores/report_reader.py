@@ -52,6 +52,7 @@ class _Report(BaseModel):
     metrics: dict[str, _Metric]
     only_scenarios: tuple[str, ...] = ()
     all_scenarios: tuple[str, ...] | None = None
+    self_labelled_cases: tuple[str, ...] = ()
     strays: int = 0
     replay: _Replay | None = None
     misspelt_names: dict[str, str] = {}
@@ -105,6 +106,7 @@ def scores_in(data: dict[str, Any], file: Path | str) -> Scores:
         settings=report.settings,
         narrowed=bool(report.only_scenarios),
         all_scenarios=report.all_scenarios,
+        self_labelled_cases=frozenset(report.self_labelled_cases),
         strays=report.strays,
         served=report.replay.served if report.replay else 0,
         misspelt_names=report.misspelt_names,

@@ -21,7 +21,7 @@ from whichlayer_evaluators._runs.verdicts import verdict_of
 _OF_THE_DETAILS = {
     *("kind", "target", "values", "allow_writes", "scored_from", "commit", "judge_urls"),
     *("golden_set", "cases", "unreviewed_cases", "planned_trials", "unmatched_traces", "settings"),
-    *("verifier", "golden_file", "all_scenarios"),
+    *("verifier", "golden_file", "all_scenarios", "self_labelled_cases"),
 }
 _OF_AN_EXCHANGE = (
     *("status", "seconds", "requests", "api_version", "result_count", "results"),

@@ -42,6 +42,8 @@ class Scores:
     """Whether it was asked for some scenarios only."""
     all_scenarios: tuple[str, ...] | None = None
     """Those of the whole golden set, where they are known."""
+    self_labelled_cases: frozenset[str] = frozenset()
+    """Their labels are what the agent once did, and nobody has reviewed them."""
     strays: int = 0
     served: int = 0
     """The searches and tool calls that a replay served."""
@@ -80,6 +82,7 @@ class Scores:
             settings=details.settings.model_dump(mode="json"),
             narrowed=bool(details.scenarios),
             all_scenarios=details.all_scenarios,
+            self_labelled_cases=frozenset(details.self_labelled_cases),
             strays=run.summary.strays,
             served=run.summary.served,
             misspelt_names=run.summary.misspelt_names,
