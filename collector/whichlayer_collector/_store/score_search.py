@@ -9,6 +9,7 @@ from sqlalchemy import (
     Connection,
     Select,
     Text,
+    case,
     cast,
     false,
     or_,
@@ -63,7 +64,10 @@ def newest_scores(
         indexed.append(tuple_(*_PLACE) < after)
     query = _SCORES.where(*indexed).order_by(*(each.desc() for each in _PLACE))
     edge = None
-    if further := [*narrowing[1:], *_unindexed(wanted, search)]:
+    # Inside a CASE, a test cannot lead the database to its own, broader index.
+    further = [case((test, 1), else_=0) == 1 for test in narrowing[1:]]
+    further += _unindexed(wanted, search)
+    if further:
         last = query.with_only_columns(*_PLACE).offset(MOST_EXAMINED - 1).limit(1)
         if row := connection.execute(last).first():
             edge = row.start_ns, row.trace_id, row.span_id

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
+from typer.testing import CliRunner
 
 import whichlayer as wl
 from making import score_answers
+from whichlayer_app._cli.commands import app as command_line
 from whichlayer_app._reports.html.render import trial_url
 from whichlayer_app._reports.html.single_file import report_file
 from whichlayer_evaluators import evaluate
@@ -254,6 +256,15 @@ def test_a_wrong_value_is_traced_to_what_came_before_the_call(store, given, sour
     (wrong,) = action.wrong_values
     assert (wrong.came_from.source, wrong.came_from.turn) == (source, turn)
     assert (wrong.right_one_in.source, wrong.right_one_in.turn) == ("user", 2)
+
+
+def test_the_terminal_lists_every_wrong_value(store):
+    messages = [user("Order A1042."), *called("refund", "done", order="A1042", to="card_4451")]
+    wanted = {"name": "refund", "arguments": {"order": "A1043", "to": "card_9920"}}
+    scored(store, [*messages, assistant("Done.")], expected_actions=[wanted])
+    said = words(CliRunner().invoke(command_line, ["explain", "latest", "log"]).output)
+    assert "refund: order is 'A1042', from the user in turn 1; expected 'A1043'" in said
+    assert "refund: to is 'card_4451', from nowhere; expected 'card_9920'" in said
 
 
 def test_a_reviewer_reads_every_turn_and_no_verdict(run, reviewer):

@@ -22,8 +22,10 @@ from whichlayer_collector import Trace
 from whichlayer_evaluators import Case, Status
 from whichlayer_evaluators._cases import question_key
 from whichlayer_evaluators._model import Support, Trial, Verdict, counted, listed, shortened
-from whichlayer_evaluators._runs import Run, Story, story_of
+from whichlayer_evaluators._runs import Run, Story, compared_actions, story_of
 from whichlayer_evaluators._runs.totals import is_ranking
+from whichlayer_evaluators._scoring.checks import spelled
+from whichlayer_evaluators._scoring.origins import Origin
 
 _MARGIN = 11
 _MOST_NAMED = 4
@@ -55,6 +57,7 @@ def render_explanation(run: Run, case_id: str, trial: int | None = None) -> Page
     )
     sections = (
         *events,
+        _wrong_values(story),
         opinion_rows(story.trial),
         _findings(story.trial),
         _cause(story.trial),
@@ -179,6 +182,23 @@ def _missing_evidence(story: Story) -> Iterator[Row]:
         yield "Missing", plain(f"{shortened(label, 160)} was needed, and never came back", "red")
     for label in story.cut:
         yield "Missing", plain(f"{shortened(label, 160)} came back, and was cut", "red")
+
+
+def _wrong_values(story: Story) -> Iterator[Row]:
+    """Nothing where there is only one, since the cause or the failed check names it."""
+    actions = compared_actions(story.trace, story.case, story.trial)[0] if story.trace else []
+    values = [(action.tool, each) for action in actions for each in action.wrong_values]
+    for tool, each in values if len(values) > 1 else ():
+        wrong = each.difference
+        given = f"{tool}: {wrong.path} is {spelled(wrong.given)}{_origin(each.came_from)}"
+        yield "Differs", plain(f"{given}; expected {spelled(wrong.wanted)}")
+
+
+def _origin(origin: Origin | None) -> str:
+    if origin is None:
+        return ""
+    source = origin.tool or ("nowhere" if origin.source == "nowhere" else f"the {origin.source}")
+    return f", from {source}{f' in turn {origin.turn}' if origin.turn else ''}"
 
 
 def _answer(trial: Trial, trace: Trace | None) -> Iterator[Row]:
