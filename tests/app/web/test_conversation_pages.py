@@ -126,6 +126,9 @@ def test_a_trials_page_tells_each_turn_and_marks_the_one_that_went_wrong(run, cl
     titles = [re.search("<h1>(.*)</h1>", client.get(each).text)[1] for each in addresses]
     assert list(map(words, titles)) == ["Refund order 1042.", f"To PayPal. {MARKUP}", "When?"]
     assert "Timeline of turn 2" in page
+    client.post("/review/name", data={"name": "first reviewer"})
+    (address,) = re.findall(r'href="([^"]+)">Make a golden case', page)
+    assert "When?" in client.get(html.unescape(address)).raise_for_status().text
 
 
 def test_turns_that_came_as_separate_traces_each_link_to_their_own(client, monkeypatch):

@@ -154,6 +154,6 @@ def test_a_person_goes_from_a_layer_to_the_turn_that_went_wrong(store, page, ass
     page.get_by_text("Turns 1 to 3").click()
     expect(page.locator(".asked:visible")).to_have_count(6)
     expect(page.locator("img")).to_have_count(0)
-    button = page.get_by_role("link", name="Make a golden case")
-    expect(button).to_have_attribute("href", re.compile(f"^/review/case\\?trace={trace_id(5)}"))
     assert_accessible(page)
+    page.get_by_role("link", name="Make a golden case").click()
+    page.wait_for_url(f"**/review/case?trace={trace_id(5)}*")

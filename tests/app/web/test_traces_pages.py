@@ -154,7 +154,10 @@ def test_a_second_agent_call_under_one_request_is_found_linked_and_reviewed(clie
         assert questions(found) == ["the second"], query
     own = client.get(link(found, "the second"))
     assert "<h1>the second</h1>" in own.text
-    assert f'name="span" value="{second.span_id.hex()}"' in own.text
+    client.post("/review/name", data={"name": "first reviewer"})
+    form = dict(re.findall(r'name="(span|trace)" value="(\w+)"', own.text))
+    for review in client.post("/review/pick", data=form), client.get(link(own, "Make a golden")):
+        assert "the second" in review.text and "the first" not in review.text
     assert "<h1>the first</h1>" in client.get(link(own, "the first")).text
     assert client.get(f"/traces/{trace_id(1)}?span=ffff").status_code == 404
 
