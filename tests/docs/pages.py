@@ -21,12 +21,7 @@ DIAGRAM = "it is a diagram"
 # By page, how each example that cannot run here starts, and why it cannot.
 EXEMPT = {
     "README.md": {"make demo": INSTALLS, "make test": SUITE, "pip install": INSTALLS},
-    "CONTRIBUTING.md": {
-        "cluster=": SUITE,
-        "WHICHLAYER_TEST_POSTGRES=": SUITE,
-        ".ci/postgres stop": SUITE,
-        "agent ─spans→": DIAGRAM,
-    },
+    "CONTRIBUTING.md": {"agent ─spans→": DIAGRAM},
 }
 
 
@@ -101,10 +96,10 @@ class Page:
         line = re.sub(r"\s+(#.*|&)$", "", self.take("sh", cue))
         return self._terminal.start(f"{line} {more}")
 
-    def serve(self, cue="whichlayer serve"):
+    def serve(self, cue="whichlayer serve", more=""):
         """On a free port of loopback, whose address then stands in for the usual one."""
         self.stand_ins["0.0.0.0"] = "127.0.0.1"
-        server = self.start(cue, "--port 0")
+        server = self.start(cue, f"--port 0 {more}")
         url = server.says(r"(http://[\d.]+:\d+)\s")[1]
         self.stand_ins["http://127.0.0.1:4318"] = url
         return server, url

@@ -91,3 +91,12 @@ def test_links_lead_to_a_file_and_a_heading(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
             assert anchor in {re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings}, link
+
+
+def test_every_file_that_contributors_are_sent_to_exists():
+    tops = "sdk", "collector", "evaluators", "app", "tests", "benchmarks", "examples", "docs", ".ci"
+    paths = [*ROOT.iterdir(), *(path for top in tops for path in (ROOT / top).rglob("*"))]
+    known = [path.as_posix() for path in paths]
+    named = re.findall(r"`([\w./]+(?:\.py|\.md|/))`", (ROOT / "CONTRIBUTING.md").read_text("utf-8"))
+    gone = [name for name in named if not any(p.endswith(f"/{name.rstrip('/')}") for p in known)]
+    assert named and gone == []

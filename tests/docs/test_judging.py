@@ -41,6 +41,12 @@ def test_cases_are_run_checked_sampled_and_drafted(page, terminal, judge):
     (talk,) = terminal.report()["trials"]
     assert (talk["bucket"], talk["turns"]) == ("correct", 2)
 
+    page.save("promptfooconfig.yaml", "yaml")
+    converted = page.start("--cases promptfooconfig.yaml")
+    converted.wait()
+    assert "'javascript'" in converted.err
+    assert terminal.report()["buckets"] == {"correct": 1}
+
     write_corpus({"refunds": "A refund takes a week.", "shipping": "Express costs $12.50."})
     assert "5 business days" in page.run("cases check", code=1)
 

@@ -15,6 +15,7 @@ import whichlayer_collector
 import whichlayer_evaluators
 from docs.pages import ROOT, follows, missing_from
 from docs.project import add_column, replace_in, trials
+from judge_server import JudgeServer
 from whichlayer_app._cli.commands import app
 from whichlayer_app._pytest_plugin import pytest_addoption
 from whichlayer_collector import Step, Trace
@@ -127,15 +128,29 @@ def test_every_key_of_the_demos_json_is_given(section, command, demo):
 
 
 @follows("python.md")
-def test_evaluate_gives_a_run_to_read_compare_and_gate(page, terminal):
+def test_runs_are_made_read_compared_gated_and_judged(page, terminal):
     then = (
         "assert [trial.case for trial in failed] == ['delivery'] * 3\n"
         "assert rate.at_least == rate.mean == rate.at_most == 0.75\n"
         "assert len(frame) == 12"
     )
     assert "retrieval" in terminal.python(page.take("python", "evaluate(") + then)
+    then = "print(*(trial.case for trial in run.trials() if trial.passed))"
+    assert terminal.python(page.take("python", "score(") + then) == "refund\n"
+
+    terminal.run(RUN)
     then = "assert verdict.exit_code == 1 and len(changes)"
     assert "Layer: retrieval" in terminal.python(page.take("python", "gate(") + then)
+
+    def likes_answers(request):
+        return {"reasoning": "By its tone.", "answer": "have that information" not in str(request)}
+
+    with JudgeServer(likes_answers) as judge:
+        page.stand_ins["http://127.0.0.1:11434/v1"] = judge.url
+        terminal.python(page.take("python", "Judge("))
+    judged = trials(terminal.report())
+    assert judged["refund"]["checks"]["is_polite"]["status"] == "pass"
+    assert judged["weather"]["checks"]["is_polite"]["reason"] == "the judge finds it rude"
 
 
 @follows("settings.md")

@@ -1,11 +1,13 @@
 """The guide to running an evaluation."""
 
+import json
 import re
 from pathlib import Path
 
 from docs.pages import follows
 from docs.project import BUCKETS, POLICIES, trials
 from endpoint_server import Vendor
+from scripted_server import Response
 
 REFUNDING = """
 import whichlayer as wl
@@ -54,6 +56,7 @@ def test_functions_endpoints_and_logs_are_evaluated(page, terminal):
 
     stop_and_resume(page, terminal)
     ask_vendors(page, terminal)
+    ask_a_stream(page, terminal)
 
     Path("whichlayer.toml").write_text(tools)
     page.save("logs.jsonl", "jsonl")
@@ -95,3 +98,13 @@ def ask_vendors(page, terminal):
     assert acme.received[0].headers["authorization"] == "Bearer acme-secret"
     assert "key=finder-secret" in finder.received[0].path
     assert trials(terminal.report("acme-1"))["refund"]["bucket"] == "correct"
+
+
+def ask_a_stream(page, terminal):
+    pieces = "A refund takes ", "5 business days."
+    events = "".join(f"data: {json.dumps({'delta': piece})}\n\n" for piece in pieces)
+    with Vendor(Response(events, headers={"Content-Type": "text/event-stream"})) as chat:
+        page.stand_ins["http://127.0.0.1:8000"] = chat.url
+        page.settings("[targets.chat]")
+        terminal.run("whichlayer run chat --cases golden.csv")
+    assert answers(terminal) == {POLICIES["refunds"]}

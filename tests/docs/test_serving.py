@@ -93,11 +93,19 @@ def test_traces_are_collected_scored_on_dask_backed_up_and_pruned(
     page, terminal, postgres_url, restored_url, needs
 ):
     needs("psql", "pg_dump", "pg_restore", "sqlite3")
-    server, url = page.serve()
+    server, url = page.serve(more="--grpc-port 0")
     page.run("OTEL_EXPORTER_OTLP_ENDPOINT")
     page.run("OTEL_EXPORTER_OTLP_PROTOCOL")
     terminal.python(STOCK_EXPORTER)
     assert get(f"{url}/api/stats").json() == {"spans": 1, "traces": 1}
+
+    over_http = terminal.env
+    page.stand_ins["http://127.0.0.1:4317"] = server.says(r"gRPC is at (http://\S+)\n")[1]
+    page.run("OTEL_EXPORTER_OTLP_ENDPOINT")
+    page.run("OTEL_EXPORTER_OTLP_PROTOCOL=grpc")
+    terminal.python(STOCK_EXPORTER.replace("proto.http", "proto.grpc"))
+    assert get(f"{url}/api/stats").json() == {"spans": 2, "traces": 2}
+    terminal.env = over_http
     server.interrupt()
 
     page.run("export WHICHLAYER_TOKEN")
@@ -133,4 +141,4 @@ def test_traces_are_collected_scored_on_dask_backed_up_and_pruned(
     with Store.open() as store:
         send(store, asked(1))
     assert re.search(r"\b1 trace\b", page.run("prune"))
-    assert [trace["name"] for trace in stored(terminal)] == ["checkout"]
+    assert [trace["name"] for trace in stored(terminal)] == ["checkout"] * 2
