@@ -40,6 +40,15 @@ def outcomes():
     return {c.get("name"): [each.tag for each in c if each.tag != "properties"] for c in cases}
 
 
+def test_a_case_that_the_agent_labelled_is_no_test_until_it_is_reviewed():
+    header = "id,question,must_include,labels_from,reviewed\n"
+    Path("cases.csv").write_text(header + "copied,Day?,Friday,agent,no\n")
+    assert "set its reviewed to yes" in run_pytest(*USED).stderr
+    Path("cases.csv").write_text(header + "copied,Day?,Friday,agent,no\nread,Fee?,$15,agent,yes\n")
+    assert "left out 1 case" in run_pytest(*USED).stdout
+    assert outcomes() == {"read": []}
+
+
 def test_unused_it_adds_no_test_and_loads_nothing():
     Path("test_own.py").write_text(
         "import sys\ndef test_own():\n"

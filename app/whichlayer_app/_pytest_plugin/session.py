@@ -23,12 +23,14 @@ from whichlayer_evaluators._decisions.gates import (
 )
 from whichlayer_evaluators._evaluation import RunOptions, Target, make_run, overridden
 from whichlayer_evaluators._evaluation.sources import TargetSource
+from whichlayer_evaluators._model import counted, is_self_labelled
 from whichlayer_evaluators._runs import Run
 from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._settings import golden_of, load_settings
 
 _NAME = "whichlayer"
 _RUN_NAME = "pytest"
+_UNREVIEWED = "labelled with what the agent did. Correct each, and set its reviewed to yes."
 
 
 class CaseTests:
@@ -54,9 +56,15 @@ class CaseTests:
         if golden is None:
             raise InputError("no golden set. Give --whichlayer-cases=FILE.")
         self.golden = golden
+        self.cases = [case for case in golden.cases if not is_self_labelled(case)]
+        if not self.cases:
+            raise InputError(f"every case is {_UNREVIEWED}")
 
     def pytest_report_header(self) -> list[str]:
-        return [f"whichlayer: warning: {harmless(warning)}" for warning in self.golden.warnings]
+        warnings = list(self.golden.warnings)
+        if left_out := len(self.golden.cases) - len(self.cases):
+            warnings.append(f"left out {counted(left_out, 'case')}, {_UNREVIEWED}")
+        return [f"whichlayer: warning: {harmless(warning)}" for warning in warnings]
 
     @pytest.hookimpl(wrapper=True)
     def pytest_make_collect_report(
@@ -121,7 +129,7 @@ class _Cases(pytest.Collector):
         self._own = own
 
     def collect(self) -> Iterator["_CaseTest"]:
-        for case in self._own.golden.cases:
+        for case in self._own.cases:
             name = harmless(case.id).replace("\n", "\\n")
             yield _CaseTest.from_parent(self, name=name, own=self._own, case=case)
 

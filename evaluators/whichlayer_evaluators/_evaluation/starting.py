@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from whichlayer._tracing import state
-from whichlayer_evaluators._model import Case, InputError
+from whichlayer_evaluators._model import Case, InputError, is_self_labelled
 from whichlayer_evaluators._runs import Details, Run, masked_case, masked_values, remember
 from whichlayer_evaluators._scoring import Scorer
 
@@ -41,9 +41,7 @@ def create_run(
         "judge_urls": {judge.name: judge.url for judge in scorer.judges},
         "verifier": scorer.verifier,
         "unreviewed_cases": sum(case.reviewed is False for case in cases),
-        "self_labelled_cases": tuple(
-            c.id for c in cases if not c.reviewed and c.metadata.get("labels_from") == "agent"
-        ),
+        "self_labelled_cases": tuple(case.id for case in cases if is_self_labelled(case)),
     }
     if not details.made_elsewhere and details.scored_from is None:
         known["declared_tools"] = tuple(sorted(state.lookup_names))

@@ -24,7 +24,7 @@ class ToolCall(_Record):
     """A tool, and those of its arguments that matter."""
 
     name: str
-    arguments: dict[str, JsonValue] = {}
+    arguments: dict[str, JsonValue] = Field(default_factory=dict)
 
 
 class Case(_Record):
@@ -40,7 +40,7 @@ class Case(_Record):
     """Left empty, it becomes a hash of the question, history and inputs when the case is read."""
     question: str
     history: tuple[Turn, ...] = ()
-    inputs: dict[str, JsonValue] = {}
+    inputs: dict[str, JsonValue] = Field(default_factory=dict)
     follow_ups: tuple["Case", ...] = ()
     """The user's later messages: each a text, or a case with labels for that turn alone."""
     simulated_user: str | None = None
@@ -49,7 +49,7 @@ class Case(_Record):
     """Alternatives: any one is right."""
     must_include: tuple[str, ...] = ()
     must_not_include: tuple[str, ...] = ()
-    expected_fields: dict[str, JsonValue] = {}
+    expected_fields: dict[str, JsonValue] = Field(default_factory=dict)
     """For a structured answer, the fields that matter."""
     full_marks: str | None = None
     partial_marks: str | None = None
@@ -75,7 +75,7 @@ class Case(_Record):
     max_seconds: float | None = Field(None, ge=0)
     max_turns: int | None = Field(None, ge=1)
     """The turn after which a simulated user stops."""
-    metadata: dict[str, JsonValue] = {}
+    metadata: dict[str, JsonValue] = Field(default_factory=dict)
 
     @field_validator("follow_ups", mode="before")
     @classmethod
@@ -87,6 +87,11 @@ class Case(_Record):
 
 def is_conversation(case: Case) -> bool:
     return bool(case.follow_ups or case.simulated_user)
+
+
+def is_self_labelled(case: Case) -> bool:
+    """Whether its labels are only what the agent once did, and no person has reviewed them."""
+    return not case.reviewed and case.metadata.get("labels_from") == "agent"
 
 
 def says_what_is_right(case: Case) -> bool:
