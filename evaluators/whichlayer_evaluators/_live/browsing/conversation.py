@@ -39,8 +39,13 @@ class Conversation:
         return self.asked_for if self.asked_for in failed else next(iter(failed), None)
 
     def failed_steps(self) -> list[tuple[int, str | None]]:
-        """The turn and span id of the last step with an error, in each turn that failed."""
-        found = {n: s.span_id for n in self.failed for s in self.turns[n].trace.steps if s.error}
+        """The turn and span id of the last step with an error, where its layer is blamed."""
+        found = {
+            number: step.span_id
+            for number, call in self.turns.items()
+            for step in call.trace.steps
+            if step.error and call.score and (call.score.crashed or call.score.layer == step.kind)
+        }
         return list(found.items())
 
 
