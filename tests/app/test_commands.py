@@ -73,11 +73,11 @@ def test_a_case_that_an_answers_file_lacks_is_ungraded_and_not_dropped():
     assert buckets() == {"a": "correct", "b": "ungraded"}
 
 
-def test_a_killed_run_says_that_it_is_unfinished_and_can_be_resumed():
+def test_a_killed_run_says_that_it_is_stopped_and_can_be_resumed():
     Path("stop").touch()
     killed = process("run", "agent.py:ask", "--cases", "cases.csv", "--concurrency", "1")
     assert killed.returncode == 9
-    assert printed("report").startswith("Unfinished")
+    assert printed("report").startswith("Stopped")
     Path("stop").unlink()
     assert process("run", "--resume").returncode == 0
     assert buckets("ask-1") == {"a": "correct", "b": "wrong"}

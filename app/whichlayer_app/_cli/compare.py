@@ -5,17 +5,23 @@ from typing import Annotated
 import typer
 
 from whichlayer_app._cli.streams import emit, show
+from whichlayer_app._report_formats import formats_for
+
+_FORMATS = "|".join(formats_for("comparison"))
 
 
 def compare(
     base: Annotated[
-        str, typer.Argument(metavar="BASE", help="A run's name or id, latest, or a JSON report.")
+        str,
+        typer.Argument(
+            metavar="BASE", help="A run's name or id, latest, baseline, or a JSON report."
+        ),
     ],
     new: Annotated[
         list[str],
         typer.Argument(metavar="NEW [MORE]...", help="The same. Three or more runs are ranked."),
     ],
-    format: Annotated[str, typer.Option(metavar="text|json|md", help="By default, text.")] = "text",
+    format: Annotated[str, typer.Option(metavar=_FORMATS, help="By default, text.")] = "text",
     full: Annotated[
         bool, typer.Option("--full", help="Show every metric, scenario and case.")
     ] = False,
@@ -32,18 +38,16 @@ def compare(
     ] = None,
 ) -> None:
     """Compare runs case by case, and split the change by cause."""
-    from whichlayer_app._reports import comparison_json, comparison_markdown, render_comparison
+    from whichlayer_app._reports import render_comparison, write_comparison
     from whichlayer_evaluators import InputError
     from whichlayer_evaluators import compare as compare_runs
 
-    if format not in ("text", "json", "md"):
-        raise InputError(f"there is no comparison format '{format}'. Give --format text|json|md.")
+    if format not in formats_for("comparison"):
+        raise InputError(f"there is no comparison format '{format}'. Give --format {_FORMATS}.")
     found = compare_runs(
         base, *new, rank_by=rank_by, point_worth=point_worth, switch_cost=switch_cost
     )
-    if format == "json":
-        emit(comparison_json(found))
-    elif format == "md":
-        emit(comparison_markdown(found, full=full))
-    else:
+    if format == "text":
         show(render_comparison(found, full=full))
+    else:
+        emit(write_comparison(found, format, full=full))

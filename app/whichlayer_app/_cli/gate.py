@@ -12,6 +12,7 @@ import typer
 from whichlayer_app._cli.exit_codes import COULD_NOT
 from whichlayer_app._cli.files import format_of, no_stale_pass, write_file
 from whichlayer_app._cli.streams import emit, show, tell
+from whichlayer_app._report_formats import formats_for
 
 if TYPE_CHECKING:
     from whichlayer_collector._store import Store
@@ -33,7 +34,10 @@ Rules = Annotated[
 Baseline = Annotated[
     list[str] | None,
     typer.Option(
-        "--baseline", metavar="RUN", help="Gate on regressions from this run or JSON report."
+        "--baseline",
+        metavar="RUN",
+        help="Gate on regressions from this run or JSON report. By default, the settings' baseline,"
+        " or else the run that is marked as the baseline.",
     ),
 ]
 
@@ -86,7 +90,10 @@ def gate(
     ] = None,
     format: Annotated[
         str | None,
-        typer.Option(metavar="text|md|junit", help="By default, that of the output file, or text."),
+        typer.Option(
+            metavar="|".join(formats_for("gate")),
+            help="By default, that of the output file, or text.",
+        ),
     ] = None,
     output: Annotated[
         list[Path] | None,

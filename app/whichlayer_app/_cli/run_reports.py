@@ -10,19 +10,73 @@ from whichlayer_app._cli.confirming import Confirm, Corpus
 from whichlayer_app._cli.files import format_of, no_stale_pass, write_file
 from whichlayer_app._cli.store import open_store
 from whichlayer_app._cli.streams import emit, reserved_output, show, tell
+from whichlayer_app._report_formats import formats_for
 
-_RUN = typer.Argument(metavar="RUN", help="A run's name or id, or latest.")
+_RUN = typer.Argument(metavar="RUN", help="A run's name or id, latest, or baseline.")
 
 
-def runs() -> None:
-    """List the runs, newest first."""
+def runs(
+    set_baseline: Annotated[
+        str | None,
+        typer.Option(metavar="RUN", help="Mark this run as the baseline, which gates then use."),
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Mark it though it has not passed its gate.")
+    ] = False,
+    clear_baseline: Annotated[
+        bool, typer.Option("--clear-baseline", help="Leave no run marked as the baseline.")
+    ] = False,
+    stop: Annotated[
+        str | None,
+        typer.Option(metavar="RUN", help="Stop this run, wherever it runs. Its trials are kept."),
+    ] = None,
+) -> None:
+    """List the runs, newest first. Or mark one as the baseline, or stop one."""
     from whichlayer_app._reports import render_runs
-    from whichlayer_evaluators import list_runs
+    from whichlayer_evaluators import InputError, list_runs
 
-    if found := list_runs():
+    if (set_baseline is not None) + clear_baseline + (stop is not None) > 1:
+        raise InputError("give only one of --set-baseline, --clear-baseline and --stop.")
+    if force and set_baseline is None:
+        raise InputError("--force marks a run that has not passed. Give --set-baseline RUN too.")
+    if stop is not None:
+        _stop(stop)
+    elif set_baseline is not None or clear_baseline:
+        _mark(set_baseline, force)
+    elif found := list_runs():
         show(render_runs(found))
     else:
         tell("No runs yet. Make one with `whichlayer run` or `whichlayer demo`.")
+
+
+def _stop(reference: str) -> None:
+    from whichlayer_evaluators import InputError
+    from whichlayer_evaluators._runs import ask_to_stop, find_run
+
+    with open_store() as store:
+        if (run := find_run(store, reference)).state != "running":
+            raise InputError(f"run '{run.name}' is {run.state}, so there is nothing to stop.")
+        ask_to_stop(run)
+    tell(f"'{run.name}' is asked to stop. The trials that have ended stay saved.")
+
+
+def _mark(reference: str | None, force: bool) -> None:
+    from whichlayer_evaluators import InputError
+    from whichlayer_evaluators._runs import clear_baseline, find_run, mark_baseline, why_outdated
+    from whichlayer_evaluators._settings import load_settings
+
+    with open_store() as store:
+        if reference is None:
+            clear_baseline(store)
+            tell("No run is marked as the baseline.")
+            return
+        if outdated := why_outdated(run := find_run(store, reference), reference):
+            raise InputError(outdated)
+        named = load_settings().gate.baseline
+        mark_baseline(run, force=force)
+    tell(f"'{run.name}' ({run.id}) is marked as the baseline.")
+    if named not in (None, "baseline"):
+        tell(f"warning: the gate still uses '{named}', which the settings name under [gate]")
 
 
 def report(
@@ -30,7 +84,7 @@ def report(
     format: Annotated[
         str | None,
         typer.Option(
-            metavar="text|json|csv|md|html|junit",
+            metavar="|".join(formats_for("run")),
             help="By default, that of the output file, or text.",
         ),
     ] = None,

@@ -9,6 +9,7 @@ from whichlayer_app._cli.confirming import Confirm, Corpus, confirmed
 from whichlayer_app._cli.gate import Baseline, Gated, Rules
 from whichlayer_app._cli.run_options import DryRun, Judges, MaxCost, Name, golden_set, warn
 from whichlayer_app._cli.several import run_several
+from whichlayer_app._cli.stopping import OrderlyStop
 from whichlayer_app._cli.store import open_store
 from whichlayer_app._cli.streams import reserved_output
 
@@ -43,10 +44,14 @@ def run(
         int | None, typer.Option(metavar="N", help="How many trials run at once.")
     ] = None,
     timeout: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="The time limit of one trial.")
+        float | None, typer.Option(metavar="SECONDS", help="The time limit of one turn.")
     ] = None,
     allow_writes: Annotated[
-        bool, typer.Option("--allow-writes", help="Let tools that are declared to write run.")
+        bool,
+        typer.Option(
+            "--allow-writes",
+            help="Let every tool run, for a sandbox: undeclared ones and those that write.",
+        ),
     ] = False,
     replay: Annotated[
         str | None, typer.Option(metavar="RUN", help="Serve searches and tools from this run.")
@@ -65,7 +70,7 @@ def run(
     resume: Annotated[
         bool,
         typer.Option(
-            "--resume", help="Finish the run named in place of TARGET, or the last unfinished one."
+            "--resume", help="Finish the run named in place of TARGET, or the last stopped one."
         ),
     ] = False,
     allow_changes: Annotated[
@@ -132,7 +137,12 @@ def run(
             strict=strict,
         )
     # The store comes first, since loading the agent may change the working folder.
-    with reserved_output() as results, open_store() as store, guard.ready(ends_process=True):
+    with (
+        OrderlyStop() as stop,
+        reserved_output() as results,
+        open_store() as store,
+        guard.ready(ends_process=True),
+    ):
         if resume:
             stopped = find_unfinished(store, first)
             source = UnfinishedRunSource(stopped, values=typed, allow_changes=allow_changes)
@@ -144,7 +154,7 @@ def run(
             replay_until_exit()
         make_and_report(
             source,
-            RunOptions(settings=settings, store=store, name=name),
+            RunOptions(settings=settings, store=store, name=name, interrupt=stop.interrupt),
             flags,
             results,
             trials=settings.trials,

@@ -8,6 +8,7 @@ from whichlayer_app._cli import filters
 from whichlayer_app._cli.cluster import Address, open_cluster
 from whichlayer_app._cli.gate import Baseline, Gated, Rules
 from whichlayer_app._cli.run_options import DryRun, Judges, MaxCost, Name, golden_set, warn
+from whichlayer_app._cli.stopping import OrderlyStop
 from whichlayer_app._cli.store import open_store
 from whichlayer_app._cli.streams import reserved_output
 
@@ -69,6 +70,7 @@ def score(
         raise InputError("--processes is for this machine, and --cluster for others. Give one.")
     settings = with_judges(load_settings(), judge or None, max_cost)
     with (
+        OrderlyStop() as stop,
         reserved_output() as results,
         open_store() as store,
         open_cluster(None if dry_run else cluster, store, settings) as workers,
@@ -94,6 +96,11 @@ def score(
                 warn([f"'{old.name}' had a judge, and none is set now. Give --judge MODEL."])
             source = sources.StoredRunSource(old, golden)
         options = RunOptions(
-            settings=settings, store=store, name=name, processes=processes, cluster=workers
+            settings=settings,
+            store=store,
+            name=name,
+            processes=processes,
+            cluster=workers,
+            interrupt=stop.interrupt,
         )
         make_and_report(source, options, GateFlags(gate, rule, baseline), results, dry_run=dry_run)

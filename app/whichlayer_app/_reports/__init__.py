@@ -8,13 +8,12 @@ outline as text or Markdown and writes the files for programs, and `html` render
 from whichlayer_app._reports.formats import (
     FORMATS,
     GATE_FORMATS,
-    comparison_json,
-    comparison_markdown,
     render_change,
     render_comparison,
     render_gate,
     render_metrics,
     render_text,
+    write_comparison,
 )
 from whichlayer_app._reports.formats.case_tests import CaseResult, case_results, with_findings
 from whichlayer_app._reports.formats.terminal import (
@@ -46,8 +45,6 @@ __all__ = [
     "case_results",
     "command",
     "command_line",
-    "comparison_json",
-    "comparison_markdown",
     "estimate_lines",
     "harmless",
     "labelled",
@@ -72,4 +69,5 @@ __all__ = [
     "traces_json",
     "unfinished",
     "with_findings",
+    "write_comparison",
 ]

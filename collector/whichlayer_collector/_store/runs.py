@@ -1,8 +1,8 @@
 """Runs, their cases and their trials. The store does not look inside their JSON."""
 
 import secrets
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
@@ -28,6 +28,8 @@ from whichlayer_collector._store.writing import write_splits
 Json = Mapping[str, Any]
 
 _PAGE = 500
+_NOTES = "_notes"
+"""The key, in the column `settings`, of a record's `process` and `baseline`."""
 _OUTCOME = ("trace_id", "bucket", "cause", "scenario", "data")
 _TRIALS_WITH_CASES = trials.join(
     cases, (cases.c.run_key == trials.c.run_key) & (cases.c.position == trials.c.position)
@@ -42,6 +44,10 @@ class RunRecord:
     finished_at: datetime | None
     settings: Json
     totals: Json | None
+    process: Json | None = field(default=None, compare=False)
+    """What the process that is making it last said of itself."""
+    baseline: Json | None = field(default=None, compare=False)
+    """The mark of the one run that is the baseline."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +77,7 @@ class RunStore:
         cases: Iterable[tuple[str, Json]],
         *,
         numbered: bool = False,
+        id: str | None = None,
     ) -> RunRecord:
         """Start a run with its own copy of the cases, whose ids must differ.
 
@@ -79,7 +86,10 @@ class RunStore:
         with self._database.writing() as connection:
             name = free_name(connection, name) if numbered else name
             new = runs.insert().values(
-                id=secrets.token_hex(6), name=name, created_at=datetime.now(UTC), settings=settings
+                id=id or secrets.token_hex(6),
+                name=name,
+                created_at=datetime.now(UTC),
+                settings=settings,
             )
             key = inserted_key(connection, new)
             run = connection.execute(select(runs).where(runs.c.key == key)).one()
@@ -87,11 +97,11 @@ class RunStore:
                 {
                     "run_key": run.key,
                     "position": at,
-                    "id_digest": digest(id),
-                    "case_id": id,
+                    "id_digest": digest(case_id),
+                    "case_id": case_id,
                     "data": data,
                 }
-                for at, (id, data) in enumerate(cases)
+                for at, (case_id, data) in enumerate(cases)
             )
             while page := list(islice(rows, _PAGE)):
                 connection.execute(tables.cases.insert(), page)
@@ -163,6 +173,21 @@ class RunStore:
         rows = self._rows(query.where(trials.c.run_key == _key(run_id)))
         return {(row.case_id, row.trial) for row in rows}
 
+    def count(self, run_id: str) -> int:
+        """How many trials are saved."""
+        [(count,)] = self._rows(select(func.count()).where(trials.c.run_key == _key(run_id)))
+        return int(count)
+
+    def trials_at(self, run_id: str, places: Sequence[tuple[str, int]]) -> Iterator[Json]:
+        """The data of the trials with these case ids and numbers, in the order given."""
+        query = select(cases.c.case_id, trials.c.trial, trials.c.data)
+        query = query.select_from(_TRIALS_WITH_CASES).where(cases.c.run_key == _key(run_id))
+        for start in range(0, len(places), _PAGE):
+            page = places[start : start + _PAGE]
+            rows = self._rows(query.where(cases.c.id_digest.in_({digest(id) for id, _ in page})))
+            found = {(row.case_id, row.trial): row.data for row in rows}
+            yield from (found[place] for place in page if place in found)
+
     def trials(self, run_id: str, *, case: str | None = None) -> Iterator[TrialRecord]:
         """All, or one case's, in the order of the cases and then by number."""
         query = select(trials, cases.c.case_id).select_from(_TRIALS_WITH_CASES)
@@ -219,6 +244,21 @@ class RunStore:
                 _write_totals(connection, now.key, scorecard, totals=totals)
         return unchanged
 
+    def change_process(self, run_id: str, change: Callable[[RunRecord], Json | None]) -> RunRecord:
+        """Set `process` from the run as it is now, which nobody else can change meanwhile."""
+        with self._database.writing() as connection:
+            row = _locked(connection, run_id)
+            process = change(record := _run_record(row))
+            _write_note(connection, row, "process", process)
+        return replace(record, process=process)
+
+    def set_baseline(self, run_id: str | None, mark: Json | None = None) -> None:
+        """Give this run the mark, and take it from any other."""
+        every = select(runs).order_by(runs.c.key)
+        with self._database.writing() as connection:
+            for row in connection.execute(every.with_for_update(key_share=True)).all():
+                _write_note(connection, row, "baseline", mark if row.id == run_id else None)
+
     def _rows(self, query: Select[Any]) -> list[Row[Any]]:
         with self._database.reading() as connection:
             return list(connection.execute(query))
@@ -244,7 +284,18 @@ def _is_case(run_id: str, case_id: str) -> ColumnElement[bool]:
 
 
 def _run_record(row: Row[Any]) -> RunRecord:
-    return RunRecord(row.id, row.name, row.created_at, row.finished_at, row.settings, row.totals)
+    settings = dict(row.settings)
+    notes = settings.pop(_NOTES, {})
+    return RunRecord(
+        row.id, row.name, row.created_at, row.finished_at, settings, row.totals, **notes
+    )
+
+
+def _write_note(connection: Connection, run: Row[Any], name: str, value: Json | None) -> None:
+    notes = run.settings.get(_NOTES, {})
+    if notes.get(name) != value:
+        settings = run.settings | {_NOTES: notes | {name: value}}
+        connection.execute(runs.update().values(settings=settings).where(runs.c.key == run.key))
 
 
 def _locked(connection: Connection, run_id: str) -> Row[Any]:

@@ -1,12 +1,14 @@
 """What the gate said of each run. The store does not look inside it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import select
 
 from whichlayer_collector._store.database import Database, upsert
 from whichlayer_collector._store.tables import runs, verdicts
+
+_AT_ONCE = 500
 
 
 class VerdictStore:
@@ -23,7 +25,14 @@ class VerdictStore:
             )
 
     def get(self, run_id: str) -> Mapping[str, Any] | None:
-        query = select(verdicts.c.data).join(runs, runs.c.key == verdicts.c.run_key)
+        return self.get_many([run_id]).get(run_id)
+
+    def get_many(self, run_ids: Sequence[str]) -> dict[str, Mapping[str, Any]]:
+        """By run id, of those that have one."""
+        query = select(runs.c.id, verdicts.c.data).where(runs.c.key == verdicts.c.run_key)
+        found: dict[str, Mapping[str, Any]] = {}
         with self._database.reading() as connection:
-            found: Mapping[str, Any] | None = connection.scalar(query.where(runs.c.id == run_id))
+            for start in range(0, len(run_ids), _AT_ONCE):
+                page = query.where(runs.c.id.in_(run_ids[start : start + _AT_ONCE]))
+                found |= {row.id: row.data for row in connection.execute(page)}
         return found

@@ -11,12 +11,15 @@ from pydantic import ValidationError
 
 from whichlayer_evaluators._decisions import gates
 from whichlayer_evaluators._decisions.gates import Gate, State
+from whichlayer_evaluators._decisions.pairing import shared_cases
 from whichlayer_evaluators._model import Case, InputError
 from whichlayer_evaluators._runs import (
     Run,
     RunOrName,
     find_baseline,
     find_run,
+    marked_baseline,
+    require_usable_mark,
     resolve_run,
     scores_of_run,
     store_for,
@@ -61,7 +64,8 @@ def gate(
         rules: Such as "recall >= 0.8" or "4 of 5 trials in scenario payouts".
         baseline: The run that it must not fall below, given in the same way. A name or "latest"
             passes over runs that did not pass their own gate, also where it went through
-            `load_run`. An id, a report or any other `Run` is taken as it is.
+            `load_run`. An id, a report or any other `Run` is taken as it is. By default, the
+            settings' baseline, or else the run that is marked as the baseline.
         margin: A significant drop no larger than this share is let through.
         max_drop: A drop larger than this share fails, significant or not.
         max_errors: The number or share of trials in which a check may error. By default, 0.
@@ -108,6 +112,8 @@ class PlannedGate:
 
     settings: GateSettings
     baseline: Scores | None
+    marked: Scores | None = None
+    """The run that is marked as the baseline, where none was named."""
 
     @classmethod
     def prepare(
@@ -128,11 +134,15 @@ class PlannedGate:
         base = None
         if named is not None:
             base = scores_of_run(_usable(resolve_run(named, store), name), store)
-        gates.check_gate(own, base, Scorer(settings).layers, cases, trials)
-        return cls(own, base)
+        marked = None
+        if base is None and (found := marked_baseline(store)) is not None:
+            marked = Scores.of(require_usable_mark(found))
+        needed = base or (marked if _needs_baseline(own) else None)
+        gates.check_gate(own, needed, Scorer(settings).layers, cases, trials)
+        return cls(own, base, marked)
 
     def decide(self, run: Run) -> Gate:
-        verdict = gates.gate(run, self.settings, self.baseline)
+        verdict = _gate(run, self.settings, self.baseline, self.marked)
         _keep(run, verdict)
         return verdict
 
@@ -149,14 +159,19 @@ def _decided(
     else:
         _require_newest(run)
         gated = stored = run
-    named = used = None
+    named = used = marked = None
     try:
         if baseline is not None:
             named = resolve_run(baseline, store)
             # If the name means the gated run, the gate says so. An earlier run would be a guess.
             used = named if named.id == run.id else _usable(named, run.name)
+        elif store is not None and (found := marked_baseline(store)) is not None:
+            if found.id != run.id:
+                marked = Scores.of(require_usable_mark(found))
+            elif _needs_baseline(settings):
+                used = found
         base = None if used is None else scores_of_run(used, store)
-        verdict = gates.gate(gated, settings, base)
+        verdict = _gate(gated, settings, base, marked)
     except InputError:
         # It has not passed, so it must not be the next baseline.
         if stored is not None and verdict_of(stored) is None:
@@ -171,6 +186,26 @@ def _decided(
     if stored is not None and not is_slip:
         _keep(stored, verdict)
     return verdict
+
+
+def _gate(
+    run: Run | Scores, settings: GateSettings, baseline: Scores | None, marked: Scores | None
+) -> Gate:
+    """A store has one mark, and may hold the runs of several golden sets."""
+    if marked is None:
+        return gates.gate(run, settings, baseline)
+    scores = Scores.of(run) if isinstance(run, Run) else run
+    if _needs_baseline(settings) or shared_cases([marked, scores]):
+        verdict = gates.gate(run, settings, marked)
+        note = f"The baseline is the run that is marked as that, {marked.origin.id}."
+    else:
+        verdict = gates.gate(run, settings)
+        note = f"The marked baseline '{marked.name}' is not used: it has none of these cases."
+    return replace(verdict, notes=(note, *verdict.notes))
+
+
+def _needs_baseline(settings: GateSettings) -> bool:
+    return not settings.rules or settings.margin is not None or settings.max_drop is not None
 
 
 def _require_newest(run: Run) -> None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,7 +10,7 @@ from whichlayer_evaluators._evaluation.misspelt import misspelt_names
 from whichlayer_evaluators._evaluation.plan import OutsideTrials
 from whichlayer_evaluators._evaluation.unknown_ids import NeverFound, unknown_ids
 from whichlayer_evaluators._evaluation.workers import Workers
-from whichlayer_evaluators._runs import SUMMARY, Run, cases_of, find_run
+from whichlayer_evaluators._runs import SUMMARY, Run, cases_of, find_run, saved_trials
 from whichlayer_evaluators._runs.scorecards import packed
 from whichlayer_evaluators._runs.totals import Summary, Totals
 
@@ -107,8 +108,17 @@ def _keep_so_far(run: Run, summary: Summary) -> None:
 
 
 def as_last_totalled(run: Run) -> Run:
-    """The same run. If it is large and unfinished, its summary may lack the newest trials."""
-    glance = Run(run._store, run._record)
-    if run._record.totals is not None:
-        glance.summary = SUMMARY.validate_python(run._record.totals)
+    """The same run. If it is large and still running, its summary may lack the newest trials."""
+    from whichlayer_collector._store import StoreError
+
+    if run.finished:
+        return run
+    glance, totals = Run(run._store, run._record), run._record.totals
+    kept = None if totals is None else SUMMARY.validate_python(totals)
+    if kept is not None and (run.state == "running" or kept.trials == saved_trials(run)):
+        glance.summary = kept
+    elif glance.summary.trials > _QUICK_TO_READ:
+        # A process that was killed did not total its last trials. That is done once, here.
+        with suppress(StoreError):
+            _keep_so_far(run, glance.summary)
     return glance

@@ -39,6 +39,8 @@ class RunOptions:
     settings: Settings
     store: "Store"
     name: str | None = None
+    id: str | None = None
+    """The new run's, for a caller that must know it before there is a run."""
     checks: Sequence[Check] = ()
     """Added to the built-in ones and those of the settings."""
     processes: int | None = None
@@ -48,3 +50,8 @@ class RunOptions:
     on_start: Callable[[Run], object] = _ignore
     on_progress: Callable[[Progress], object] = _ignore
     """Called at the start, and whenever trials are saved. What it raises stops the run."""
+    interrupt: Callable[[], object] | None = None
+    """Called in another thread when a page or a command asks the run to stop, to act as Ctrl-C.
+
+    Without it, the run stops with an InputError when it next saves a trial.
+    """

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 
 from whichlayer_evaluators._evaluation.finishing import TotalsSoFar, finish_run
+from whichlayer_evaluators._evaluation.heartbeat import Heartbeat
 from whichlayer_evaluators._evaluation.one_by_one import score_one_by_one
 from whichlayer_evaluators._evaluation.options import Progress, RunOptions
 from whichlayer_evaluators._evaluation.plan import Live, Plan, SourceStopped
@@ -18,7 +19,7 @@ from whichlayer_evaluators._evaluation.workers import (
     WorkersFailed,
 )
 from whichlayer_evaluators._model import Case
-from whichlayer_evaluators._runs import Run, given_grades
+from whichlayer_evaluators._runs import Run, given_grades, saved_trials
 from whichlayer_evaluators._scoring import Scorer
 from whichlayer_evaluators._scoring.judges.client import JudgeStopped
 
@@ -37,9 +38,11 @@ def make_run(source: Source, options: RunOptions) -> Run:
         else:
             stack.callback(gc.set_threshold, *gc.get_threshold())
             gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+        name = choose_name(options.name, plan.stem)
         run = plan.continues or create_run(
-            options.store, choose_name(options.name, plan.stem), plan.details, source.cases, scorer
+            options.store, name, plan.details, source.cases, scorer, options.id
         )
+        heartbeat = stack.enter_context(Heartbeat(run, options.interrupt))
         options.on_start(run)
         so_far = TotalsSoFar(run, workers, at_once=isinstance(trials, Live))
         progress = _progress_of(run) if plan.continues else Progress()
@@ -50,6 +53,8 @@ def make_run(source: Source, options: RunOptions) -> Run:
             progress = progress.plus(saved)
             so_far.keep_if_due(progress.saved)
             options.on_progress(progress)
+            if heartbeat.must_stop and progress.saved < plan.details.planned_trials:
+                raise SourceStopped("the run was asked to stop.")
 
         try:
             if isinstance(trials, Live):
@@ -102,7 +107,7 @@ def _not_yet_made(run: Run, cases: Sequence[Case]) -> Iterator[tuple[Case, int]]
 
 def _way_on(run: Run) -> str:
     details = run._details
-    saved = f"{len(run._store.runs.done(run.id)):,} of {details.planned_trials:,} trials"
+    saved = f"{saved_trials(run):,} of {details.planned_trials:,} trials"
     if details.resumable:
         return f"{saved} are saved. To finish: whichlayer run --resume {run.id}"
     has_cache = details.settings.judges and details.settings.judging.cache

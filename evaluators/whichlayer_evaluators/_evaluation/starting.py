@@ -34,7 +34,12 @@ def choose_name(wanted: str | None, stem: str) -> Name:
 
 
 def create_run(
-    store: "Store", name: Name, details: Details, cases: Sequence[Case], scorer: Scorer
+    store: "Store",
+    name: Name,
+    details: Details,
+    cases: Sequence[Case],
+    scorer: Scorer,
+    id: str | None,
 ) -> Run:
     known = {
         "layers": tuple(scorer.layers.items()),
@@ -56,6 +61,6 @@ def create_run(
     # The cases are kept with the run, and their address may hold a secret.
     settings = details.model_dump(mode="json", exclude={"settings": {"cases"}}) | hidden
     dumped = ((case.id, masked.get(case.id) or case.model_dump(mode="json")) for case in cases)
-    run = Run(store, store.runs.create(name.text, settings, dumped, numbered=name.numbered))
+    run = Run(store, store.runs.create(name.text, settings, dumped, numbered=name.numbered, id=id))
     remember(run, details, [case for case in cases if case.id in masked])
     return run

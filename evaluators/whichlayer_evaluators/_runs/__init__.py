@@ -1,6 +1,14 @@
 """A stored run and its totals. Runs are made in `_evaluation`."""
 
 from whichlayer_evaluators._runs.actions import ComparedAction, compared_actions
+from whichlayer_evaluators._runs.baselines import (
+    clear_baseline,
+    find_baseline,
+    held_by_its_gate,
+    is_usable_mark,
+    mark_baseline,
+    require_usable_mark,
+)
 from whichlayer_evaluators._runs.browsing import (
     FILTERS,
     find_trials,
@@ -28,16 +36,22 @@ from whichlayer_evaluators._runs.loading import (
     store_for,
 )
 from whichlayer_evaluators._runs.peoples_grades import FROM_A_SHEET, given_grades, grades_in_store
+from whichlayer_evaluators._runs.process import RunProcess, live_process
 from whichlayer_evaluators._runs.remembered import Remembered
 from whichlayer_evaluators._runs.run import (
     SUMMARY,
     TRIAL,
     Run,
     all_runs,
+    ask_to_stop,
+    cases_asked,
     cases_of,
     documents_of,
     find_run,
+    is_marked,
+    marked_baseline,
     reference_of,
+    saved_trials,
 )
 from whichlayer_evaluators._runs.secrets import (
     give_again,
@@ -51,18 +65,28 @@ from whichlayer_evaluators._runs.secrets import (
 )
 from whichlayer_evaluators._runs.story import Story, story_of
 from whichlayer_evaluators._runs.traces import doubted, reported_trace, stored_trace, trace_of_turns
+from whichlayer_evaluators._runs.trial_sets import (
+    SCORECARD_FILTERS,
+    TrialSet,
+    find_among,
+    places_of,
+    rows_matching,
+    trial_set,
+)
 from whichlayer_evaluators._runs.verdicts import (
     KeptFinding,
     KeptVerdict,
-    find_baseline,
+    places_behind,
     put_verdict,
     verdict_of,
+    verdicts_of,
     why_outdated,
 )
 
 __all__ = [
     "FILTERS",
     "FROM_A_SHEET",
+    "SCORECARD_FILTERS",
     "SUMMARY",
     "TRIAL",
     "Cell",
@@ -77,15 +101,21 @@ __all__ = [
     "Remembered",
     "Run",
     "RunOrName",
+    "RunProcess",
     "Story",
+    "TrialSet",
     "all_runs",
+    "ask_to_stop",
     "calibrations_of",
+    "cases_asked",
     "cases_of",
+    "clear_baseline",
     "columns",
     "compared_actions",
     "current_commit",
     "documents_of",
     "doubted",
+    "find_among",
     "find_baseline",
     "find_run",
     "find_trials",
@@ -94,23 +124,34 @@ __all__ = [
     "grade_of",
     "graded",
     "grades_in_store",
+    "held_by_its_gate",
+    "is_marked",
+    "is_usable_mark",
     "joined",
     "judge_options",
     "judge_warnings",
     "list_runs",
+    "live_process",
     "load_run",
+    "mark_baseline",
+    "marked_baseline",
     "marks_of",
     "masked_case",
     "masked_trial",
     "masked_values",
     "newest_runs",
+    "places_behind",
+    "places_of",
     "put_verdict",
     "reference_of",
     "remember",
     "reported_trace",
+    "require_usable_mark",
     "resolve_run",
     "result_names",
     "row",
+    "rows_matching",
+    "saved_trials",
     "score_again_command",
     "scores_of_run",
     "store_for",
@@ -118,10 +159,12 @@ __all__ = [
     "story_of",
     "text_of",
     "trace_of_turns",
+    "trial_set",
     "true_case",
     "true_cases",
     "true_values",
     "verdict_of",
+    "verdicts_of",
     "wait_for_spans",
     "why_outdated",
 ]

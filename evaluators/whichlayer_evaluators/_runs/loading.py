@@ -24,9 +24,9 @@ def load_run(run: str | os.PathLike[str] = "latest") -> Run:
     """Open a run that was made earlier, from Python or by a command.
 
     Args:
-        run: A run's id, a name (the newest run that has it), "latest", or the path of a JSON
-            report. The store is the one that the commands use: `WHICHLAYER_DB`, or else the
-            project's own. A report needs no store.
+        run: A run's id, a name (the newest run that has it), "latest", "baseline" (the
+            run that is marked as that), or the path of a JSON report. The store is the one that
+            the commands use: `WHICHLAYER_DB`, or else the project's own. A report needs no store.
 
     Returns:
         The run. One from a report has all that the report holds, which leaves out the traces.
@@ -56,7 +56,7 @@ def list_runs() -> list[Run]:
     """List the runs in the store, as `whichlayer runs` does.
 
     Returns:
-        Every run, the newest first. Unfinished ones are among them.
+        Every run, the newest first. Running and stopped ones are among them.
 
     Example:
         >>> [run.name for run in list_runs() if run.finished]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import TypeAdapter
 
@@ -21,6 +21,7 @@ from whichlayer_evaluators._model import (
 from whichlayer_evaluators._runs.details import Details
 from whichlayer_evaluators._runs.flat_rows import NUMBER_COLUMNS, columns, row, score_column
 from whichlayer_evaluators._runs.notebook import summary_html
+from whichlayer_evaluators._runs.process import RunProcess, live_process
 from whichlayer_evaluators._runs.totals import Summary, summarize
 
 if TYPE_CHECKING:
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 
 TRIAL = TypeAdapter(Trial)
 SUMMARY = TypeAdapter(Summary)
+MARKED = "baseline"
+"""Stands for the run that is marked as the baseline, unless a run has that name."""
 
 
 class Run:
@@ -52,10 +55,13 @@ class Run:
     """The name, id or `latest` that a user found it by. A gate's rules depend on which."""
     _closer: object = None
     """Keeps its store open, where the store was opened for it."""
+    _process: RunProcess | None = None
+    """The one that was making it when it was read."""
 
     def __init__(self, store: "Store", record: "RunRecord") -> None:
         self._store = store
         self._record = record
+        self._process = live_process(record)
 
     @property
     def id(self) -> str:
@@ -73,6 +79,13 @@ class Run:
     def finished(self) -> bool:
         """Whether every planned trial was made. If not, the figures cover only those that were."""
         return self._record.finished_at is not None
+
+    @property
+    def state(self) -> Literal["running", "stopped", "finished"]:
+        """As it was when the run was read. One whose process was killed is "stopped"."""
+        if self.finished:
+            return "finished"
+        return "stopped" if self._process is None else "running"
 
     @cached_property
     def _details(self) -> Details:
@@ -158,7 +171,7 @@ class Run:
             counts = (
                 f"pass rate {percentage(rate.at_least)} to {percentage(rate.at_most)}; {counts}"
             )
-        return f"{'' if self.finished else 'unfinished, '}{counts}, {rate.ungraded:,} ungraded"
+        return f"{'' if self.finished else self.state + ', '}{counts}, {rate.ungraded:,} ungraded"
 
 
 def all_runs(store: "Store") -> list[Run]:
@@ -170,12 +183,39 @@ def find_run(store: "Store", reference: str) -> Run:
     """The run with this id, the newest with this name, or with `latest` the newest of all."""
     if (record := store.runs.find(reference)) is not None:
         return Run(store, record)
+    if reference == MARKED:
+        if (marked := marked_baseline(store)) is not None:
+            return marked
+        raise InputError(
+            "no run is marked as the baseline. Mark one with `whichlayer runs --set-baseline RUN`."
+        )
     if names := dict.fromkeys(record.name for record in store.runs.all()):
         raise InputError(f"there is no run '{reference}'. The newest are {listed(names)}.")
     raise InputError(
         "there are no runs here yet. Make one with `whichlayer run` or `whichlayer demo`,"
         " or set WHICHLAYER_DB to the store that holds yours."
     )
+
+
+def marked_baseline(store: "Store") -> Run | None:
+    return next((run for run in all_runs(store) if is_marked(run)), None)
+
+
+def is_marked(run: Run) -> bool:
+    return run._record.baseline is not None
+
+
+def saved_trials(run: Run) -> int:
+    return run._store.runs.count(run.id)
+
+
+def ask_to_stop(run: Run) -> None:
+    """Its process stops within seconds, on whichever machine. Does nothing if it has none."""
+
+    def asking(now: "RunRecord") -> dict[str, object] | None:
+        return {**now.process, "stopping": True} if now.process else None
+
+    run._store.runs.change_process(run.id, asking)
 
 
 def reference_of(run: Run) -> str:
@@ -186,6 +226,13 @@ def reference_of(run: Run) -> str:
 
 def cases_of(run: Run) -> Iterator[Case]:
     return map(Case.model_validate, run._store.runs.cases(run.id))
+
+
+def cases_asked(run: Run) -> tuple[str, frozenset[str]]:
+    """Its golden set and the scenarios that it was narrowed to: equal where runs asked the same."""
+    # Not through `_details`, which is too slow to read for every run of a large store.
+    stored = run._record.settings
+    return stored["golden_set"], frozenset(stored.get("scenarios", ()))
 
 
 def documents_of(run: Run) -> dict[str, str]:

@@ -1,8 +1,10 @@
 import html
 import re
+from dataclasses import replace
 
 import whichlayer as wl
-from whichlayer_evaluators import evaluate
+from whichlayer_app._reports.wording.comparison import parts_by_cause
+from whichlayer_evaluators import evaluate, gate
 from whichlayer_evaluators._decisions import kept_comparison
 from whichlayer_evaluators._runs import find_run
 from whichlayer_evaluators._scoring.verifier import OfflineVerifier
@@ -94,3 +96,41 @@ def test_another_verifier_is_named_first_with_the_command_that_levels_it(client,
     parts = ["verifier earlier", f"whichlayer score --run {base.id}", "Golden set", "Metrics"]
     places = [shown.index(part, shown.index("Not like")) for part in parts]
     assert places == sorted(places)
+
+
+def test_runs_with_different_checks_have_one_grading_in_table_cards_and_links(client):
+    @wl.retriever
+    def search(query):
+        return [wl.Document("other", "We sell pears.")]
+
+    cases = [
+        {"id": f"c{n}", "question": f"{n}?", "must_include": "apples", "relevant_docs": "a"}
+        for n in range(3)
+    ]
+    evaluate(lambda question: "We sell apples.", cases)
+    new = evaluate(wl.agent(lambda question: search(question) and "We sell pears."), cases)
+    assert {trial.cause for trial in new.trials()} == {"retrieval"}
+    page = client.get("/compare")
+    assert words(page).count("New ✕ wrong unknown") == 3
+    link = html.unescape(re.search(r'href="([^"]*cause=unknown[^"]*#cases)"', page.text)[1])
+    listed = client.get(link)
+    assert 'id="matching">3<' in listed.text
+    assert words(listed).count("✕ wrong unknown") == 3
+
+
+def test_three_equal_causes_sum_to_the_headline(demo_home, store):
+    (pair,) = kept_comparison(find_run(store, "demo-before"), find_run(store, "demo-after")).pairs
+    third = replace(pair.causes[0], pass_rate=-0.1 / 3)
+    passes, _ = parts_by_cause(replace(pair, causes=(third,) * 3))
+    assert sorted(passes) == ["-3.3", "-3.3", "-3.4"]
+
+
+def test_long_names_are_told_apart_and_a_failed_run_is_not_picked_as_the_base(client):
+    cases = [{"question": "Fee?", "must_include": "$5"}]
+    first, second = (evaluate(lambda q: "$9", cases, name=f"{'long-' * 30}{n}") for n in (1, 2))
+    gate(first, "pass_rate >= 1")
+    page = client.get("/compare")
+    assert "Every other run failed its gate" in words(page)
+    assert f"long-1 · {first.id[:6]} · failed its gate" in page.text
+    assert f"long-2 · {second.id[:6]} · " in page.text
+    assert "never gated" in words(client.get(f"/compare?base={first.id}"))

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from playwright.sync_api import expect
 
 from golden_project import start, words, write_project
 from whichlayer_evaluators import InputError
@@ -183,3 +184,35 @@ def test_a_range_lets_through_only_numbers_within_it(text):
         assert not re.fullmatch(r"-?0\.[0-9]+", text)
     else:
         assert -1 <= value == float(text) <= 1.5
+
+
+def test_a_choice_that_is_gone_stays_chosen_and_is_said_to_be_gone(client):
+    write_project()
+    form = {"scope": "scenario:renamed", "target": "removed", "case": ["c1", "dropped"]}
+    reply = client.post("/golden/reload", data=form)
+    assert re.findall(r'value="([^"]*)" selected>No longer there', reply.text) == [
+        "scenario:renamed",
+        "removed",
+    ]
+    assert "no longer has 1 ticked case: dropped" in words(reply)
+
+
+def test_the_form_outlasts_a_reload_that_fails_and_back_works_after_paging(page):
+    write_project(cases=30)
+    scope = page.get_by_label("Cases to run")
+    page.goto("/golden")
+    scope.select_option("scenario:odd")
+    page.get_by_label("Tick c1", exact=True).check()
+    page.get_by_label("Tick c1", exact=True).uncheck()
+    page.get_by_label("Name (optional)").fill("mine")
+    Path("golden.csv").rename("away.csv")
+    page.get_by_role("button", name="Reload").click()
+    expect(page.get_by_role("alert")).to_contain_text("no such file")
+    Path("away.csv").rename("golden.csv")
+    page.get_by_role("button", name="Reload").click()
+    page.get_by_role("button", name="Next").click()
+    page.get_by_role("link", name="Runs").click()
+    page.go_back()
+    expect(page.get_by_text("page 2 of 2")).to_be_visible()
+    expect(scope).to_have_value("scenario:odd")
+    expect(page.get_by_label("Name (optional)")).to_have_value("mine")

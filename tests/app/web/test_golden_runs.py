@@ -64,16 +64,19 @@ def test_agents_that_die_or_do_not_load_end_with_their_error(client):
     assert "nowhere" in words(ended(client, lost))
 
 
-def test_two_run_at_once_and_a_stopped_one_keeps_its_trials(client, store):
+def test_two_run_at_once_a_double_click_starts_one_and_a_stopped_one_keeps_its_trials(
+    client, store
+):
     write_project()
     first = start(client, {"target": "slow"})
     processes = agents_processes()
     until(lambda: "running 1 of 3 trials" in words(client.get(first.url)))
-    second = start(client, {"target": "slow"})
+    second, again = (start(client, {"target": "slow", "visit": "one"}) for _ in range(2))
+    assert again.url == second.url
     assert "2 runs are in progress" in words(start(client, {}))
     for reply in first, second:
         client.post(f"{reply.url}/stop", data={"stop": ""})
-    assert "stopped 1 of 3 trials" in words(ended(client, first))
+    assert "stopped 1 of 3 trials saved" in words(ended(client, first))
     assert "stopped" in words(ended(client, second))
     run = find_run(store, "slow-1")
     assert not run.finished
@@ -82,14 +85,17 @@ def test_two_run_at_once_and_a_stopped_one_keeps_its_trials(client, store):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
-def test_runs_end_with_the_server(ending):
+def test_runs_end_with_the_server_and_the_next_server_offers_to_resume(ending, client):
     write_project()
-    with collector() as server, httpx.Client(base_url=server.url, timeout=120) as client:
-        start(client, {"target": "slow"})
+    with collector() as server, httpx.Client(base_url=server.url, timeout=120) as first:
+        address = start(first, {"target": "slow"}).url.path
         processes = agents_processes()
         assert not any(map(is_gone, processes))
         server.process.send_signal(ending)
         until(lambda: all(map(is_gone, processes)))
+    said = words(client.get(address))
+    assert "stopped 1 of 3 trials saved" in said
+    assert "Resume" in said
 
 
 def test_a_newcomer_starts_a_run_and_follows_it_to_its_page(demo_home, page, assert_accessible):

@@ -11,11 +11,14 @@ from hypothesis import strategies as st
 import whichlayer as wl
 from judge_server import JudgeServer
 from judging import graded
+from making import run_agent
 from whichlayer_app._reports.html.render import trial_url
 from whichlayer_app._reports.html.trial_view import marked
 from whichlayer_evaluators import evaluate
+from whichlayer_evaluators._cases import read_cases
 from whichlayer_evaluators._runs import find_run
 from whichlayer_evaluators._runs.totals import stages_of
+from whichlayer_evaluators._settings import Settings
 
 MARKUP = '</title><b id="x">../a?b=1&c#d</b>'
 
@@ -56,15 +59,38 @@ def test_runs_of_different_golden_sets_are_not_joined_by_a_line(client):
     assert (page.count('class="band"'), page.count('class="join"')) == (4, 0)
 
 
+def test_a_run_of_one_scenario_stands_apart_in_the_trend_and_is_labelled(client, store):
+    golden = read_cases([{"question": s, "must_include": "yes", "scenario": s} for s in "ab"])
+    for name, scenarios in ("first", ()), ("part", ("b",)), ("last", ()):
+        given = {"name": name, "target": "agent", "scenarios": scenarios}
+        run_agent(lambda question: "yes", golden, Settings(), store, **given)
+    page = client.get("/").text
+    xs = re.findall(r'<circle class="(\w+)" cx="([\d.]+)', page)[:3]
+    assert [kind for kind, _ in xs] == ["accent", "part", "accent"]
+    assert (
+        re.findall(r'"join" x1="([\d.]+)%"[^>]* x2="([\d.]+)', page) == [(xs[0][1], xs[2][1])] * 2
+    )
+    assert "part, only b: 100%" in page
+    assert re.search(f'name="base" value="{find_run(store, "first").id}"[^>]* checked', page)
+
+
+def test_a_run_with_answers_that_people_could_grade_links_to_their_queue(client):
+    cases = [{"id": "a", "question": "Fee?", "full_marks": "Gives the fee"}]
+    page = client.get(f"/runs/{evaluate(lambda question: 'It is $5.', cases).id}").text
+    address = re.search(r'href="([^"]*)">Grade 1 ungraded', page)[1]
+    assert address.endswith("only=ungraded")
+    assert client.get(html.unescape(address)).status_code == 200
+
+
 def test_runs_come_twenty_to_a_page_and_an_unfinished_one_has_no_pass_rate(client, store):
     made = evaluate(lambda question: "yes", [{"question": "A?", "must_include": "yes"}], name="old")
     for number in range(20):
         store.runs.create(f"new-{number}", store.runs.find(made.id).settings, [])
     first, second = (client.get("/", params={"page": n}).text for n in (1, 2))
-    assert first.count("unfinished") == 20
+    assert words(first).count("stopped 0 of 1") == 20
     assert "%" not in words(first).replace("95% interval", "")
     assert ">old<" in second
-    assert "these figures cover only 0 of 1 trial" in client.get("/runs/new-3").text
+    assert "stopped 0 of 1 trial saved" in words(client.get("/runs/new-3").text)
 
 
 def test_every_count_on_a_run_links_to_that_many_trials(demo_home, client):

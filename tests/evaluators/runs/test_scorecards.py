@@ -130,7 +130,7 @@ def test_a_comparison_says_when_only_one_run_was_confirmed():
     assert (said.topic, "'proved' alone" in said.detail) == ("causes", True)
 
 
-def test_a_large_unfinished_run_has_totals_for_its_page_and_exact_ones_for_reports(monkeypatch):
+def test_a_large_unfinished_run_is_totalled_in_full_once_it_has_stopped(monkeypatch):
     add_trial, saved = RunStore.add_trial, []
 
     def dying(*arguments):
@@ -145,6 +145,7 @@ def test_a_large_unfinished_run_has_totals_for_its_page_and_exact_ones_for_repor
     with Store.open() as store:
         run = find_run(store, "latest")
         assert (run.finished, run.summary.trials) == (False, 104)
+        assert (run._record.totals["trials"], as_last_totalled(run).summary.trials) == (101, 104)
         forbid_reading_trials(monkeypatch)
-        rate = as_last_totalled(run).summary.rates["pass_rate"]
-        assert (rate.passed, rate.graded) == (51, 101)
+        rate = as_last_totalled(find_run(store, "latest")).summary.rates["pass_rate"]
+        assert (rate.passed, rate.graded) == (52, 104)

@@ -28,6 +28,10 @@ def text_page(outline: Outline, *, full: bool = False) -> Page:
     return Page(*(Group(*(p for p in own if p is not None)) for blank, own in groups if not blank))
 
 
+def plain_text(outline: Outline) -> str:
+    return str(text_page(outline))
+
+
 def styled(line: Line | block.Chart, style: str = "") -> Text:
     text = plain("", style)
     for each in phrases(line):

@@ -5,12 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from whichlayer_app._reports.outline.run import run_outline
-from whichlayer_app._reports.wording.run import (
-    best_first,
-)
 from whichlayer_evaluators._model import shortened
-from whichlayer_evaluators._runs import Run
-from whichlayer_evaluators._runs.totals import Summary
+from whichlayer_evaluators._runs import Run, places_behind
+from whichlayer_evaluators._runs.totals import Summary, best_first
 
 LONGEST_SEARCH = 200
 _MOST_SCENARIO_CHOICES = 200
@@ -25,11 +22,13 @@ class Choice:
     options: dict[str, str]
 
 
-def run_values(run: Run, filters: Mapping[str, str]) -> dict[str, Any]:
+def run_values(run: Run, filters: Mapping[str, str], *, state: bool = True) -> dict[str, Any]:
+    """`state` is false for a page that shows the run's state itself."""
     return {
         "run": run,
         "summary": run.summary,
-        "outline": run_outline(run),
+        "outline": run_outline(run, state=state),
+        "behind": {name: set(places) for name, places in places_behind(run).items()},
         "filters": filters,
         "choices": _choices(run.summary, filters),
         "longest_search": LONGEST_SEARCH,
@@ -59,6 +58,7 @@ def _choices(summary: Summary, filters: Mapping[str, str]) -> list[Choice]:
         ("pattern", "Pattern"): [],
         ("rate", "Counted in"): [],
         ("lacks", "With no"): [],
+        ("behind", "Behind the verdict on"): [],
     }
     return [
         Choice(

@@ -8,11 +8,16 @@ Tone = Literal["", "good", "bad", "warn", "muted", "layer"]
 
 
 class Trials(NamedTuple):
-    """A link to the trials that match these filters of `find_trials`."""
+    """A link to the trials that match these filters of `find_trials`.
+
+    The filter `behind` names a requirement of the run's verdict, for the trials that it lists.
+    """
 
     filters: Mapping[str, str]
     run: Literal["base", "new"] | None = None
     """In a comparison, whose trials."""
+    as_compared: bool = False
+    """Whether the filters are about the comparison's grading, and not the run's own."""
 
 
 class OneTrial(NamedTuple):

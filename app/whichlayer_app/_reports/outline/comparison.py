@@ -101,7 +101,8 @@ def _by_layer(pair: Pair) -> Table:
     rows: list[list[Line | Chart]] = []
     for part, passes, cost in zip(pair.causes, *say.parts_by_cause(pair), strict=True):
         gained = part.pass_rate > 0
-        link = Trials({"cause": part.cause}, "base" if gained else "new") if part.cause else None
+        filters = {"cause": part.cause} if part.cause else None
+        link = Trials(filters, "base" if gained else "new", as_compared=True) if filters else None
         chart = Chart("change", (part.pass_rate, edge, "good" if gained else "bad"))
         name = Phrase(part.cause or "no fault", link=link)
         rows.append([name, chart, Phrase(passes, style="bold"), cost])
@@ -163,8 +164,8 @@ def _change_cells(change: MetricChange, filters: Mapping[str, str]) -> list[Line
     tone = _TONES.get(change.verdict, "")
     edge = max(abs(change.low), abs(change.high), 0 if change.metric == "outcome_cost" else 1)
     return [
-        Phrase(was, link=Trials(filters, "base")),
-        Phrase(now, link=Trials(filters, "new")),
+        Phrase(was, link=Trials(filters, "base", as_compared=True)),
+        Phrase(now, link=Trials(filters, "new", as_compared=True)),
         Phrase(moved, tone, "bold"),
         Chart("change", (change.change, edge, tone or "accent", change.low, change.high)),
         *(Phrase(interval, "muted"), cases, p),

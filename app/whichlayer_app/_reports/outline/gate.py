@@ -1,6 +1,7 @@
 """A gate's verdict: as the gate gives it, and as a run keeps it."""
 
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from whichlayer_app._reports.outline.blocks import (
     Block,
@@ -10,7 +11,6 @@ from whichlayer_app._reports.outline.blocks import (
     Command,
     Folded,
     Line,
-    OneTrial,
     Outline,
     Paragraph,
     Phrase,
@@ -20,7 +20,7 @@ from whichlayer_app._reports.outline.blocks import (
     Trials,
 )
 from whichlayer_app._reports.wording import gate as say
-from whichlayer_evaluators._decisions.gates import Gate, trials_behind
+from whichlayer_evaluators._decisions.gates import Gate
 from whichlayer_evaluators._model import counted
 from whichlayer_evaluators._runs import KeptFinding, Run, verdict_of
 
@@ -57,8 +57,10 @@ def gate_outline(gate: Gate) -> Outline:
     return [Section(f"{say.title(gate)}: {result.text}", blocks, tone=result.tone)]
 
 
-def verdict_blocks(run: Run, pending: bool = True) -> Iterator[Callout]:
-    """Nothing for a run that was never gated."""
+def verdict_blocks(
+    run: Run, pending: bool = True, side: Literal["new"] | None = None
+) -> Iterator[Callout]:
+    """Nothing for a run that was never gated. `side` is the run's, in a comparison."""
     if (verdict := verdict_of(run)) is None or (verdict.state == "pending" and not pending):
         return
     about = {
@@ -72,29 +74,29 @@ def verdict_blocks(run: Run, pending: bool = True) -> Iterator[Callout]:
     unmet = [each for each in verdict.findings if each.state != "passed"][:_MOST_MISSES]
     met = [each for each in verdict.findings if each.state == "passed"]
     blocks: list[Block | ByLength] = [Paragraph(verdict.why)] if verdict.why else []
-    # The reason gives the first, so a table of one adds only the link to a failure's trials.
-    if unmet[1:] or verdict.missed:
-        table = _table("Requirements not met", unmet, run)
+    # The reason gives the first, so a table of one adds only the link to its trials.
+    if unmet[1:] or verdict.missed or any(each.behind for each in unmet):
+        table = _table("Requirements not met", unmet, side)
         blocks.append(ByLength(short=[table] if unmet[1:] else [], full=[table]))
     if more := verdict.missed[_MOST_MISSES:]:
         blocks.append(Paragraph(f"And {len(more):,} more, which the JSON report lists.", "muted"))
     if met:
-        table = _table("Requirements met", met, run)
+        table = _table("Requirements met", met, side)
         blocks.append(ByLength(full=[Folded("The requirements that are met", [table])]))
-    yield Callout("Verdict", Phrase(*ANSWERS[verdict.state]), about, blocks)
+    title = f"Verdict on {run.name}" if side else "Verdict"
+    yield Callout(title, Phrase(*ANSWERS[verdict.state]), about, blocks)
 
 
-def _table(label: str, findings: Sequence[KeptFinding], run: Run) -> Table:
+def _table(label: str, findings: Sequence[KeptFinding], side: Literal["new"] | None) -> Table:
     rows: list[list[Line]] = [
-        [_RESULTS[each.state], each.requirement, say.found(each), _link(each, run)]
+        [_RESULTS[each.state], each.requirement, say.found(each), _link(each, side)]
         for each in findings
     ]
     return Table(label, [*_COLUMNS, Column("", "html")], rows)
 
 
-def _link(finding: KeptFinding, run: Run) -> Line:
-    filters = trials_behind(finding.requirement, run.summary) if finding.state == "failed" else None
-    if not filters:
+def _link(finding: KeptFinding, side: Literal["new"] | None) -> Line:
+    if (behind := finding.behind) is None:
         return ""
-    link = OneTrial(filters["case"]) if "case" in filters else Trials(filters)
-    return Phrase("See the trials", link=link)
+    link = Trials(behind.filters or {"behind": finding.requirement}, side)
+    return Phrase("See the trial" if behind.size == 1 else f"See {behind.size:,} trials", link=link)

@@ -34,15 +34,15 @@ from whichlayer_app._reports.wording.numbers import percent, points, span
 from whichlayer_app._reports.wording.reliability import reliability_facts
 from whichlayer_evaluators._model import counted, shortened
 from whichlayer_evaluators._runs import Run
-from whichlayer_evaluators._runs.totals import Rate, Summary
+from whichlayer_evaluators._runs.totals import Rate, Summary, best_first
 
 _MOST_FLAKY = 30
 
 
-def run_outline(run: Run, *, pending: bool = True) -> Outline:
-    """`pending` is whether to say so when the run still waits for its gate."""
+def run_outline(run: Run, *, pending: bool = True, state: bool = True) -> Outline:
+    """`pending` and `state` are whether to say that it waits for its gate, or is unfinished."""
     summary = run.summary
-    title = Title("Run", run.name, say.origin(run), [*unfinished_blocks(run)])
+    title = Title("Run", run.name, say.origin(run), [*unfinished_blocks(run)] if state else [])
     if not summary.trials:
         return [title, *verdict_blocks(run, pending)]
     return [
@@ -96,7 +96,7 @@ def _ungraded(summary: Summary) -> Iterator[Paragraph]:
 
 def _buckets(summary: Summary) -> Section:
     rows: list[list[Line | Chart]] = []
-    for bucket in say.best_first(summary):
+    for bucket in best_first(summary):
         total, link = summary.buckets[bucket], trials(bucket=bucket)
         name = Phrase(bucket, bucket_tone(bucket), "badge", link)
         figures = count(total.trials, link), percent(total.share)

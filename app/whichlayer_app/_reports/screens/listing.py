@@ -1,21 +1,21 @@
 """The list of runs."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from whichlayer_app._reports.formats.terminal import Page, plain, table
 from whichlayer_app._reports.wording.numbers import points
 from whichlayer_app._reports.wording.run import rate_figure
-from whichlayer_evaluators._runs import Run, verdict_of
+from whichlayer_evaluators._runs import Run, is_marked, verdicts_of
 
 
-def render_runs(runs: Iterable[Run]) -> Page:
-    verdicts = [(run, verdict_of(run)) for run in runs]
-    gated = ["Gate"] if any(verdict for _, verdict in verdicts) else []
+def render_runs(runs: Sequence[Run]) -> Page:
+    verdicts = verdicts_of(runs)
+    gated = ["Gate"] if verdicts else []
     figures = ">Trials", ">Ungraded", ">Pass", ">Cost"
     made = table("Name", "Id", "Started", *figures, *gated, "Fix first")
     made.columns[1].no_wrap = made.columns[2].no_wrap = made.columns[-1].no_wrap = True
-    for run, verdict in verdicts:
-        summary = run.summary
+    for run in runs:
+        summary, verdict = run.summary, verdicts.get(run.id)
         rate = summary.rates["pass_rate"]
         planned = "" if run.finished else f"/{run._details.planned_trials:,}"
         cause = str(summary.causes[0].cause) if summary.causes else ""
@@ -24,7 +24,7 @@ def render_runs(runs: Iterable[Run]) -> Page:
             made.caption = "? rests on few of the trials, as many are ungraded."
             made.caption_justify = "left"
         made.add_row(
-            plain(run.name),
+            plain(run.name) + plain(" (baseline)" if is_marked(run) else "", "bold"),
             plain(run.id, "dim"),
             f"{run.created_at.astimezone():%Y-%m-%d %H:%M}",
             f"{summary.trials:,}{planned}",
@@ -32,6 +32,6 @@ def render_runs(runs: Iterable[Run]) -> Page:
             rate_figure(rate),
             points(summary.outcome_cost.mean),
             *([verdict.state if verdict else ""] if gated else []),
-            plain(cause) if run.finished else plain("(unfinished)", "yellow"),
+            plain(cause) if run.finished else plain(f"({run.state})", "yellow"),
         )
     return Page(made)

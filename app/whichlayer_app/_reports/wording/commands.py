@@ -12,7 +12,7 @@ def command_line(verb: str, *arguments: str) -> str:
 
 
 def resume_command(run: Run) -> str | None:
-    if run.finished or not run._details.resumable:
+    if run.state != "stopped" or not run._details.resumable:
         return None
     return command_line("run --resume", reference_of(run))
 

@@ -11,6 +11,7 @@ from whichlayer_evaluators._decisions.comparison import (
     RateRange,
     Standing,
     has_wide_range,
+    hidden_losses,
     is_ranking_unsure,
     within_noise_of,
 )
@@ -42,11 +43,10 @@ def details(pair: Pair) -> Iterator[str]:
         yield f"Changes and their intervals cover only the {cases} that both graded. {split}"
     if (cost := pair.metrics.get("outcome_cost")) and any(p.outcome_cost for p in pair.causes):
         yield f"Outcome cost {_split(pair, cost.change, 'outcome_cost')}"
-    if pair.verdict != "worse":
-        worse = [name for name, change in pair.metrics.items() if change.verdict == "worse"]
-        falling = (each for each in pair.scenarios if each.pass_rate.verdict == "worse")
-        if worse := worse + [f"scenario {each.name or '(none)'}" for each in falling]:
-            yield f"Worse beyond noise: {', '.join(worse)}."
+    metrics, scenarios = hidden_losses(pair)
+    worse = [change.metric for change in metrics]
+    if worse := worse + [f"scenario {each.name or '(none)'}" for each in scenarios]:
+        yield f"Worse beyond noise: {', '.join(worse)}."
     yield from _break_even(pair)
 
 

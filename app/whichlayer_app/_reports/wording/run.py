@@ -4,15 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from whichlayer_app._reports.wording.numbers import NONE, percent, score, span
-from whichlayer_evaluators import Bucket
 from whichlayer_evaluators._model import counted, listed, shortened
-from whichlayer_evaluators._runs import Run
+from whichlayer_evaluators._runs import Run, is_marked
 from whichlayer_evaluators._runs.totals import Rate, Summary
-
-_BEST_FIRST = (
-    *("correct", "escalated", "lucky", "partial", "missed", "unsupported"),
-    *("wrong", "guessed", "crashed", "violated", "ungraded"),
-)
 
 
 def ranking_scores(scores: Mapping[str, float | None]) -> str:
@@ -22,10 +16,6 @@ def ranking_scores(scores: Mapping[str, float | None]) -> str:
         measure, at, cutoff = name.partition("@")
         by_cutoff[at and f"@{cutoff}: "].append(f"{measure} {score(value)}")
     return "; ".join(cutoff + ", ".join(each) for cutoff, each in by_cutoff.items())
-
-
-def best_first(summary: Summary) -> list[Bucket]:
-    return sorted(summary.buckets, key=_BEST_FIRST.index)
 
 
 def origin(run: Run) -> str:
@@ -41,6 +31,8 @@ def origin(run: Run) -> str:
         parts.append(f"commit {details.commit.id[:7]}{' (dirty)' if details.commit.dirty else ''}")
     if details.scored_from is not None:
         parts.append(f"run {details.scored_from} scored again")
+    if is_marked(run):
+        parts.append("marked as the baseline")
     return ", ".join(parts)
 
 
@@ -48,7 +40,8 @@ def unfinished(run: Run) -> str | None:
     if run.finished:
         return None
     made = f"{run.summary.trials:,} of {counted(run._details.planned_trials, 'trial')}"
-    return f"Unfinished: these figures cover only {made}."
+    so_far = " so far" if run.state == "running" else ""
+    return f"{run.state.capitalize()}: these figures cover only {made}{so_far}."
 
 
 def rate_figure(rate: Rate) -> str:

@@ -8,17 +8,24 @@ import sys
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import NoReturn
 
+from whichlayer._runtime import replay_until_exit
 from whichlayer_app._processes import on_stop
 from whichlayer_app._web.launcher.form import RunRequest
 from whichlayer_app._web.launcher.launches import SECONDS_TO_STOP, LaunchProgress
+from whichlayer_app._web.launcher.resuming import ResumeRequest
 from whichlayer_collector._store import Store, StoreError
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._evaluation import RunOptions, Target, make_run
-from whichlayer_evaluators._evaluation.sources import TargetSource
+from whichlayer_evaluators._evaluation.sources import (
+    Source,
+    TargetSource,
+    UnfinishedRunSource,
+    find_unfinished,
+)
 from whichlayer_evaluators._runs import Run
 
 _SECONDS_TO_EXIT = 2
@@ -30,9 +37,7 @@ class _Reporter:
         self.progress = LaunchProgress()
 
     def start(self, run: Run) -> None:
-        self.progress = LaunchProgress(
-            state="running", run_id=run.id, planned=run._details.planned_trials
-        )
+        self.progress = LaunchProgress(state="running", planned=run._details.planned_trials)
 
     def advance(self, counts: tuple[int, int, int]) -> None:
         self.progress.done, self.progress.failed, self.progress.ungraded = counts
@@ -57,8 +62,9 @@ def main() -> None:
     try:
         with os.fdopen(input_file, "rb", closefd=False) as stream:
             request = pickle.load(stream)
-        on_stop(input_file, partial(_stop, closed))
-        _run(request, reporter)
+        on_stop(input_file, closed.set)
+        threading.Thread(target=_stop_when, args=(closed,), daemon=True).start()
+        _run(request, reporter, closed.set)
         reporter.progress.state = "finished"
     except KeyboardInterrupt:
         reporter.progress.state = "stopped"
@@ -76,19 +82,31 @@ def main() -> None:
     timer.start()
 
 
-def _run(request: RunRequest, reporter: _Reporter) -> None:
-    target = Target.find(request.target, request.settings)
-    source = TargetSource(
-        target, request.golden, values=request.values, scenarios=request.scenarios
-    )
+def _run(
+    request: RunRequest | ResumeRequest, reporter: _Reporter, interrupt: Callable[[], object]
+) -> None:
+    source: Source
     # The store comes first, since loading the agent may change the working folder.
     with Store.open() as store:
+        if isinstance(request, ResumeRequest):
+            stopped = find_unfinished(store, request.id)
+            source = rest = UnfinishedRunSource(stopped)
+            settings = rest.settings
+            if stopped._details.replay_of is not None:
+                replay_until_exit()
+        else:
+            target, settings = Target.find(request.target, request.settings), request.settings
+            source = TargetSource(
+                target, request.golden, values=request.values, scenarios=request.scenarios
+            )
         options = RunOptions(
-            settings=request.settings,
+            settings=settings,
             store=store,
             name=request.name,
+            id=request.id,
             on_start=reporter.start,
             on_progress=reporter.advance,
+            interrupt=interrupt,
         )
         make_run(source, options)
 
@@ -97,8 +115,8 @@ def _printable(message: str) -> str:
     return message.encode(errors="replace").decode()
 
 
-def _stop(closed: threading.Event) -> None:
-    closed.set()
+def _stop_when(closed: threading.Event) -> None:
+    closed.wait()
     if os.name == "posix":
         os.kill(os.getpid(), signal.SIGINT)
     else:

@@ -1,5 +1,6 @@
 """Holding what a page asks for to what the settings allow."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -34,12 +35,20 @@ class RunForm:
     name: str
     fingerprint: str
     """That of the golden set which the page showed."""
+    visit: str
+    """Differs each time that the page is shown."""
+
+    @property
+    def run_id(self) -> str:
+        """The same form, sent twice by a double click, means one run."""
+        return hashlib.sha256(ascii(self).encode()).hexdigest()[:12]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RunRequest:
     """A run to make. It has no way to allow writes."""
 
+    id: str
     name: str
     target: str
     """A key of the settings' targets."""
@@ -47,6 +56,10 @@ class RunRequest:
     golden: GoldenSet
     scenarios: tuple[str, ...]
     values: dict[str, JsonValue]
+
+    @property
+    def judges(self) -> list[str]:
+        return [judge.label for judge in self.settings.judges]
 
 
 def request_for(form: RunForm, choices: RunChoices, store: Store, starting: set[str]) -> RunRequest:
@@ -62,6 +75,7 @@ def request_for(form: RunForm, choices: RunChoices, store: Store, starting: set[
         raise InputError(f"the settings do not let a page set {listed(sorted(unknown))}.")
     golden, scenarios = _cases(form, choices.loaded)
     return RunRequest(
+        id=form.run_id,
         name=_name(form, settings, store, starting),
         target=form.target,
         settings=_judged(form, settings),

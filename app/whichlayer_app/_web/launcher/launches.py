@@ -2,7 +2,6 @@
 
 import atexit
 import pickle
-import secrets
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,7 +10,9 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from whichlayer_app._processes import Child
+from whichlayer_app._web.launcher.drafts import Drafts
 from whichlayer_app._web.launcher.form import RunRequest
+from whichlayer_app._web.launcher.resuming import ResumeRequest
 from whichlayer_evaluators import InputError
 
 _MOST_AT_ONCE = 2
@@ -23,7 +24,6 @@ class LaunchProgress(BaseModel):
     """What a child reports, as one line of JSON each time."""
 
     state: Literal["starting", "running", "finished", "stopped", "failed"] = "starting"
-    run_id: str | None = None
     planned: int = 0
     done: int = 0
     failed: int = 0
@@ -38,10 +38,11 @@ class LaunchProgress(BaseModel):
 class Launch:
     """One run's process. Its request goes down a pipe, so no command line has what a page sent."""
 
-    def __init__(self, request: RunRequest) -> None:
-        self.id = secrets.token_hex(8)
+    def __init__(self, request: RunRequest | ResumeRequest) -> None:
+        self.id = request.id
+        """That of its run, which may not be in the store yet."""
         self.name, self.target, self.values = request.name, request.target, request.values
-        self.judges = [judge.label for judge in request.settings.judges]
+        self.judges = request.judges
         self.progress = self._reported = LaunchProgress()
         self.stopping = False
         try:
@@ -87,6 +88,7 @@ class Launcher:
     def __init__(self) -> None:
         self._launches: list[Launch] = []
         self._starting = threading.Lock()
+        self.drafts = Drafts()
         atexit.register(self.close)
 
     @property
@@ -97,10 +99,14 @@ class Launcher:
     def find(self, id: str) -> Launch | None:
         return next((launch for launch in self.launches if launch.id == id), None)
 
-    def start(self, make_request: Callable[[set[str]], RunRequest]) -> Launch:
-        """`make_request` is given the names of the runs in progress."""
+    def start(
+        self, id: str, make_request: Callable[[set[str]], RunRequest | ResumeRequest]
+    ) -> Launch:
+        """Unless run `id` is in progress. `make_request` is given the names of those that are."""
         with self._starting:
             active = [each for each in self._launches if not each.progress.ended]
+            if same := next((each for each in active if each.id == id), None):
+                return same
             if len(active) >= _MOST_AT_ONCE:
                 raise InputError(
                     f"{_MOST_AT_ONCE} runs are in progress, which is the most at once."
@@ -108,7 +114,8 @@ class Launcher:
                 )
             launch = Launch(make_request({each.name for each in active}))
             kept = [*active, *self._launches[-_REMEMBERED:]]
-            self._launches = [*(each for each in self._launches if each in kept), launch]
+            others = (each for each in self._launches if each in kept and each.id != id)
+            self._launches = [*others, launch]
             return launch
 
     def close(self) -> None:

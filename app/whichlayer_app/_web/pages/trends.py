@@ -1,13 +1,14 @@
 """Where each run stands in the charts of pass rate and outcome cost."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from whichlayer_app._reports import percent, points, rate_figure, span
 from whichlayer_app._web.pages.axis import height, rounded_up, ticks
-from whichlayer_evaluators._runs import Run
+from whichlayer_evaluators._model import shortened
+from whichlayer_evaluators._runs import Run, cases_asked
 from whichlayer_evaluators._runs.totals import OutcomeCost, Rate
 
 _LEFT, _RIGHT = 12, 96
@@ -25,6 +26,8 @@ class Point:
     figure: str
     caption: str
     label: str | None
+    only: str | None
+    """For a run of some scenarios, which."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,11 +39,11 @@ class TrendChart:
 
     @property
     def joins(self) -> list[tuple[Point, Point]]:
-        """Each point with the next of its golden set: a line between two sets would mislead."""
-        by_set: dict[str, list[Point]] = {}
+        """Each point with the next that asked the same cases: any other line would mislead."""
+        by_set: dict[Hashable, list[Point]] = {}
         for point in self.points:
             if point.y is not None:
-                by_set.setdefault(point.run._details.golden_set, []).append(point)
+                by_set.setdefault(cases_asked(point.run), []).append(point)
         return [pair for series in by_set.values() for pair in pairwise(series)]
 
 
@@ -76,7 +79,8 @@ def _points(
         else:
             low, high, text = figure.low, figure.high, written(mean)
             basis = span(low, high, written)
-        label = _cut(run.name, 20 if count < 3 else 11)
+        room = 20 if count < 3 else 11
+        label, scenarios = _cut(run.name, room), ", ".join(run._details.scenarios)
         placed.append(
             Point(
                 run=run,
@@ -85,8 +89,9 @@ def _points(
                 low=height((mean if low is None else low) / top),
                 high=height((mean if high is None else high) / top),
                 figure=text,
-                caption=f"{run.name}: {text} ({basis})",
+                caption=f"{run.name}{scenarios and ', only '}{scenarios}: {text} ({basis})",
                 label=None if (count - 1 - at) % every else label,
+                only=f"only {shortened(scenarios, room - 2)}" if scenarios else None,
             )
         )
     return placed

@@ -4,6 +4,7 @@ from whichlayer_evaluators._decisions.comparison.break_even import Stakes
 from whichlayer_evaluators._decisions.comparison.comparing import compare
 from whichlayer_evaluators._decisions.comparison.highlights import (
     has_wide_range,
+    hidden_losses,
     is_ranking_unsure,
     leading_metrics,
     moved_scenarios,
@@ -18,6 +19,7 @@ from whichlayer_evaluators._decisions.comparison.records import (
 )
 from whichlayer_evaluators._decisions.comparison.result import Comparison
 from whichlayer_evaluators._decisions.comparison.stored import (
+    ComparedRun,
     runs_to_compare,
     setup_differences,
     side_by_side,
@@ -25,6 +27,7 @@ from whichlayer_evaluators._decisions.comparison.stored import (
 
 __all__ = [
     "CaseChange",
+    "ComparedRun",
     "Comparison",
     "MetricChange",
     "Pair",
@@ -33,6 +36,7 @@ __all__ = [
     "Standing",
     "compare",
     "has_wide_range",
+    "hidden_losses",
     "is_ranking_unsure",
     "leading_metrics",
     "moved_scenarios",

@@ -20,7 +20,7 @@ def differences(runs: Sequence[Scores], common: Collection[str]) -> Iterator[Dif
         yield Difference("verifier", other.detail, other.commands)
     for run in runs:
         if not run.finished:
-            yield Difference("unfinished", f"'{run.name}' stopped before its last trial.")
+            yield Difference("unfinished", f"'{run.name}' has not made all its trials.")
     yield from _golden_set(runs, common)
     yield from _checks(runs)
     yield from _judges(runs)

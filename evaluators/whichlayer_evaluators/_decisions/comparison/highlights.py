@@ -26,6 +26,14 @@ def moved_scenarios(pair: Pair, most: int) -> list[ScenarioChange]:
     return [s for n, s in enumerate(moved) if n < most or s.pass_rate.verdict in certain]
 
 
+def hidden_losses(pair: Pair) -> tuple[list[MetricChange], list[ScenarioChange]]:
+    """The metrics and scenarios that are worse beyond noise, where the pass rate is not."""
+    if pair.verdict == "worse":
+        return [], []
+    metrics = [change for change in pair.metrics.values() if change.verdict == "worse"]
+    return metrics, [each for each in pair.scenarios if each.pass_rate.verdict == "worse"]
+
+
 def has_wide_range(comparison: Comparison) -> bool:
     return any(run.range and run.range.is_wide for run in comparison.ranking)
 

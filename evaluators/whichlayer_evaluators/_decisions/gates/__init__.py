@@ -9,7 +9,6 @@ from whichlayer_evaluators._decisions.gates.case_verdicts import (
 )
 from whichlayer_evaluators._decisions.gates.deciding import check_gate, gate
 from whichlayer_evaluators._decisions.gates.keeping import await_verdict, keep_verdict
-from whichlayer_evaluators._decisions.gates.missed_trials import trials_behind
 from whichlayer_evaluators._decisions.gates.records import Finding, Gate, State
 from whichlayer_evaluators._decisions.gates.standing import standing_findings
 
@@ -27,5 +26,4 @@ __all__ = [
     "gate",
     "keep_verdict",
     "standing_findings",
-    "trials_behind",
 ]

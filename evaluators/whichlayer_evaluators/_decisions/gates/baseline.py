@@ -1,6 +1,6 @@
 """Holding a run to a baseline, case by case."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from whichlayer_evaluators._decisions.gates.large_drops import is_large
@@ -8,6 +8,8 @@ from whichlayer_evaluators._decisions.gates.records import Finding, State, blame
 from whichlayer_evaluators._decisions.gates.soundness import too_many_errors, too_ungraded
 from whichlayer_evaluators._decisions.pairing import only_cases, shared_cases
 from whichlayer_evaluators._model import counted, exceeds, listed
+from whichlayer_evaluators._model.metrics import mean_of
+from whichlayer_evaluators._runs import TrialSet, trial_set
 from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._settings import GateSettings
 from whichlayer_evaluators._statistics import Change, paired, regressions
@@ -75,16 +77,25 @@ def baseline_findings(base: Scores, new: Scores, settings: GateSettings) -> Iter
             " could be significant. Add cases, or give --max-drop"
         )
         yield Finding(_COMPARABLE, State.CANNOT_TELL, why)
-    yield from _changes(base, new, changes, settings)
+    yield from _changes(base, new, whole, changes, settings)
 
 
-def steep_fall(base: Scores, new: Scores) -> Iterator[str]:
+def steep_fall(
+    base: Scores, new: Scores, max_drop: float | None, findings: Iterable[Finding]
+) -> Iterator[str]:
     """A drop that may well be chance is still worth a word beside a pass."""
+    failed = (each.requirement for each in findings if each.state is State.FAILED)
+    if f"no regression in {_PRIMARY}" in failed:
+        return
     shared = shared_cases([base, new])
     before, now = (only_cases(run, shared).values(_PRIMARY) for run in (base, new))
     change = paired(before, now)
-    if change and not exceeds(_STEEP_FALL, -change.mean):
-        yield f"{_PRIMARY} fell {-change.mean * 100:.1f} points (--max-drop would limit that)"
+    if not change or exceeds(_STEEP_FALL, drop := -change.mean):
+        return
+    if max_drop is None:
+        yield f"{_PRIMARY} fell {drop * 100:.1f} points (--max-drop would limit that)"
+    elif not exceeds(drop, max_drop):
+        yield f"{_PRIMARY} fell {drop * 100:.1f} points (max_drop allows {max_drop * 100:g})"
 
 
 def baseline_notes(base: Scores, new: Scores) -> Iterator[str]:
@@ -110,9 +121,12 @@ def baseline_notes(base: Scores, new: Scores) -> Iterator[str]:
 
 
 def _changes(
-    base: Scores, new: Scores, changes: Mapping[str, Change], settings: GateSettings
+    base: Scores, new: Scores, whole: Scores, changes: Mapping[str, Change], settings: GateSettings
 ) -> Iterator[Finding]:
-    """One for the pass rate, and one for each layer, which shows its worst check."""
+    """One for the pass rate, and one for each layer, which shows its worst check.
+
+    `new` has the cases that the baseline shares, and `whole` has all.
+    """
     significant = regressions(changes, primary=_PRIMARY)
 
     def objection(name: str) -> str | None:
@@ -145,13 +159,15 @@ def _changes(
         requirement = f"no regression in {group}"
         if why:
             layer = _grown_cause(base, new) if name == _PRIMARY else _blamed(base, new, name)
-            yield Finding(requirement, State.FAILED, f"{detail}, {why}", layer)
+            behind = _fallen_trials(base, new, whole, name)
+            yield Finding(requirement, State.FAILED, f"{detail}, {why}", layer, behind=behind)
         elif is_in_doubt(name):
             doubt = (
                 "a large drop, and too few cases to tell it from chance. Add cases, or say with"
                 " --max-drop how large a drop may pass"
             )
-            yield Finding(requirement, State.CANNOT_TELL, f"{detail}, {doubt}")
+            behind = _fallen_trials(base, new, whole, name)
+            yield Finding(requirement, State.CANNOT_TELL, f"{detail}, {doubt}", behind=behind)
         else:
             excuse = "within the margin" if name in significant else "not significant"
             if name not in significant and change.high < 0:
@@ -160,13 +176,26 @@ def _changes(
             yield Finding(requirement, State.PASSED, detail + remark)
 
 
-def _blamed(base: Scores, new: Scores, check: str) -> str:
-    before, after = base.values(check), new.values(check)
-    worse = {
-        case
+def _fallen_cases(base: Scores, new: Scores, metric: str) -> dict[str, float]:
+    """Each with the baseline's mean."""
+    before, after = base.values(metric), new.values(metric)
+    return {
+        case: was
         for case in before.keys() & after.keys()
-        if sum(after[case]) * len(before[case]) < sum(before[case]) * len(after[case])
+        if exceeds(was := mean_of(before[case]), mean_of(after[case]))
     }
+
+
+def _fallen_trials(base: Scores, new: Scores, whole: Scores, name: str) -> TrialSet | None:
+    """In the cases that fell, the trials that are below the baseline's mean for their case."""
+    was, metric = _fallen_cases(base, new, name), new.metrics[name]
+    readings = ((trial, metric.of(trial)) for trial in only_cases(new, was).trials)
+    below = [t for t, r in readings if r and r.value is not None and exceeds(was[t.case], r.value)]
+    return trial_set(whole.card, below, metric.check)
+
+
+def _blamed(base: Scores, new: Scores, check: str) -> str:
+    worse = _fallen_cases(base, new, check)
     cause = _grown_cause(only_cases(base, worse), only_cases(new, worse), failing=False)
     return blamed_layer(new.layers[check], cause)
 

@@ -54,8 +54,12 @@ def gate(run: Run | Scores, settings: GateSettings, baseline: Scores | None = No
     other = None if baseline is None else regrading([baseline, scores])
     caveats = [*_untested(scores), *([why_left_out(left_out)] if left_out else [])]
     if baseline is not None:
-        caveats += [*steep_fall(baseline, scores), *steep_rises(baseline, scores)]
-    return Gate(scores.name, against, tuple(findings), tuple(notes), other, tuple(caveats))
+        caveats += [
+            *steep_fall(baseline, scores, settings.max_drop, findings),
+            *steep_rises(baseline, scores),
+        ]
+    base_id = (baseline.origin.id or None) if baseline else None
+    return Gate(scores.name, against, tuple(findings), tuple(notes), other, tuple(caveats), base_id)
 
 
 def check_gate(
@@ -83,7 +87,8 @@ def _rules(settings: GateSettings, baseline: Scores | None) -> list[Rule]:
     if baseline is None and not settings.rules:
         raise InputError(
             "the gate has no rules and no baseline. Give --rule 'pass_rate >= 0.8' or"
-            " --baseline RUN, or put them under [gate] in the settings."
+            " --baseline RUN, put them under [gate] in the settings, or mark a run with"
+            " `whichlayer runs --set-baseline RUN`."
         )
     if baseline is None and (settings.margin is not None or settings.max_drop is not None):
         raise InputError("margin and max_drop limit a drop from a baseline. Give --baseline.")

@@ -21,6 +21,10 @@ class Group(NamedTuple):
     """Whether a trial of it, taken alone, misses the rule."""
 
 
+def group_of(rule: Rule, trial: TrialScores) -> str:
+    return trial.case if rule.each == "case" else trial.scenario or "(none)"
+
+
 def apply_to_each(
     rule: Rule,
     scores: Scores,
@@ -30,7 +34,7 @@ def apply_to_each(
     """`test` gives None for a case or scenario that the metric does not apply to."""
     groups: defaultdict[str, list[TrialScores]] = defaultdict(list)
     for trial in trials:
-        groups[trial.case if rule.each == "case" else trial.scenario or "(none)"].append(trial)
+        groups[group_of(rule, trial)].append(trial)
     if rule.each == "scenario" and not scores.scenarios:
         return Finding(rule.text, State.CANNOT_TELL, "no case has a scenario")
     failed: dict[str, str] = {}

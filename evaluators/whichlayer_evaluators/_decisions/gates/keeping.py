@@ -24,13 +24,20 @@ def keep_verdict(run: Run, gate: Gate) -> None:
     missed = tuple(each.requirement for each in gate.findings if each.state is State.FAILED)
     worst_first = sorted(gate.findings, key=lambda each: _WORST_FIRST.index(each.state))
     findings = tuple(
-        KeptFinding(requirement=f.requirement, state=f.state.word, detail=f.detail, layer=f.layer)
+        KeptFinding(
+            requirement=f.requirement,
+            state=f.state.word,
+            detail=f.detail,
+            layer=f.layer,
+            behind=f.behind,
+        )
         for f in worst_first[:_MOST_FINDINGS]
     )
     kept = KeptVerdict(
         state=gate.state.word,
         why=gate.why,
         baseline=gate.baseline,
+        baseline_id=gate.baseline_id,
         missed=missed,
         findings=findings,
     )

@@ -1,11 +1,12 @@
 """What a gate found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal
 
 from whichlayer_evaluators._decisions.regrading import Regrading
 from whichlayer_evaluators._model import counted, html_block, html_table, html_text
+from whichlayer_evaluators._runs import TrialSet
 
 
 class State(IntEnum):
@@ -35,6 +36,8 @@ class Finding:
     """For a rule on every case or scenario, those that miss it."""
     flaky: tuple[str, ...] = ()
     """The cases that meet a rule on single cases, though some of their trials fail."""
+    behind: TrialSet | None = field(default=None, compare=False, repr=False)
+    """The trials that miss it, or that leave it undecided."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -49,6 +52,7 @@ class Gate:
         notes: What else to know, such as cases that the baseline lacks.
         regrading: Where another verifier graded the baseline, how to grade it again.
         caveats: What a pass must not be read without, such as a steep rise in cost.
+        baseline_id: The id of the baseline's run.
 
     Example:
         >>> verdict = gate(run, rules=["pass_rate >= 0.8"])
@@ -63,6 +67,7 @@ class Gate:
     notes: tuple[str, ...] = ()
     regrading: Regrading | None = None
     caveats: tuple[str, ...] = ()
+    baseline_id: str | None = None
 
     @property
     def exit_code(self) -> int:

@@ -7,6 +7,7 @@ from whichlayer_evaluators._decisions.gates.records import Finding, State
 from whichlayer_evaluators._decisions.gates.scopes import idle_scopes
 from whichlayer_evaluators._decisions.pairing import shared_cases
 from whichlayer_evaluators._model import Bucket, Rule, counted, listed, shortened
+from whichlayer_evaluators._runs import trial_set
 from whichlayer_evaluators._runs.scorecards import TrialScores
 from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._settings import GateSettings
@@ -57,7 +58,7 @@ def _violations(
     if found:
         why = f"{len(found):,} of {counted(len(scores.trials), 'trial')} broke a rule"
         why += "" if baseline is None else " that the baseline kept"
-        yield _failure(_NO_VIOLATION if baseline is None else _NO_NEW_VIOLATION, why, found)
+        yield _failure(_NO_VIOLATION if baseline is None else _NO_NEW_VIOLATION, why, found, scores)
 
 
 def _broken(trial: TrialScores) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -82,7 +83,7 @@ def _crashes(scores: Scores, rules: Sequence[Rule], settings: GateSettings) -> I
             f"{len(found):,} of {counted(len(scores.trials), 'trial')} crashed, and max_crashes"
             f" allows {allowed:,}"
         )
-        yield _failure(_FEW_CRASHES, why, found)
+        yield _failure(_FEW_CRASHES, why, found, scores)
 
 
 def _in_bucket(scores: Scores, bucket: Bucket) -> Sequence[TrialScores]:
@@ -97,9 +98,10 @@ def _unruled(
     return [t for t in trials if not any(rule.covers(t.scenario, t.case) for rule in ceilings)]
 
 
-def _failure(requirement: str, why: str, trials: Sequence[TrialScores]) -> Finding:
+def _failure(requirement: str, why: str, trials: Sequence[TrialScores], scores: Scores) -> Finding:
     first = trials[0]
     reason = first.error if requirement == _FEW_CRASHES and first.error else first.reason
     example = f"case {shortened(first.case, 60)}: {shortened(reason, 160).rstrip('.')}"
     cases = tuple(dict.fromkeys(trial.case for trial in trials))
-    return Finding(requirement, State.FAILED, f"{why} ({example})", commonest_cause(trials), cases)
+    layer, behind = commonest_cause(trials), trial_set(scores.card, trials)
+    return Finding(requirement, State.FAILED, f"{why} ({example})", layer, cases, behind=behind)

@@ -101,13 +101,19 @@ def _change_to_agent(run: Run) -> str | None:
 def find_unfinished(store: "Store", reference: str | None) -> Run:
     """The run to resume: the one named, or the newest that can be."""
     if reference is None:
-        for run in all_runs(store):
-            if not run.finished and run._details.resumable:
-                return run
-        raise InputError("there is no unfinished run to resume. `whichlayer runs` lists them all.")
+        unfinished = [run for run in all_runs(store) if not run.finished and run._details.resumable]
+        if not unfinished:
+            raise InputError("there is no stopped run to resume. `whichlayer runs` lists them all.")
+        reference = min(unfinished, key=lambda run: run.state == "running").id
     run = find_run(store, reference)
     if run.finished:
         raise InputError(f"run '{run.name}' is finished. `whichlayer report` shows it.")
+    if run.state == "running":
+        raise InputError(
+            f"run '{run.name}' is still running, so it cannot be resumed. Wait for it, or stop it"
+            f" with `whichlayer runs --stop {run.id}`. If it was killed on another machine, that"
+            " shows within a minute."
+        )
     if not run._details.resumable:
         raise InputError(
             f"run '{run.name}' was not started by `whichlayer run`, so it cannot be resumed."

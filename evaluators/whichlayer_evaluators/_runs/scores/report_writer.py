@@ -11,7 +11,7 @@ import orjson
 from whichlayer._export import owner_only
 from whichlayer_evaluators._model import Exchange, InputError, Result, Trial
 from whichlayer_evaluators._runs.judge_warnings import judge_warnings
-from whichlayer_evaluators._runs.run import Run, documents_of
+from whichlayer_evaluators._runs.run import Run, documents_of, is_marked
 from whichlayer_evaluators._runs.scores.report_reader import REPORT_FORMAT
 from whichlayer_evaluators._runs.scores.reported_run import ReportedRun
 from whichlayer_evaluators._runs.totals import Reliability, Summary
@@ -23,6 +23,7 @@ _OF_THE_DETAILS = {
     *("golden_set", "cases", "unreviewed_cases", "planned_trials", "unmatched_traces", "settings"),
     *("verifier", "golden_file", "all_scenarios", "self_labelled_cases"),
 }
+_ONLY_FOR_PAGES = {"findings": {"__all__": {"behind"}}}
 _OF_AN_EXCHANGE = (
     *("status", "seconds", "requests", "api_version", "result_count", "results"),
     *("synthesis_model", "synthesis_adjustments", "problem"),
@@ -77,7 +78,9 @@ def _head(run: Run) -> dict[str, Any]:
         "id": run.id,
         "created_at": run.created_at,
         "finished": run.finished,
-        "verdict": verdict and verdict.model_dump(mode="json"),
+        "state": run.state,
+        "is_baseline": is_marked(run),
+        "verdict": verdict and verdict.model_dump(mode="json", exclude=_ONLY_FOR_PAGES),
         **run._details.model_dump(mode="json", include=_OF_THE_DETAILS),
         "only_scenarios": run._details.scenarios,
         "saved_trials": summary.trials,

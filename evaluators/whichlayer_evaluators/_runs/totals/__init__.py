@@ -1,7 +1,12 @@
 """Adding trials up into a run's summary."""
 
 from whichlayer_evaluators._runs.totals.adding import Totals, summarize
-from whichlayer_evaluators._runs.totals.measured import is_ranking, people_could_grade, was_measured
+from whichlayer_evaluators._runs.totals.measured import (
+    best_first,
+    is_ranking,
+    people_could_grade,
+    was_measured,
+)
 from whichlayer_evaluators._runs.totals.patterns import patterns_of
 from whichlayer_evaluators._runs.totals.reliability import Reliability
 from whichlayer_evaluators._runs.totals.stages import stages_of
@@ -28,6 +33,7 @@ __all__ = [
     "Summary",
     "Totals",
     "UnknownId",
+    "best_first",
     "is_ranking",
     "many_ungraded",
     "patterns_of",

@@ -1,8 +1,18 @@
 """What a run's checks measured, and what they left open."""
 
+from whichlayer_evaluators._model import Bucket
 from whichlayer_evaluators._runs.totals.summary import CheckTotal, Summary
 
 _RANKINGS = ("precision", "mrr", "ndcg", "average_precision")
+_BEST_FIRST = (
+    *("correct", "escalated", "lucky", "partial", "missed", "unsupported"),
+    *("wrong", "guessed", "crashed", "violated", "ungraded"),
+)
+
+
+def best_first(summary: Summary) -> list[Bucket]:
+    """The buckets that have a trial."""
+    return sorted(summary.buckets, key=_BEST_FIRST.index)
 
 
 def is_ranking(check: str) -> bool:

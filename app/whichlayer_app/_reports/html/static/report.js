@@ -15,11 +15,13 @@ function show(filters) {
     select.value = value;
     if (value) {
       select.parentElement.hidden = false;
-      wanted.push(String(marks.indexOf(`${select.name}=${value}`)));
+      const mark = String(marks.indexOf(`${select.name}=${value}`));
+      wanted.push(select.name === "behind" ? `behind=${value}` : mark);
     }
   }
   for (const row of rows) {
-    const own = row.dataset.marks.split(" ");
+    const behind = (row.dataset.behind ?? "").split(" ").map((name) => `behind=${decodeURIComponent(name)}`);
+    const own = [...row.dataset.marks.split(" "), ...behind];
     const text = folded(row.dataset.text);
     row.hidden = !(wanted.every((mark) => own.includes(mark)) && words.every((word) => text.includes(word)));
   }

@@ -15,10 +15,17 @@ function recount() {
   return here + elsewhere;
 }
 
+// What was chosen before the first tick comes back when the last is taken away.
+let beforeTicks = "picked";
+
 function onTick() {
   const count = recount();
-  if (scope) scope.value = count ? "picked" : "all";
+  if (!scope) return;
+  if (scope.value !== "picked") beforeTicks = scope.value;
+  scope.value = count ? "picked" : beforeTicks;
 }
+
+scope?.addEventListener("change", () => (beforeTicks = scope.value));
 
 for (const box of boxes) box.addEventListener("change", onTick);
 if (all) {
@@ -28,7 +35,12 @@ if (all) {
     onTick();
   });
 }
-addEventListener("pageshow", recount);
+addEventListener("pageshow", (event) => {
+  recount();
+  // After Back, Start means another run, and not the same one sent twice.
+  const visit = document.querySelector("input[name=visit]");
+  if (event.persisted && visit) visit.value += "+";
+});
 
 // Enter would press the form's first button, which searches.
 document.getElementById("start")?.addEventListener("keydown", (event) => {

@@ -4,13 +4,13 @@ const PAUSE_MS = 1000;
 async function refresh() {
   const lost = document.getElementById("lost");
   try {
-    const reply = await fetch(location.pathname, { cache: "no-store" });
+    const shown = document.getElementById("progress");
+    const reply = await fetch(shown.dataset.source ?? location.pathname, { cache: "no-store" });
     const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
     const progress = fresh.getElementById("progress");
-    if (!progress || progress.hasAttribute("data-ended")) return location.reload();
-    const shown = document.getElementById("progress");
+    if (reply.redirected || !progress || progress.hasAttribute("data-ended")) return location.reload();
     if (shown.innerHTML !== progress.innerHTML) shown.replaceChildren(...progress.childNodes);
-    document.title = fresh.title;
+    if (fresh.title) document.title = fresh.title;
     lost.hidden = true;
   } catch {
     lost.hidden = false;
