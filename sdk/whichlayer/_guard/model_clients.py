@@ -44,6 +44,12 @@ _ON_THE_PROVIDERS_SIDE = (
     "web_search",
 )
 """How the types start of the tools that only read, or that work in the provider's own sandbox."""
+_THEIR_OWN = {
+    "final_answer": ("smolagents.",),
+    "ask_question_to_coworker": ("crewai.",),
+    "delegate_work_to_coworker": ("crewai.",),
+}
+"""Tools with which a framework that has no hook gives its answer, or asks another agent."""
 
 KnownTools = Callable[[], Mapping[str, bool | None]]
 
@@ -68,7 +74,7 @@ def _build_request(
             # Each of these walks the heap, so its answer is kept.
             known = known_tools()
             run.safe_to_offer.update(
-                name for name in tools if _is_one_of(name, known) or _is_the_answer(name, body)
+                name for name in tools if _is_one_of(name, known) or _calls_no_function(name, body)
             )
             refuse_unguardable(*sorted(tools - run.safe_to_offer))
     return build(client, options, *args, **kwargs)
@@ -117,11 +123,11 @@ def _is_one_of(tool: str, known: Mapping[str, object]) -> bool:
     return tool in known or any(tool.endswith(f"__{name}") for name in known)
 
 
-def _is_the_answer(tool: str, body: Mapping[str, Any]) -> bool:
+def _calls_no_function(tool: str, body: Mapping[str, Any]) -> bool:
     """A tool that the model must call, and that no function is named after, shapes its reply."""
     if declared_for(tool, None) is False:
         return False
-    if tool == "final_answer" and is_called_by(("smolagents.",)):
+    if is_called_by(_THEIR_OWN.get(tool, ())):
         return True
     return _name(_choice(body)) == tool and not _has_function(tool)
 
