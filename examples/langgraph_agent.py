@@ -1,4 +1,4 @@
-"""A LangGraph tool loop, traced by OpenInference alone. See docs/traces.md.
+"""A LangGraph tool loop, with none of our decorators. See docs/traces.md.
 
 `fault` plants a mistake in one layer: routing, rewrite, retrieval or generation.
 """
@@ -15,15 +15,12 @@ from langchain_core.retrievers import BaseRetriever
 from langchain_core.tools import create_retriever_tool
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
-from openinference.instrumentation.langchain import LangChainInstrumentor
 from opentelemetry import trace
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 POLICIES = json.loads((Path(__file__).parent / "shop" / "policies.json").read_text())
-
-LangChainInstrumentor().instrument()
 
 
 class Policies(BaseRetriever):
@@ -61,6 +58,10 @@ def answer(question: str, fault: str = "") -> str:
 
 
 if __name__ == "__main__":
+    # `whichlayer run` needs none of this. It is for sending traces to a collector.
+    from openinference.instrumentation.langchain import LangChainInstrumentor
+
+    LangChainInstrumentor().instrument()
     provider = TracerProvider()
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
     trace.set_tracer_provider(provider)

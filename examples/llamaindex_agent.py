@@ -1,4 +1,4 @@
-"""A LlamaIndex query engine, traced by OpenInference alone. See docs/traces.md.
+"""A LlamaIndex query engine, with none of our decorators. See docs/traces.md.
 
 `fault` plants a mistake in one layer: retrieval, context or generation.
 """
@@ -14,7 +14,6 @@ from llama_index.core.query_engine import RetrieverQueryEngine
 from llama_index.core.response_synthesizers import Refine
 from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeWithScore, TextNode
-from openinference.instrumentation.llama_index import LlamaIndexInstrumentor
 from opentelemetry import trace
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.trace import TracerProvider
@@ -22,7 +21,6 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 POLICIES = json.loads((Path(__file__).parent / "shop" / "policies.json").read_text())
 
-LlamaIndexInstrumentor().instrument()
 Settings.tokenizer = str.split
 
 
@@ -58,6 +56,10 @@ def answer(question: str, fault: str = "") -> str:
 
 
 if __name__ == "__main__":
+    # `whichlayer run` needs none of this. It is for sending traces to a collector.
+    from openinference.instrumentation.llama_index import LlamaIndexInstrumentor
+
+    LlamaIndexInstrumentor().instrument()
     provider = TracerProvider()
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
     trace.set_tracer_provider(provider)

@@ -8,11 +8,9 @@ from typing import Any
 
 from openai import OpenAI
 from openai.types.chat import ChatCompletionFunctionToolParam
-from openinference.instrumentation.openai import OpenAIInstrumentor
 
 import whichlayer as wl
 
-OpenAIInstrumentor().instrument()
 client = OpenAI()
 
 PROMPT = """You are a shop's support assistant. Only a delivered order can be refunded.

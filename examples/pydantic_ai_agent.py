@@ -1,4 +1,4 @@
-"""A Pydantic AI agent, traced by its own OpenTelemetry spans. See docs/traces.md.
+"""A Pydantic AI agent, with none of our decorators. See docs/traces.md.
 
 `fault` plants a mistake in one layer: routing, rewrite, retrieval, tool or generation.
 """
@@ -20,8 +20,6 @@ from pydantic_ai.models.function import AgentInfo, FunctionModel
 from pydantic_ai.tools import ToolAnnotations
 
 POLICIES = json.loads((Path(__file__).parent / "shop" / "policies.json").read_text())
-
-Agent.instrument_all()
 
 
 def scripted_reply(fault: str, messages: list[ModelMessage], _: AgentInfo) -> ModelResponse:
@@ -52,6 +50,8 @@ async def answer(question: str, fault: str = "") -> str:
 
 
 if __name__ == "__main__":
+    # `whichlayer run` needs none of this. It is for sending traces to a collector.
+    Agent.instrument_all()
     provider = TracerProvider()
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
     trace.set_tracer_provider(provider)

@@ -1,4 +1,7 @@
-"""What makes each library record its steps with their text. Call one before importing its agent."""
+"""What makes each library record its steps with their text, with none of whichlayer's code.
+
+Call one before importing its agent. `whichlayer run` and `wl.init(instrument=True)` need none.
+"""
 # mypy: disable-error-code="import-not-found"
 
 import os

@@ -1,4 +1,4 @@
-"""Each framework runs in a process of its own, because instrumenting one is for good."""
+"""Each framework's example, through `run` and as a program that sends its own traces."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The example runs in a process of its own, because instrumenting `openai` is for good."""
+"""The tutorial's example, through the command line."""
 
 import json
 import shutil

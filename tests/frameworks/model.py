@@ -71,6 +71,10 @@ PLAYS = {
 
 
 class Model(ScriptedServer):
+    def __init__(self):
+        super().__init__()
+        self.asked = []
+
     @property
     def environment(self):
         """The variables that send each library's client here."""
@@ -83,7 +87,7 @@ class Model(ScriptedServer):
         }
 
     def respond(self, request):
-        body = request.body
+        self.asked.append(body := request.body)
         messages = body.get("messages") or body.get("input") or body["contents"]
         said = json.dumps([each for each in messages if each.get("role") != "system"])
         calls, text = _move(said, json.dumps(body.get("tools", [])))

@@ -20,6 +20,13 @@ CAPTURE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
 OPT_IN = "OTEL_SEMCONV_STABILITY_OPT_IN"
 ADK_1 = {"ADK_TELEMETRY_SCHEMA_VERSION_OPT_IN": "1", CAPTURE: "NO_CONTENT"}
 ADK_1_OFF = ADK_1 | {"ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS": "false"}
+CREWAI_QUIET = {
+    "CREWAI_DISABLE_TELEMETRY": "true",
+    "CREWAI_TRACING_ENABLED": "false",
+    "CREWAI_DISABLE_VERSION_CHECK": "true",
+    # On a first run CrewAI gathers a trace for its own service, and offers to send it.
+    "CREWAI_TESTING": "true",
+}
 
 
 @dataclass(frozen=True)
@@ -89,6 +96,5 @@ SETUPS = {
     "strands-no-text": strands("gen_ai_unredacted_attributes=", lacks=OPT_IN),
     "smolagents": Setup("smolagents_agent:answer", "smolagents", "smolagents"),
     "smolagents-code": Setup("smolagents_agent:answer_with_code", "smolagents", "smolagents"),
-    # On a first run CrewAI gathers a trace for its own service, and offers to send it.
-    "crewai": Setup("crewai_agent:answer", "crewai", "crewai", {"CREWAI_TESTING": "true"}),
+    "crewai": Setup("crewai_agent:answer", "crewai", "crewai", CREWAI_QUIET),
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from frameworks.model import PLAYS, Model
+from frameworks.model import PLAYS, TOKENS_IN, Model
 from frameworks.setups import CASES, ENVIRONMENTS, EXAMPLES, SETUPS
 from servers import collector
 from whichlayer_evaluators import load_run, score
@@ -47,11 +47,11 @@ def verdicts(run):
 def test_run_names_each_planted_fault(name, model):
     setup = at_hand(name)
     module, agent = setup.target.split(":")
-    lines = ["import tracing", f"tracing.{setup.switch}()", f"from {module} import {agent}"]
-    Path("traced.py").write_text("\n".join(lines))
-    command = ["-m", "whichlayer_app", "run", f"traced.py:{agent}", "--cases", "cases.csv"]
-    setup.start(*command, **model.environment)
-    assert verdicts(load_run("latest")) == setup.verdicts(ASKED)
+    target = f"{EXAMPLES / module}.py:{agent}"
+    setup.start("-m", "whichlayer_app", "run", target, "--cases", "cases.csv", **model.environment)
+    run = load_run("latest")
+    assert verdicts(run) == setup.verdicts(ASKED)
+    assert sum(trial.input_tokens for trial in run.trials()) == TOKENS_IN * len(model.asked)
 
 
 @pytest.mark.skipif(not os.environ.get(ENVIRONMENTS), reason=f"set {ENVIRONMENTS}")

@@ -2,6 +2,7 @@
 
 import sys
 
+import agents
 import pytest
 from langchain_core.language_models import FakeListChatModel
 from openai import OpenAI
@@ -79,6 +80,26 @@ def test_the_applications_exporter_gets_model_calls_only_if_it_delivers_ours_and
     on_openai(QUESTION, ())
     spans = [span.to_json() for span in vendor.get_finished_spans()]
     assert ["Refund card" in each and "41111111" not in each for each in spans] == [True] * sent
+
+
+def test_the_agents_sdk_keeps_its_processors_in_production_but_not_in_an_evaluation(trial):
+    own = agents.tracing.processors.BatchTraceProcessor(
+        agents.tracing.processors.ConsoleSpanExporter()
+    )
+
+    def has_it(question):
+        return str(own in agents.tracing.get_trace_provider().get_processors())
+
+    agents.set_trace_processors([own])
+    try:
+        assert trial(has_it).answer == "False"
+        wl.init(instrument=True)
+        assert (has_it(""), len(agents.tracing.get_trace_provider().get_processors())) == (
+            "True",
+            2,
+        )
+    finally:
+        agents.set_trace_processors([])
 
 
 def test_a_missing_package_is_named_once_when_its_library_is_used(monkeypatch, caplog):

@@ -7,8 +7,11 @@ import re
 import pytest
 from opentelemetry import trace
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.instrumentation.instrumentor import BaseInstrumentor
 from opentelemetry.instrumentation.utils import is_instrumentation_enabled
 from opentelemetry.sdk.trace import SpanLimits, TracerProvider, export, sampling
+from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from whichlayer import _otel_internals as internals
 
@@ -46,6 +49,24 @@ def test_the_url_of_the_applications_exporter_is_found(monkeypatch, processor):
     found = internals.exported_to()
     provider.shutdown()
     assert found == {url}
+
+
+def test_a_span_from_elsewhere_reaches_a_providers_exporter():
+    provider, exporter = TracerProvider(shutdown_on_exit=False), InMemorySpanExporter()
+    provider.add_span_processor(SimpleSpanProcessor(exporter))
+    span = TracerProvider(shutdown_on_exit=False).get_tracer("library").start_span("s")
+    internals.export_through(provider, span)
+    assert exporter.get_finished_spans() == (span,)
+
+
+def test_an_instrumentor_is_listed_while_it_is_on():
+    class Own(BaseInstrumentor):
+        instrumentation_dependencies = _uninstrument = staticmethod(list)
+
+    Own().instrument()
+    assert Own() in internals.active_instrumentors()
+    Own().uninstrument()
+    assert Own() not in internals.active_instrumentors()
 
 
 def test_instrumentations_see_that_they_are_suppressed():

@@ -1,4 +1,4 @@
-"""The command on each framework's agent. Instrumenting one is for good, so each is a process."""
+"""The command on each framework's agent, with the user's own tracing and with ours."""
 
 import json
 import os
@@ -65,7 +65,7 @@ def test_the_pasted_settings_are_enough_to_run_confirm_and_replay_with_no_refund
     assert first["confirmation"]["confirmed"] == 1
     assert set(ledger()) == {"search"}
 
-    again = report(run(target, "--replay", "first", "--strict"))
+    again = report(run(target, "--replay", "first", "--strict", traced=False))
     assert (again["replay"]["served"], again["replay"]["live"], ledger()) == (4, 0, [])
     assert again["buckets"] == first["buckets"]
 

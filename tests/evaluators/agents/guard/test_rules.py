@@ -1,4 +1,4 @@
-"""The guard's rules, on agents with no tracing of their own."""
+"""The guard's rules, on agents that do not turn on any tracing themselves."""
 
 import os
 import subprocess
