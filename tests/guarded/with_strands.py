@@ -19,7 +19,8 @@ class Scripted(Model):
 
     async def stream(self, messages, *args, **kwargs):
         blocks = [block for message in messages for block in message["content"]]
-        results = [b["toolResult"]["content"][0]["text"] for b in blocks if "toolResult" in b]
+        given = [block["toolResult"]["content"][0] for block in blocks if "toolResult" in block]
+        results = [each.get("json") or each["text"] for each in given]
         move = self._next_move(blocks[0]["text"], results)
         yield {"messageStart": {"role": "assistant"}}
         if isinstance(move, str):
@@ -54,7 +55,7 @@ def delegating(tools):
 
 def as_a_class(function):
     def run(tool_use, **_):
-        content = [{"text": json.dumps(function(**tool_use["input"]))}]
+        content = [{"json": function(**tool_use["input"])}]
         return {"toolUseId": tool_use["toolUseId"], "status": "success", "content": content}
 
     class Below(PythonAgentTool):

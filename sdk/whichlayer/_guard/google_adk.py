@@ -2,6 +2,7 @@
 
 import sys
 from contextvars import ContextVar
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
@@ -125,7 +126,8 @@ def _described(tool: Any) -> Tool:
 
 def _opened(result: Any) -> Any:
     is_result = isinstance(result, dict) and "content" in result
-    return Wrapped(value_of_result(result), result) if is_result else result
+    # A copy, since a recording cannot keep one list in two places.
+    return Wrapped(value_of_result(deepcopy(result)), result) if is_result else result
 
 
 def _closed(wrapped: Wrapped) -> Any:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
@@ -127,7 +128,8 @@ def _opened(event: Any) -> Any:
             call.mark_recordings_inexact("it was interrupted, or gave no result")
         return None
     sent = {key: value for key, value in result.items() if key != "toolUseId"}
-    return Wrapped(_value(sent), sent)
+    # A copy, since a recording cannot keep one list in two places.
+    return Wrapped(_value(deepcopy(sent)), sent)
 
 
 def _value(result: Any) -> Any:

@@ -85,7 +85,9 @@ def confirmed(agent, settings='[traces]\nread_only = ["search_*"]', case=CASE):
 
 
 @pytest.mark.parametrize("agent", FRAMEWORKS)
-def test_the_read_is_made_with_a_tool_that_lives_only_while_the_agent_runs(agent):
+def test_the_read_is_made_with_a_tool_that_lives_only_while_the_agent_runs(agent, monkeypatch):
+    # With no tracing, only the guard knows that tools were on offer.
+    monkeypatch.setenv("OTEL_PYTHON_DISABLED_INSTRUMENTATIONS", "*")
     trial = confirmed(agent)
     assert (trial.cause, trial.confirmed, trial.proof.cure) == ("routing", True, ("routing",))
     ran = ledger()
