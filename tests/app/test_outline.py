@@ -9,12 +9,14 @@ import pytest
 from markdown_it import MarkdownIt
 
 from part_graded import part_graded
-from whichlayer_app._reports import FORMATS
+from whichlayer_app._report_formats import REPORT_FORMATS, Format, formats_for
+from whichlayer_app._reports import FORMATS, write_comparison
 from whichlayer_app._reports.formats.markdown import markdown
 from whichlayer_app._reports.formats.text import text_page
 from whichlayer_app._reports.html import templates
 from whichlayer_app._reports.outline import blocks as block
 from whichlayer_app._reports.wording.comparison import parts_by_cause
+from whichlayer_evaluators import compare, evaluate
 from whichlayer_evaluators._decisions.gates import await_verdict, gate, keep_verdict
 from whichlayer_evaluators._settings import GateSettings
 
@@ -109,3 +111,12 @@ def test_the_parts_of_a_change_are_rounded_so_that_they_sum_to_it():
     passes, costs = parts_by_cause(SimpleNamespace(metrics={}, causes=thirds))
     assert sorted(passes) == ["-3.3", "-3.3", "-3.4"]
     assert sorted(costs) == ["+0.33", "+0.33", "+0.34"]
+
+
+def test_one_line_adds_a_format_for_runs_gates_and_comparisons(monkeypatch):
+    added = Format("More Markdown", "mdx", "text/markdown", outline="formats.markdown:markdown")
+    monkeypatch.setitem(REPORT_FORMATS, "mdx", added)
+    assert all("mdx" in formats_for(subject) for subject in ("run", "gate", "comparison"))
+    cases = [{"question": "Fee?", "must_include": "$5"}]
+    found = compare(*(evaluate(lambda question: "$5", cases) for _ in range(2)))
+    assert [*write_comparison(found, "mdx")] == [*write_comparison(found, "md")] != []

@@ -7,7 +7,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 import whichlayer as wl
-from whichlayer_app._reports import FORMATS
+from whichlayer_app._reports import FORMATS, case_results
 from whichlayer_evaluators import evaluate, gate
 from whichlayer_evaluators._decisions.gates import Finding, Gate, State, keep_verdict
 
@@ -84,6 +84,13 @@ def test_a_rule_that_ungraded_trials_decide_links_to_them(client):
     run = evaluate(earlier_agent, [*CASES[2:4], {"id": "q9", "question": "Unlabelled?"}])
     assert gate(run, "pass_rate >= 0.9").exit_code == 2
     assert cases_behind(client, client.get(f"/runs/{run.id}").text) == {"pass_rate >= 0.9": "9"}
+
+
+def test_a_case_that_is_a_test_links_to_its_own_failing_trials(client):
+    run = evaluate(earlier_agent, CASES[:3], trials=2)
+    tests = (Finding(r.id, r.state, r.headline, behind=r.behind) for r in case_results(run))
+    keep_verdict(run, Gate(run.name, None, tuple(tests)))
+    assert cases_behind(client, client.get(f"/runs/{run.id}").text) == {"q1": "11"}
 
 
 def test_a_long_list_of_misses_is_cut(client):

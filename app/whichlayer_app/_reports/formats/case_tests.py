@@ -14,7 +14,7 @@ from whichlayer_evaluators._decisions.gates import (
     finding_against,
 )
 from whichlayer_evaluators._model import counted, shortened
-from whichlayer_evaluators._runs import Run
+from whichlayer_evaluators._runs import Run, TrialSet
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +27,8 @@ class CaseResult:
     headline: str
     diagnosis: str
     seconds: float
+    behind: TrialSet | None
+    """The trials that keep it from passing."""
 
 
 def case_results(run: Run, share: float = 1, *, clean: bool = False) -> Iterator[CaseResult]:
@@ -73,4 +75,5 @@ def _result(run: Run, verdict: CaseVerdict) -> CaseResult:
         headline=harmless(headline),
         diagnosis=harmless("\n".join(lines)),
         seconds=verdict.seconds,
+        behind=verdict.behind,
     )

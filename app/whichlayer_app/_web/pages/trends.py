@@ -91,7 +91,7 @@ def _points(
                 figure=text,
                 caption=f"{run.name}{scenarios and ', only '}{scenarios}: {text} ({basis})",
                 label=None if (count - 1 - at) % every else label,
-                only=f"only {shortened(scenarios, room - 2)}" if scenarios else None,
+                only=f"only {shortened(scenarios, 12)}" if scenarios else None,
             )
         )
     return placed

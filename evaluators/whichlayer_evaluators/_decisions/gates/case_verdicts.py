@@ -8,7 +8,7 @@ from whichlayer_evaluators._decisions.gates.applying import case_state
 from whichlayer_evaluators._decisions.gates.records import Finding, State
 from whichlayer_evaluators._decisions.gates.standing import standing_findings
 from whichlayer_evaluators._model import Trial
-from whichlayer_evaluators._runs import Run, verdict_of
+from whichlayer_evaluators._runs import Run, TrialSet, verdict_of
 from whichlayer_evaluators._runs.scores import Scores
 
 
@@ -23,6 +23,8 @@ class CaseVerdict:
     example: Trial
     """The trial that best shows why it has this state."""
     seconds: float
+    behind: TrialSet | None
+    """The trials that keep it from passing."""
 
 
 def case_verdicts(run: Run, share: float = 1, *, clean: bool = False) -> Iterator[CaseVerdict]:
@@ -32,6 +34,10 @@ def case_verdicts(run: Run, share: float = 1, *, clean: bool = False) -> Iterato
         passes = [trial.rates()["clean_rate" if clean else "pass_rate"] for trial in trials]
         state = case_state(passes, share)
         wanted = None if state is State.CANNOT_TELL else False
+        places = tuple(
+            (t.case, t.trial) for t, p in zip(trials, passes, strict=True) if p is wanted
+        )
+        is_behind = places and state is not State.PASSED
         yield CaseVerdict(
             state=state,
             trials=trials,
@@ -40,6 +46,7 @@ def case_verdicts(run: Run, share: float = 1, *, clean: bool = False) -> Iterato
             flaky=state is State.PASSED and False in passes,
             example=trials[passes.index(wanted) if wanted in passes else 0],
             seconds=sum(trial.seconds or 0 for trial in trials),
+            behind=TrialSet(size=len(places), places=places) if is_behind else None,
         )
 
 
