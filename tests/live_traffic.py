@@ -7,6 +7,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
 from whichlayer import _attributes as names
+from whichlayer_collector._otlp import Feedback, encode_feedback
 from whichlayer_evaluators._live.monitor import BatchScorer, Monitor
 from whichlayer_evaluators._settings import Settings
 
@@ -66,6 +67,12 @@ def send(store, *traces):
     request = ExportTraceServiceRequest()
     request.resource_spans.add().scope_spans.add(spans=[s for spans in traces for s in spans])
     store.add_requests([request])
+
+
+def rate(store, trace, thumb="down", comment=None, at=None):
+    """A user's thumb on the trace with this number or id, as the SDK sends it."""
+    id = trace if isinstance(trace, str) else hex_id(trace)
+    return store.add_spans(encode_feedback([Feedback(id, thumb, comment, at or time.time_ns())]))
 
 
 def monitor_of(store, *after, ahead=0, around=lambda score: score, batch_size=200, **settings):

@@ -2,6 +2,7 @@
 
 from whichlayer._decorators import agent, reranker, retriever, rewriter, router, step, tool
 from whichlayer._document import Document
+from whichlayer._feedback import feedback
 from whichlayer._setup import flush, init
 from whichlayer._statements import bind, cite, escalate, evidence, tag, trace_id, usage
 from whichlayer._tracing import state as _state
@@ -14,6 +15,7 @@ __all__ = [
     "cite",
     "escalate",
     "evidence",
+    "feedback",
     "flush",
     "init",
     "reranker",

@@ -55,6 +55,12 @@ FOREIGN_SPAN_COUNT: Final = "whichlayer.foreign_span_count"
 HAS_LOOKUPS: Final = "whichlayer.has_lookups"
 STANDS_FOR: Final = "whichlayer.stands_for"
 
+FEEDBACK: Final = "whichlayer.feedback"
+"""The name of a span that carries a user's feedback on its trace, and is no step of it."""
+THUMB: Final = "whichlayer.feedback.thumb"
+COMMENT: Final = "whichlayer.feedback.comment"
+Thumb = Literal["up", "down", "none"]
+
 CANCELLED: Final = "cancelled"
 CLOSED_EARLY: Final = "closed early"
 

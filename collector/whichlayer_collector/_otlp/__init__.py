@@ -3,6 +3,7 @@
 from whichlayer_collector._otlp.abridging import abridged
 from whichlayer_collector._otlp.counting import Count, count_json, count_protobuf
 from whichlayer_collector._otlp.decode import decode_spans
+from whichlayer_collector._otlp.feedback import Feedback, encode_feedback, feedback_from_json
 from whichlayer_collector._otlp.file_items import READ_FORMS
 from whichlayer_collector._otlp.file_reading import read_trace_file
 from whichlayer_collector._otlp.file_writing import WRITERS
@@ -25,6 +26,7 @@ __all__ = [
     "SPANS",
     "WRITERS",
     "Count",
+    "Feedback",
     "Fragment",
     "OtlpError",
     "Signal",
@@ -34,6 +36,8 @@ __all__ = [
     "count_protobuf",
     "decode_spans",
     "embed_logs",
+    "encode_feedback",
+    "feedback_from_json",
     "json_documents",
     "json_items",
     "masked_request",

@@ -11,6 +11,7 @@ from typing import Any
 
 from google.protobuf.message import DecodeError, Message
 
+from whichlayer_collector._otlp.feedback import FEEDBACK_MARK, Feedback, feedback_in
 from whichlayer_collector._otlp.masking import VERY_LONG, mask_in_place
 from whichlayer_collector._otlp.parse import (
     are_valid_ids,
@@ -65,6 +66,8 @@ class Split:
     valid: int
     """Records with a valid trace id and span id, repeats included."""
     invalid: int
+    feedback: tuple[Feedback, ...] = ()
+    """The spans that carried it are not among the records."""
 
 
 def split_request(data: bytes, signal: Signal, *, mend: bool = True) -> Split:
@@ -82,7 +85,7 @@ def split_request(data: bytes, signal: Signal, *, mend: bool = True) -> Split:
             if len(split.fragments) == 1 or _is_suspect(fragment.encode(), signal):
                 masked = _regroup(_masked(fragment, signal), signal)
                 fragment.records = masked.fragments[trace_id].records
-    return split
+    return _with_feedback_apart(split) if signal is SPANS and FEEDBACK_MARK in data else split
 
 
 def split_with_logs(data: bytes) -> list[Split]:
@@ -94,6 +97,17 @@ def split_with_logs(data: bytes) -> list[Split]:
 def split_by_trace(requests: Iterable[Message]) -> Split:
     """The spans of parsed requests."""
     return split_request(b"".join(request.SerializeToString() for request in requests), SPANS)
+
+
+def _with_feedback_apart(split: Split) -> Split:
+    taken = []
+    for fragment in split.fragments.values():
+        for id, (_, _, record) in list(fragment.records.items()):
+            if given := feedback_in(record):
+                taken.append(given)
+                del fragment.records[id]
+    left = {id: fragment for id, fragment in split.fragments.items() if fragment.records}
+    return Split(SPANS, left, split.valid - len(taken), split.invalid, tuple(taken))
 
 
 def _is_suspect(data: bytes, signal: Signal) -> bool:

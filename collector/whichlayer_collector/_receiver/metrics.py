@@ -21,6 +21,9 @@ class Metrics:
         outcomes = "stored", "repeated", "rejected"
         self._by_field = {outcome: spans.labels(outcome) for outcome in outcomes}
         self._by_field |= {f"logs_{outcome}": logs.labels(outcome) for outcome in outcomes}
+        self._by_field["feedback"] = Counter(
+            "whichlayer_feedback", "Users' thumbs received.", registry=registry
+        )
         self._commits = Counter("whichlayer_commits", "Transactions of spans.", registry=registry)
         self.held_bytes = Gauge(
             "whichlayer_held_bytes", "Size of the requests not yet answered.", registry=registry

@@ -10,8 +10,9 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from whichlayer_collector._otlp import Signal
+from whichlayer_collector._otlp import SPANS, Signal
 from whichlayer_collector._receiver.body import Body
+from whichlayer_collector._receiver.feedback import FeedbackBody
 from whichlayer_collector._receiver.log import Warnings
 from whichlayer_collector._receiver.metrics import Metrics
 from whichlayer_collector._receiver.replies import (
@@ -54,21 +55,29 @@ class Receiver:
         self._summariser.close(_SECONDS_TO_CLOSE)
         self._writer.close(_SECONDS_TO_CLOSE)
 
-    async def export(self, signal: Signal, request: Request) -> Response:
+    async def export(self, signal: Signal, request: Request, kind: type[Body] = Body) -> Response:
         """Answer a POST."""
         try:
-            message = await self.receive(signal, request.headers, request.stream())
+            message = await self.receive(signal, request.headers, request.stream(), kind)
         except Refusal as refusal:
             return refusal_reply(refusal, request.headers)
         return success_reply(message, request.headers)
 
+    async def feedback(self, request: Request) -> Response:
+        """Answer a POST of users' thumbs."""
+        return await self.export(SPANS, request, FeedbackBody)
+
     async def receive(
-        self, signal: Signal, headers: Mapping[str, str], chunks: AsyncIterable[bytes]
+        self,
+        signal: Signal,
+        headers: Mapping[str, str],
+        chunks: AsyncIterable[bytes],
+        kind: type[Body] = Body,
     ) -> Message:
         """OTLP's response, once the request's records are on disk. Otherwise raises a Refusal."""
         began = time.monotonic()
         try:
-            body = Body.announced(signal, headers, self.max_request_bytes)
+            body = kind.announced(signal, headers, self.max_request_bytes)
             rejected = await self._store(chunks, body)
         except Refusal as refusal:
             self._warnings.warn(refusal.status, f"answered {refusal.status}: {refusal}")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from sqlalchemy import (
     URL,
@@ -27,6 +27,9 @@ from whichlayer._export import close_to_others, owner_only
 from whichlayer_collector._store.read_only import copy_store, read_only_engine, read_only_file
 from whichlayer_collector._store.values import to_json
 
+_T = TypeVar("_T")
+
+_VALUES_A_STATEMENT = 5000
 _LOCK_WAIT_SECONDS = 30
 _URL_FORMS = (
     "Set WHICHLAYER_DB to a URL such as sqlite:///runs.db or postgresql://user@host/database."
@@ -175,6 +178,12 @@ class Database:
 def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that takes ON CONFLICT, which both databases spell alike."""
     return (sqlite if connection.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
+
+
+def in_batches(items: list[_T]) -> list[list[_T]]:
+    """Both databases limit the number of values in one statement."""
+    size = _VALUES_A_STATEMENT
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def sqlite_cursor(connection: Connection) -> sqlite3.Cursor:

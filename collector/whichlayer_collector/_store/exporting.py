@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from sqlalchemy import func, select
 
+from whichlayer_collector._otlp import encode_feedback
 from whichlayer_collector._store.database import Database
+from whichlayer_collector._store.feedback import FeedbackStore
 from whichlayer_collector._store.spans import read_fragments, request_of
 from whichlayer_collector._store.tables import traces
 
@@ -31,4 +33,8 @@ def read_requests(database: Database, trace_ids: Sequence[str]) -> Iterator[byte
     """One serialised request for each of these traces that the store has."""
     with database.reading() as connection:
         found = read_fragments(connection, trace_ids)
-    return (request_of(found[id]) for id in dict.fromkeys(trace_ids) if id in found)
+    feedback = FeedbackStore(database).of(trace_ids)
+    for id in dict.fromkeys(trace_ids):
+        given = encode_feedback([feedback[id]]) if id in feedback else b""
+        if request := request_of(found.get(id, ())) + given:
+            yield request

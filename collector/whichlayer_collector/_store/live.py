@@ -1,5 +1,6 @@
 """The monitor's scores of live traces, read by time."""
 
+import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, TypeVar
@@ -9,7 +10,13 @@ from sqlalchemy import Select, func, select, tuple_
 from whichlayer_collector._store.database import Database, changes_a_row, upsert
 from whichlayer_collector._store.live_counts import LiveCount, read_counts
 from whichlayer_collector._store.search import within_range
-from whichlayer_collector._store.tables import IN_A_CONVERSATION, judged_days, live, traces
+from whichlayer_collector._store.tables import (
+    IN_A_CONVERSATION,
+    judged_days,
+    live,
+    live_counts,
+    traces,
+)
 
 _Query = TypeVar("_Query", bound="Select[*tuple[Any, ...]]")
 
@@ -47,6 +54,8 @@ class LiveScore:
     seconds: float | None = None
     cost: float | None = None
     checks: Mapping[str, LiveCheck] = field(default_factory=dict)
+    patterns: tuple[str, ...] = ()
+    """What a failure has in common with others of its layer."""
 
 
 class LiveQuestion(NamedTuple):
@@ -56,6 +65,17 @@ class LiveQuestion(NamedTuple):
     topic: str | None
     failed: bool | None
     escalated: bool | None
+    start_ns: int = 0
+    trace_id: str = ""
+    span_id: str = ""
+
+
+class PatternCount(NamedTuple):
+    """How many failures have just these patterns."""
+
+    patterns: tuple[str, ...]
+    traces: int
+    oldest_ns: int
 
 
 FIELDS = [each.name for each in fields(LiveScore)]
@@ -106,7 +126,18 @@ class LiveStore:
         `step_ns` is a multiple of two minutes.
         """
         with self._database.reading() as connection:
-            return read_counts(connection, first, steps, step_ns)
+            found = read_counts(connection, live_counts, first, steps, step_ns)
+        return [LiveCount._make([at, *json.loads(how), traces]) for at, how, traces in found]
+
+    def patterns(self, layer: str, most: int, since_ns: int, until_ns: int) -> list[PatternCount]:
+        """Of the newest `most` failures of a layer."""
+        blamed = select(live.c.patterns, live.c.start_ns).where(live.c.layer == layer)
+        some = _within(blamed, since_ns, until_ns).order_by(*_NEWEST_FIRST).limit(most).subquery()
+        query = select(some.c.patterns, func.count(), func.min(some.c.start_ns))
+        with self._database.reading() as connection:
+            return list(
+                map(PatternCount._make, connection.execute(query.group_by(some.c.patterns)))
+            )
 
     def newest_questions(
         self, limit: int, since_ns: int | None, until_ns: int | None

@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, exists, false, or_, select, tuple_
 
 from whichlayer_collector._store.database import Database
+from whichlayer_collector._store.feedback_writing import delete_feedback
 from whichlayer_collector._store.live_counts import drop_empty_counts, replace_live
 from whichlayer_collector._store.search import Search, matching, within_range
 from whichlayer_collector._store.tables import (
@@ -58,7 +59,7 @@ def prune(database: Database, before_ns: int | None, keep: int, dry_run: bool) -
         before_ns = last.start_ns if before_ns is None else min(before_ns, last.start_ns)
     pruned.notices = _prune_notices(database, before_ns, dry_run)
     if not dry_run:
-        _prune_logs_without_spans(database, before_ns)
+        _prune_traces_without_spans(database, before_ns)
     while True:
         page = old if last is None else old.where(tuple_(*place) < (last.start_ns, last.trace_id))
         with database.reading() as connection:
@@ -90,8 +91,8 @@ def _keep_writers_out(connection: Connection) -> None:
         )
 
 
-def _prune_logs_without_spans(database: Database, before_ns: int | None) -> None:
-    """A trace whose spans never came has no start, so the arrival of its log records counts."""
+def _prune_traces_without_spans(database: Database, before_ns: int | None) -> None:
+    """A trace whose spans never came has no start, so the time of its last arrival counts."""
     old = select(traces.c.key).where(traces.c.span_count == 0)
     if before_ns is not None:
         old = old.where(traces.c.arrived_ns < within_range(before_ns))
@@ -125,6 +126,7 @@ def _delete(connection: Connection, keys: Sequence[int]) -> None:
     ids = select(traces.c.trace_id).where(traces.c.key.in_(keys))
     connection.execute(review_queue.delete().where(review_queue.c.trace_id.in_(ids)))
     replace_live(connection, keys, ())
+    delete_feedback(connection, keys)
     drop_empty_counts(connection)
     for table in spans, logs, fragments, summaries, tags:
         connection.execute(table.delete().where(table.c.trace_key.in_(keys)))

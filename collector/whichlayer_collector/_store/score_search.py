@@ -1,4 +1,4 @@
-"""Finding agent calls by what the monitor said of them."""
+"""Finding agent calls by what the monitor or their users said of them."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -9,18 +9,22 @@ from sqlalchemy import (
     Connection,
     Select,
     Text,
+    and_,
     case,
     cast,
     false,
+    func,
     or_,
     select,
     true,
     tuple_,
 )
 
+from whichlayer_collector._otlp import Feedback
+from whichlayer_collector._store.feedback import FEEDBACK, THUMB_PLACE, given_in
 from whichlayer_collector._store.live import FIELDS, LiveScore
 from whichlayer_collector._store.search import EVERYTHING, Search, matching_any_call, within_range
-from whichlayer_collector._store.tables import live, summaries, traces
+from whichlayer_collector._store.tables import feedback, live, summaries, traces
 from whichlayer_collector._store.values import to_json
 
 # What no index answers is tested on this many scores at a time, so that no request is slow.
@@ -35,12 +39,22 @@ _SCORES = select(*(live.c[name] for name in _FIELDS))
 class ScoreSearch:
     """A score must match all that is given."""
 
-    outcome: Literal["failed", "passed", "unmeasured"] | None = None
+    outcome: Literal["failed", "passed", "unmeasured", "scored"] | None = None
     layer: str | None = None
     crashed: bool = False
     escalated: bool = False
     checks: tuple[tuple[str, str], ...] = ()
     """Each is a check's name and its status."""
+    pattern: str | None = None
+    among: tuple[str, ...] | None = None
+    """A trace id and a span id, joined, for each of a few thousand calls in a short window."""
+
+
+class ThumbSearch(NamedTuple):
+    thumb: str
+    since_ns: int | None = None
+    until_ns: int | None = None
+    """It was given before this."""
 
 
 class FoundScores(NamedTuple):
@@ -69,11 +83,40 @@ def newest_scores(
     further += _unindexed(wanted, search)
     if further:
         last = query.with_only_columns(*_PLACE).offset(MOST_EXAMINED - 1).limit(1)
-        if row := connection.execute(last).first():
+        if wanted.among is None and (row := connection.execute(last).first()):
             edge = row.start_ns, row.trace_id, row.span_id
             further.append(tuple_(*_PLACE) >= edge)
     found = _read(connection, query.where(*further).limit(limit))
     return FoundScores(found, edge if len(found) < limit else None)
+
+
+def newest_thumbs(
+    connection: Connection,
+    limit: int,
+    thumbs: ThumbSearch,
+    wanted: ScoreSearch | None,
+    search: Search,
+    after: tuple[int, str] | None,
+) -> tuple[list[Feedback], tuple[int, str] | None]:
+    """The last to be given first, and the place at which the search stopped short, if it did."""
+    query = FEEDBACK.where(feedback.c.thumb == thumbs.thumb, *given_in(*thumbs[1:]))
+    if after is not None:
+        query = query.where(tuple_(*THUMB_PLACE) < after)
+    query = query.order_by(*(each.desc() for each in THUMB_PLACE))
+    further = [_matches(search, feedback.c.trace_key)] if search != EVERYTHING else []
+    if wanted is not None:
+        tests = *_narrowest_first(wanted), *_unindexed(wanted, EVERYTHING)
+        # Counted, since with EXISTS a database may go through every score that passes the tests.
+        fitting = func.max(case((and_(true(), *tests), 1), else_=0))
+        own = select(fitting).where(live.c.trace_key == feedback.c.trace_key)
+        further.append(own.scalar_subquery() == 1)
+    edge = None
+    last = query.with_only_columns(*THUMB_PLACE).offset(MOST_EXAMINED - 1).limit(1)
+    if further and (row := connection.execute(last).first()):
+        edge = row.given_ns, row.trace_id
+        further.append(tuple_(*THUMB_PLACE) >= edge)
+    found = list(map(Feedback._make, connection.execute(query.where(*further).limit(limit))))
+    return found, edge if len(found) < limit else None
 
 
 def scores_of(connection: Connection, trace_ids: Collection[str]) -> list[LiveScore]:
@@ -85,7 +128,9 @@ def _narrowest_first(wanted: ScoreSearch) -> list[ColumnElement[bool]]:
     """The first is read from its index. Most traces pass, so those that do need none."""
     # A trace that is blamed, or crashed, has failed.
     is_implied = wanted.outcome == "failed" and (wanted.layer or wanted.crashed)
+    among = wanted.among
     tests = (
+        (among is not None, (live.c.trace_id + live.c.span_id).in_(among or ())),
         (wanted.crashed, live.c.crashed == true()),
         (wanted.outcome == "unmeasured", live.c.failed.is_(None)),
         (wanted.layer is not None, live.c.layer == wanted.layer),
@@ -111,11 +156,19 @@ def _unindexed(wanted: ScoreSearch, search: Search) -> list[ColumnElement[bool]]
         cast(live.c.checks, Text).contains(f"{to_json(name)}:[{to_json(status)}", autoescape=True)
         for name, status in wanted.checks
     ]
+    if wanted.pattern is not None:
+        # LIKE would ignore case in SQLite.
+        patterns = cast(live.c.patterns, Text)
+        tests.append(func.replace(patterns, to_json(wanted.pattern), "") != patterns)
     if (rest := search.at_any_time()) != EVERYTHING:
-        own = summaries.c.trace_key == live.c.trace_key
-        queries = (query.order_by(None).where(own) for query in matching_any_call(rest))
-        tests.append(or_(*(q.with_only_columns(summaries.c.trace_key).exists() for q in queries)))
+        tests.append(_matches(rest, live.c.trace_key))
     return tests
+
+
+def _matches(search: Search, trace_key: ColumnElement[int]) -> ColumnElement[bool]:
+    own = summaries.c.trace_key == trace_key
+    queries = (query.order_by(None).where(own) for query in matching_any_call(search))
+    return or_(*(q.with_only_columns(summaries.c.trace_key).exists() for q in queries))
 
 
 def _read(connection: Connection, query: Select[Any]) -> list[LiveScore]:

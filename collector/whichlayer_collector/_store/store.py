@@ -18,6 +18,7 @@ from whichlayer_collector._store.backlog import Backlog
 from whichlayer_collector._store.calibrations import CalibrationStore
 from whichlayer_collector._store.database import Database, StoreError
 from whichlayer_collector._store.exporting import all_trace_ids, read_requests
+from whichlayer_collector._store.feedback import FeedbackStore
 from whichlayer_collector._store.importing import Imported, import_file, take_in_files
 from whichlayer_collector._store.labels import LabelStore
 from whichlayer_collector._store.live import LiveStore
@@ -50,6 +51,7 @@ class Store:
         self.queue = QueueStore(database)
         self.calibrations = CalibrationStore(database)
         self.live = LiveStore(database)
+        self.feedback = FeedbackStore(database)
         self.backlog = Backlog(database)
         self.alerts = AlertStore(database)
         self.summaries = SummaryStore(database)
@@ -117,7 +119,7 @@ class Store:
     def export(self, trace_ids: Iterable[str] | None = None) -> Iterator[bytes]:
         """A serialised OTLP request for each of these traces, or for every trace.
 
-        Its log records are embedded in it. "Every trace" includes those that have no span yet.
+        It has its log records and feedback. "Every trace" includes those that have no span yet.
         """
         every = all_trace_ids(self._database, fewest_spans=0)
         ids = every if trace_ids is None else iter(trace_ids)

@@ -12,6 +12,7 @@ from typing import Any
 from sqlalchemy import Row, Select, exists, select, true
 
 from whichlayer_collector._dialects import assemble
+from whichlayer_collector._otlp import Feedback
 from whichlayer_collector._span import Span
 from whichlayer_collector._store.database import Database
 from whichlayer_collector._store.live import LiveScore
@@ -19,7 +20,9 @@ from whichlayer_collector._store.portions import read_in_portions
 from whichlayer_collector._store.score_search import (
     FoundScores,
     ScoreSearch,
+    ThumbSearch,
     newest_scores,
+    newest_thumbs,
     scores_of,
 )
 from whichlayer_collector._store.search import (
@@ -136,6 +139,18 @@ class SummaryStore:
         """The monitor's matching scores of the matching traces."""
         with self._database.reading() as connection:
             return newest_scores(connection, limit, wanted, search, after)
+
+    def newest_thumbs(
+        self,
+        limit: int,
+        thumbs: ThumbSearch,
+        wanted: ScoreSearch | None = None,
+        search: Search = EVERYTHING,
+        after: tuple[int, str] | None = None,
+    ) -> tuple[list[Feedback], tuple[int, str] | None]:
+        """The matching feedback of the matching traces, and where the search stopped short."""
+        with self._database.reading() as connection:
+            return newest_thumbs(connection, limit, thumbs, wanted, search, after)
 
     def scores_of(self, trace_ids: Collection[str]) -> list[LiveScore]:
         """The monitor's scores of these traces, without their checks."""

@@ -3,11 +3,23 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, Column, Double, Index, LargeBinary, MetaData, String, text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    Double,
+    Index,
+    LargeBinary,
+    MetaData,
+    String,
+    column,
+    text,
+    true,
+)
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
-from whichlayer_collector._store.values import AnyText, JsonText, Key, UtcTime
+from whichlayer_collector._store.values import AnyText, JsonText, Key, Texts, UtcTime
 
 metadata = MetaData(
     naming_convention={
@@ -28,6 +40,10 @@ def _column(kind: Any, *, nullable: bool = False, **options: bool) -> Any:
 
 _WAITING = text("due_ns IS NOT NULL")
 _BLAMED = text("layer IS NOT NULL")
+_RARE_OUTCOMES = {
+    **{name: column(name) == true() for name in ("failed", "crashed", "escalated")},
+    "unmeasured": column("failed").is_(None),
+}
 IN_A_CONVERSATION = text("length(conversation) <= 500")
 """PostgreSQL limits the size of an index's entry."""
 _PLACE = "start_ns", "trace_id", "span_id"
@@ -48,7 +64,7 @@ class TraceRow(_Row, table=True):
     key: int = _column(Key, primary_key=True)
     trace_id: str = _column(String(32))
     span_count: int
-    """0 while only log records have arrived."""
+    """0 while only log records or feedback have arrived."""
     arrived_ns: int = _column(BigInteger)
     stale: bool
     """Its summary is missing or behind. A flag, as several writers commit keys out of order."""
@@ -266,6 +282,10 @@ class LiveRow(_Row, table=True):
     __table_args__ = (
         Index(None, *_PLACE),
         Index("ix_live_blamed", "layer", *_PLACE, sqlite_where=_BLAMED, postgresql_where=_BLAMED),
+        *(
+            Index(f"ix_live_{name}", *_PLACE, sqlite_where=where, postgresql_where=where)
+            for name, where in _RARE_OUTCOMES.items()
+        ),
         Index(
             "ix_live_turns",
             "conversation",
@@ -292,6 +312,7 @@ class LiveRow(_Row, table=True):
     cost: float | None = _column(Double, nullable=True)
     checks: dict[str, Any] = _column(JSON)
     """By name: status, score and reason."""
+    patterns: tuple[str, ...] = _column(Texts, nullable=True)
 
 
 class LiveCountRow(_Row, table=True):
@@ -303,6 +324,35 @@ class LiveCountRow(_Row, table=True):
     slot: int = _column(BigInteger, primary_key=True)
     outcome: str = _column(AnyText, primary_key=True)
     """A JSON list: the layer, and whether they failed, escalated and crashed."""
+    traces: int = _column(BigInteger)
+
+
+class FeedbackRow(_Row, table=True):
+    """The latest thumb that a trace was given."""
+
+    __tablename__ = "feedback"
+    __table_args__ = (
+        Index("ix_feedback_given", "has_spans", "given_ns", "trace_id"),
+        Index("ix_feedback_thumb", "has_spans", "thumb", "given_ns", "trace_id"),
+    )
+
+    trace_key: int = _column(Key, primary_key=True, autoincrement=False)
+    trace_id: str = _column(String(32))
+    thumb: str = _column(String(4))
+    given_ns: int = _column(BigInteger)
+    has_spans: bool
+    """Until its trace arrives it is kept, but not counted, listed or queued."""
+    comment: str | None = _column(AnyText, nullable=True)
+
+
+class ThumbCountRow(_Row, table=True):
+    """As `live_counts`, of thumbs by the time at which they were given."""
+
+    __tablename__ = "thumb_counts"
+
+    width_ns: int = _column(BigInteger, primary_key=True)
+    slot: int = _column(BigInteger, primary_key=True)
+    outcome: str = _column(AnyText, primary_key=True)
     traces: int = _column(BigInteger)
 
 
@@ -377,6 +427,8 @@ labels = metadata.tables["labels"]
 review_queue = metadata.tables["review_queue"]
 live = metadata.tables["live"]
 live_counts = metadata.tables["live_counts"]
+feedback = metadata.tables["feedback"]
+thumb_counts = metadata.tables["thumb_counts"]
 judged_days = metadata.tables["judged_days"]
 calibrations = metadata.tables["calibrations"]
 alerts = metadata.tables["alerts"]

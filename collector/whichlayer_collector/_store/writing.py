@@ -1,25 +1,24 @@
 """Writing spans and log records exactly once.
 
-Log records may come before any span of their trace. Until one comes, the trace has a row with a
-span count of 0, and is not listed, summarised or scored.
+Log records and feedback may come before any span of their trace. Until one comes, the trace has a
+row with a span count of 0, and is not listed, summarised or scored.
 """
 
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import astuple, dataclass
-from typing import Any, TypeVar
+from dataclasses import astuple, dataclass, replace
+from typing import Any
 
 import zstandard
 from sqlalchemy import Connection, Row, bindparam, select
 
 from whichlayer_collector._otlp import LOGS, SIGNALS, SPANS, Fragment, Signal, Split, embed_logs
-from whichlayer_collector._store.database import sqlite_cursor, upsert
+from whichlayer_collector._store.database import in_batches, sqlite_cursor, upsert
+from whichlayer_collector._store.feedback_writing import write_feedback
 from whichlayer_collector._store.tables import logs, spans, traces
 
-# Both databases limit the number of values in one statement.
-_TRACES_A_STATEMENT = 5000
 _IDS = {SPANS: spans, LOGS: logs}
 """The table that says which records a trace has."""
 _NEW_TRACE = ("trace_id", "span_count", "arrived_ns", "due_ns", "stale")
@@ -27,7 +26,6 @@ _CREATE_IN_SQLITE = (
     f"INSERT INTO traces ({', '.join(_NEW_TRACE)}) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
 )
 
-_T = TypeVar("_T")
 _Arrived = dict[Signal, dict[str, Fragment]]
 _of_thread = threading.local()
 
@@ -45,6 +43,8 @@ class Added:
     logs_repeated: int = 0
     logs_rejected: int = 0
     """Those that belong to no span, as most of an application's ordinary logging does."""
+    feedback: int = 0
+    """Users' thumbs, new or not."""
 
     def __add__(self, other: "Added") -> "Added":
         return Added(*map(sum, zip(astuple(self), astuple(other), strict=True)))
@@ -58,10 +58,16 @@ def write_splits(connection: Connection, splits: Sequence[Split]) -> Added:
     """
     now = time.time_ns()
     new = {signal: _merged(s for s in splits if s.signal is signal) for signal in SIGNALS}
-    trace_ids = sorted(new[SPANS].keys() | new[LOGS].keys())
+    feedback = [each for split in splits for each in split.feedback]
+    trace_ids = sorted({*new[SPANS], *new[LOGS], *(each.trace_id for each in feedback)})
     keys = _create_traces(connection, trace_ids, new[SPANS], now)
+    begun = []
     if others := [id for id in trace_ids if id not in keys]:
-        keys |= _extend_traces(connection, others, new, now)
+        grown = _extend_traces(connection, others, new, now)
+        keys |= {row.trace_id: row.key for row in grown}
+        begun = [row.trace_id for row in grown if not row.span_count]
+    if feedback or begun:
+        write_feedback(connection, feedback, begun, now)
     counts: list[int] = []
     for signal in SIGNALS:
         stored = _write_fragments(
@@ -69,7 +75,7 @@ def write_splits(connection: Connection, splits: Sequence[Split]) -> Added:
         )
         own = [split for split in splits if split.signal is signal]
         counts += stored, sum(s.valid for s in own) - stored, sum(s.invalid for s in own)
-    return Added(*counts)
+    return replace(Added(*counts), feedback=len(feedback))
 
 
 def lock_traces(connection: Connection, keys: Sequence[int]) -> Sequence[Row[Any]]:
@@ -113,13 +119,16 @@ def _create_traces(
 
 def _extend_traces(
     connection: Connection, trace_ids: list[str], new: _Arrived, now: int
-) -> dict[str, int]:
-    """Take out of `new` what these traces already have, count the rest, and return their keys."""
+) -> list[Row[Any]]:
+    """Take out of `new` what these traces have, and count the rest.
+
+    Returns the rows of those that gain something, as they were before.
+    """
     keys: list[int] = []
-    for ids in _batches(trace_ids):
+    for ids in in_batches(trace_ids):
         keys += connection.scalars(select(traces.c.key).where(traces.c.trace_id.in_(ids)))
     grown = []
-    for batch in _batches(sorted(keys)):
+    for batch in in_batches(sorted(keys)):
         held = lock_traces(connection, batch)
         for signal in SIGNALS:
             _drop_known(connection, signal, held, new[signal])
@@ -131,7 +140,7 @@ def _extend_traces(
             change.values(claim=None, attempts=0),
             [_grown(row, new[SPANS].get(row.trace_id), now) for row in grown],
         )
-    return {row.trace_id: row.key for row in grown}
+    return grown
 
 
 def _grown(row: Row[Any], more_spans: Fragment | None, now: int) -> dict[str, Any]:
@@ -189,8 +198,3 @@ def _insert_pairs(connection: Connection, into: str, rows: Sequence[tuple[int, o
         sqlite_cursor(connection).executemany(f"INSERT INTO {into} VALUES (?, ?)", rows)
     else:
         connection.exec_driver_sql(f"INSERT INTO {into} VALUES (%s, %s)", rows)
-
-
-def _batches(items: list[_T]) -> list[list[_T]]:
-    size = _TRACES_A_STATEMENT
-    return [items[start : start + size] for start in range(0, len(items), size)]

@@ -244,7 +244,7 @@ def test_hand_offs_after_empty_searches_are_retrievals_doing(hits, layer):
 
 def test_layers_that_got_equally_worse_are_all_named(store):
     later = add_scores(store, START, 30, 20, "generation")
-    earlier = add_scores(store, START + MINUTE, 30, 20, "rewrite", over=HOUR // 2)
+    earlier = add_scores(store, START + MINUTE, 30, 20, "rewrite", over=HOUR - MINUTE)
     watcher(store, "failed <= 5%")(START + HOUR)
     (notice,) = recent_notices(store, 9)
     assert notice.summary.endswith("The layers to look at are rewrite and generation.")

@@ -12,6 +12,8 @@ from whichlayer_evaluators._model import counted, shortened
 if TYPE_CHECKING:
     from whichlayer_evaluators._live.monitor import Tally
 
+_PATTERNS_A_LAYER = 3
+
 
 def render_tally(tally: "Tally", checks: Mapping[str, Layer], waiting: int) -> Page:
     parts: list[RenderableType] = [plain(_headline(tally), "bold")]
@@ -28,6 +30,11 @@ def render_tally(tally: "Tally", checks: Mapping[str, Layer], waiting: int) -> P
             example = tally.examples[name]
             made.add_row(name, f"{count:,}", example.trace_id, plain(shortened(example.reason)))
         parts.append(made)
+        made = table("Layer", ">Traces", "Pattern")
+        for name, _ in tally.layers.most_common():
+            for pattern, count in tally.patterns[name].most_common(_PATTERNS_A_LAYER):
+                made.add_row(name, f"{count:,}", plain(pattern))
+        parts += [made] if made.row_count else []
     if notes := "\n".join(_notes(tally, waiting)):
         parts.append(plain(notes))
     return Page(*parts)

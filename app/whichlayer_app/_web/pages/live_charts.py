@@ -9,6 +9,7 @@ from statistics import median
 from whichlayer_app._reports import percent
 from whichlayer_app._reports.html import moment
 from whichlayer_app._web.pages.axis import height, rounded_up, ticks
+from whichlayer_app._web.pages.monitor_links import traces_url
 from whichlayer_evaluators._live.alerts import History
 from whichlayer_evaluators._live.topics import Rate
 from whichlayer_evaluators._model import counted
@@ -25,6 +26,8 @@ class PeriodMark:
     low: float
     high: float
     caption: str
+    link: str | None
+    """To its traces, if it has any."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +54,11 @@ def charts(history: History) -> list[TrafficChart]:
         for at in range(2, len(periods), len(periods) // 4 + 1)
     ]
 
-    def of_rates(title: str, meaning: str, rates: Sequence[Rate]) -> TrafficChart:
+    def link(metric: str, at: int, count: int) -> str | None:
+        return traces_url(metric, periods[at].start_ns, periods[at].end_ns) if count else None
+
+    def of_rates(metric: str, title: str, meaning: str) -> TrafficChart:
+        rates: list[Rate] = [getattr(each, metric) for each in periods]
         reaches = {at: found for at, rate in enumerate(rates) if (found := rate.interval)}
         # A typical interval must fit: a row of them cut off at the top would read as bars.
         typical = 2 * median([reach.high - reach.mean for reach in reaches.values()] or [0])
@@ -60,7 +67,9 @@ def charts(history: History) -> list[TrafficChart]:
         for at, reach in reaches.items():
             y, low, high = (height(min(v / top, 1)) for v in (reach.mean, reach.low, reach.high))
             caption = f"{moment(periods[at].start_ns)}: {percent(reach.mean)} of {rates[at].of:,}"
-            marks.append(PeriodMark(at, places[at], y, low, high, caption))
+            marks.append(
+                PeriodMark(at, places[at], y, low, high, caption, link(metric, at, rates[at].count))
+            )
         return TrafficChart(title, meaning, ticks(top, percent), times, marks)
 
     most = rounded_up(max(2, *(each.traces for each in periods)))
@@ -68,15 +77,20 @@ def charts(history: History) -> list[TrafficChart]:
     for at, each in enumerate(periods):
         y = height(each.traces / most)
         caption = f"{moment(each.start_ns)}: {counted(each.traces, 'trace')}"
-        volume.append(PeriodMark(at, places[at], y, height(0), y, caption))
-    return [
-        of_rates("Failed", "It crashed, or a check failed", [each.failed for each in periods]),
-        of_rates("Escalated", "Handed to a person", [each.escalated for each in periods]),
-        of_rates("Crashed", "It raised or timed out", [each.crashed for each in periods]),
+        volume.append(
+            PeriodMark(at, places[at], y, height(0), y, caption, link("traces", at, each.traces))
+        )
+    made = [
+        of_rates("failed", "Failed", "It crashed, or a check failed"),
+        of_rates("escalated", "Escalated", "Handed to a person"),
+        of_rates("crashed", "Crashed", "It raised or timed out"),
         TrafficChart(
             "Traffic", "Scored traces", ticks(most, _short), times, volume, round(0.7 * width, 2)
         ),
     ]
+    if history.total.thumbs_down.of:
+        made.append(of_rates("thumbs_down", "Thumbs down", "By when they were given"))
+    return made
 
 
 def bars(rates: Sequence[Rate], highest: float) -> list[tuple[float, float]]:

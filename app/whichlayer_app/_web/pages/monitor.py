@@ -6,7 +6,9 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from whichlayer_app._web.pages.live_charts import bars, charts
-from whichlayer_app._web.pages.request import choices_cache_of, store_of
+from whichlayer_app._web.pages.live_topics import topics_in
+from whichlayer_app._web.pages.monitor_links import alert_url, traces_url
+from whichlayer_app._web.pages.request import store_of
 from whichlayer_app._web.pages.responses import page
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._live.alerts import (
@@ -16,7 +18,6 @@ from whichlayer_evaluators._live.alerts import (
     recent_history,
     recent_notices,
 )
-from whichlayer_evaluators._live.topics import Coverage, topic_report
 
 router = APIRouter()
 
@@ -28,7 +29,6 @@ _RANGES = {
     "30d": ("30 days", 1440 * _MINUTE_NS, 30),
 }
 _NOTICES = 20
-_TRACES_FOR_TOPICS = 2000
 
 
 @router.get("/monitor")
@@ -38,13 +38,11 @@ def monitor(request: Request, last: str = "24h") -> HTMLResponse:
     store, now_ns = store_of(request), time.time_ns()
     _, step_ns, steps = _RANGES[last]
     past, until_ns, newest, quiet = recent_history(store, now_ns, step_ns, steps)
-    choices, topics = choices_cache_of(request).get(), None
-    if choices.problem is None:
-        coverage = (
-            choices.loaded.coverage if choices.loaded else Coverage.of(choices.settings, None)
-        )
-        window = past.total.start_ns, until_ns + 1
-        topics = topic_report(store, coverage, *window, most=_TRACES_FOR_TOPICS)
+    topics_window = past.total.start_ns, until_ns + 1
+    try:
+        topics, problem = topics_in(request, *topics_window), None
+    except InputError as error:
+        topics, problem = None, str(error)
     return page(
         request,
         "monitor.html",
@@ -56,7 +54,10 @@ def monitor(request: Request, last: str = "24h") -> HTMLResponse:
         charts=charts(past),
         bars=bars,
         topics=topics,
-        topics_problem=choices.problem,
+        topics_problem=problem,
+        topics_window=topics_window,
+        traces_url=traces_url,
+        alert_url=alert_url,
         alerts=alert_states(store),
         stale_ns=now_ns - ABANDONED_NS,
         notices=recent_notices(store, _NOTICES),

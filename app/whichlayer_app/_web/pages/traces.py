@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
 from whichlayer_app._reports.html import url
+from whichlayer_app._web.pages.live_topics import topics_in
 from whichlayer_app._web.pages.request import store_of
 from whichlayer_app._web.pages.responses import page
 from whichlayer_collector._dialects import Hints, assemble
@@ -20,6 +21,7 @@ from whichlayer_evaluators._live.browsing import (
     find_calls,
     known_checks,
     read_filters,
+    with_feedback,
 )
 from whichlayer_evaluators._settings import load_settings
 
@@ -34,7 +36,11 @@ def traces(request: Request, after: str = "") -> Response:
     given = {name: value for name in FILTERS if (value := query.get(name, "").strip())}
     filters = read_filters(given, time.time_ns())
     store = _up_to_date(request)
-    found = find_calls(store, filters, after, _PAGE)
+    narrowed, topics = filters, None
+    if "topic" in given:
+        topics = topics_in(request, filters.search.since_ns, filters.search.until_ns)
+        narrowed = filters.among(topics.members(given["topic"]))
+    found = find_calls(store, narrowed, after, _PAGE)
     return page(
         request,
         "traces.html",
@@ -42,6 +48,8 @@ def traces(request: Request, after: str = "") -> Response:
         found=found,
         filters=given,
         search=filters.search,
+        thumbs=filters.thumbs,
+        topics=topics,
         choices=CHOICES,
         checks=known_checks(store),
         older=found.older and url("/traces", **given, after=found.older),
@@ -87,4 +95,4 @@ def _up_to_date(request: Request) -> Store:
 def _calls(store: Store, id: str, hints: Hints) -> list[AgentCall]:
     if not (agents := assemble(store.spans(id), hints)):
         raise HTTPException(404, "There is no trace with this id. It may have been pruned.")
-    return calls_in(agents, store.live.of(id.lower()))
+    return with_feedback(store, calls_in(agents, store.live.of(id.lower())))

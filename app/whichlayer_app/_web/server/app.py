@@ -39,7 +39,10 @@ def guarded_app(store: Store, receiver: Receiver, sessions: Sessions | None) -> 
 async def _explain(request: Request, error: HTTPException) -> Response:
     message = error.detail
     if error.status_code == 404 and request.method == "POST":
-        message = "this collector takes traces at /v1/traces and logs at /v1/logs, and nothing else"
+        message = (
+            "this collector takes traces at /v1/traces, logs at /v1/logs and feedback at "
+            "/v1/feedback, and nothing else"
+        )
     reply = refusal_reply(Refusal(error.status_code, message), request.headers)
     reply.headers.update(error.headers or {})
     return reply

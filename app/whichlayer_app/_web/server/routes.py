@@ -6,7 +6,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 
 from whichlayer_collector._otlp import SIGNALS
-from whichlayer_collector._receiver import Receiver, Refusal, refusal_reply
+from whichlayer_collector._receiver import FEEDBACK_PATH, Receiver, Refusal, refusal_reply
 from whichlayer_collector._store import Store, StoreError
 
 
@@ -14,6 +14,8 @@ def add_collector_routes(app: FastAPI, store: Store, receiver: Receiver) -> None
     for signal in SIGNALS:
         for path in signal.path, f"{signal.path}/":
             app.router.add_route(path, partial(receiver.export, signal), methods=["POST"])
+    for path in FEEDBACK_PATH, f"{FEEDBACK_PATH}/":
+        app.router.add_route(path, receiver.feedback, methods=["POST"])
 
     @app.api_route("/healthz", methods=["GET", "HEAD"])
     async def health() -> Response:

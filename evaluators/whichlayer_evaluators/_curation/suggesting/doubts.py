@@ -21,7 +21,8 @@ class Complaint(NamedTuple):
 
 def complaints(store: "Store", trace_ids: Collection[str]) -> list[Complaint]:
     """The thumbs down that users gave these traces."""
-    return [Complaint(trace_id) for trace_id in store.queue.among(trace_ids, "thumbs_down")]
+    given = store.feedback.of(down := store.queue.among(trace_ids, "thumbs_down"))
+    return [Complaint(id, (given[id].comment or "") if id in given else "") for id in down]
 
 
 def doubts_about(store: "Store", trace: Trace, trial: Trial | None = None) -> list[str]:

@@ -1,13 +1,16 @@
 """One look at the store: where each alert now stands, in figures and in words."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 from whichlayer_collector._store import Store
 from whichlayer_evaluators._live.alerts.decision import Episode, Measure, decide, enough, measure
-from whichlayer_evaluators._live.alerts.records import SampleTrace, length_of, time_of
+from whichlayer_evaluators._live.alerts.moves import NO_LAYER, moved_to
+from whichlayer_evaluators._live.alerts.records import AlertState, SampleTrace, length_of, time_of
 from whichlayer_evaluators._live.alerts.rules import Alert
 from whichlayer_evaluators._live.alerts.window import Window
+from whichlayer_evaluators._live.rated import rated_between
 from whichlayer_evaluators._model import Layer, counted
 
 Subject = tuple[Alert, str | None]
@@ -16,6 +19,7 @@ Subject = tuple[Alert, str | None]
 UNSORTED = "no named topic"
 """Where `in every scenario` tests the rest, so that a new kind of question cannot escape it."""
 _TRACES_A_CONVERSATION = 10
+_NO_LAYER_SHOWS = " The checks point to no layer, so read the traces."
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -28,47 +32,84 @@ class Look:
     traces: int = 0
     layer: str | None = None
     samples: tuple[SampleTrace, ...] = ()
+    usual: dict[str, float] = field(default_factory=dict)
 
 
 def look_at_rules(
     store: Store,
     subjects: Sequence[Subject],
-    standings: Sequence[Episode],
+    states: Sequence[AlertState | None],
     checks: Mapping[str, Layer],
     end_ns: int,
     tests: int,
 ) -> Iterator[Look]:
     """The subjects share a length of window, and one reading of it."""
     length = subjects[0][0].window_ns
-
-    def read(until_ns: int) -> list[Window]:
-        windows = [Window(a.rule.metric, _high_is_bad(a), checks) for a, _ in subjects]
-        by_topic: dict[str | None, list[Window]] = {None: []}
-        for (_, topic), window in zip(subjects, windows, strict=True):
-            by_topic.setdefault(topic, []).append(window)
-        for score in store.live.between(until_ns - length, until_ns):
-            for window in *by_topic[None], *by_topic.get(score.topic or UNSORTED, ()):
-                window.add(score)
-        return windows
-
-    windows = read(end_ns)
-    earlier = read(end_ns - length) if any(alert.relative for alert, _ in subjects) else None
-    for index, ((alert, _), before) in enumerate(zip(subjects, standings, strict=True)):
+    windows = _read(store, subjects, checks, end_ns)
+    earlier = cache(partial(_read, store, subjects, checks, end_ns - length))
+    for index, ((alert, _), state) in enumerate(zip(subjects, states, strict=True)):
+        before = state.standing if state else Episode()
         # A trace that could not be measured neither begins an alert nor helps to end one.
         window, quiet = windows[index], before.fired_ns is None
         current = measure(window.at_best() if quiet else window.values)
-        previous = measure(earlier[index].values) if earlier and alert.relative else None
+        previous = measure(earlier()[index].values) if alert.relative else None
         after = decide(alert, before, current, previous, end_ns, tests)
-        look = _described(alert, after, current, previous)
+        look = _described(alert, after, current, previous, window.is_of_thumbs)
         if window.unknown:
             unknown = f" {counted(len(window.unknown), 'trace')} could not be measured."
             look = replace(look, summary=look.summary + unknown)
-        if quiet and after.fired_ns is not None:
-            earlier = earlier or read(end_ns - length)
-            layers, samples = window.blame(earlier[index])
-            summary = look.summary + _where_to_look(layers)
-            look = replace(look, layer=next(iter(layers), None), samples=samples, summary=summary)
-        yield look
+        if after.clears_at is None:
+            yield look
+            continue
+        allowed = max(after.clears_at if window.high_is_bad else 1 - after.clears_at, 0)
+        if state and state.notice:
+            look = replace(look, layer=state.notice.layer, usual=state.usual)
+            yield _followed(look, window, allowed) if enough(alert, current) else look
+        else:
+            yield _begun(look, window, earlier()[index], allowed)
+
+
+def _read(
+    store: Store, subjects: Sequence[Subject], checks: Mapping[str, Layer], until_ns: int
+) -> list[Window]:
+    since_ns = until_ns - subjects[0][0].window_ns
+    windows = [Window(alert.rule.metric, _high_is_bad(alert), checks) for alert, _ in subjects]
+    for of_thumbs in {window.is_of_thumbs for window in windows}:
+        by_topic: dict[str | None, list[Window]] = {None: []}
+        for (_, topic), window in zip(subjects, windows, strict=True):
+            if window.is_of_thumbs == of_thumbs:
+                by_topic.setdefault(topic, []).append(window)
+        read = partial(rated_between, store) if of_thumbs else store.live.between
+        for score in read(since_ns, until_ns):
+            for window in *by_topic[None], *by_topic.get(score.topic or UNSORTED, ()):
+                window.add(score)
+    return windows
+
+
+def _begun(look: Look, window: Window, earlier: Window, allowed: float) -> Look:
+    layers, samples = window.blame(earlier, allowed)
+    look = replace(look, layer=next(iter(layers), None), usual=earlier.harm_by_layer(allowed))
+    # A monitor that was down may first see a window in which the fault has moved already.
+    if (layer := _layer_now(look, window, allowed)) is not None:
+        layers, samples = (layer,) if layer else (), window.samples([layer])
+    advice = _where_to_look(layers) or (_NO_LAYER_SHOWS if window.is_of_thumbs else "")
+    return replace(
+        look, layer=next(iter(layers), None), samples=samples, summary=look.summary + advice
+    )
+
+
+def _followed(look: Look, window: Window, allowed: float) -> Look:
+    if (layer := _layer_now(look, window, allowed)) is None:
+        return look
+    left = f" It is no longer mainly {look.layer}." if look.layer not in (None, "unknown") else ""
+    advice = _where_to_look([layer] if layer else []) or _NO_LAYER_SHOWS
+    summary, samples = look.summary + left + advice, window.samples([layer])
+    return replace(look, layer=layer or None, samples=samples, summary=summary)
+
+
+def _layer_now(look: Look, window: Window, allowed: float) -> str | None:
+    conversations = [conversation for conversation, _ in window.values]
+    return moved_to(look.layer or NO_LAYER, conversations, window.harms, look.usual, allowed)
 
 
 def _where_to_look(blamed: Sequence[str]) -> str:
@@ -83,17 +124,20 @@ def _high_is_bad(alert: Alert) -> bool:
 
 
 def _described(
-    alert: Alert, standing: Episode, current: Measure | None, previous: Measure | None
+    alert: Alert,
+    standing: Episode,
+    current: Measure | None,
+    previous: Measure | None,
+    of_thumbs: bool,
 ) -> Look:
     length, least = length_of(alert.window_ns), alert.min_conversations
     if current is None or not enough(alert, current):
         seen = counted(current.conversations if current else 0, "conversation")
-        summary = f"Too little data: {seen} measured in the last {length}, and it takes {least}."
+        how = "rated" if of_thumbs else "measured"
+        summary = f"Too little data: {seen} {how} in the last {length}, and it takes {least}."
         return Look(standing=standing, enough=False, summary=summary)
-    summary = (
-        f"{alert.rule.metric} is {current.mean:.1%} over {counted(current.traces, 'trace')}"
-        f" in the last {length}"
-    )
+    over = counted(current.traces, "thumb" if of_thumbs else "trace")
+    summary = f"{alert.rule.metric} is {current.mean:.1%} over {over} in the last {length}"
     comparable = enough(alert, previous)
     if previous and comparable:
         summary += f", against {previous.mean:.1%} in the {length} before"

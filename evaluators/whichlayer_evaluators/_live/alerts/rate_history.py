@@ -5,21 +5,36 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from whichlayer_collector._store import LiveCount, LiveScore, Store
+from whichlayer_collector._store import LiveCount, LiveScore, Store, ThumbCount
+from whichlayer_evaluators._live.rated import RatedScore, with_scores
 from whichlayer_evaluators._live.readings import count_of
 from whichlayer_evaluators._live.topics import Rate
 from whichlayer_evaluators._model.metrics import Metric, live_metrics
 
 _EXAMPLES = 3
+_COMPLAINTS = 4
+_PATTERNS = 5
+_FAILURES_FOR_PATTERNS = 500
 
 
 @dataclass(frozen=True, slots=True)
 class Period:
     start_ns: int
+    end_ns: int
     traces: int
     failed: Rate
     escalated: Rate
     crashed: Rate
+    thumbs_down: Rate
+    """Of the thumbs that were given in the period, whenever their traces began."""
+
+
+class Patterns(NamedTuple):
+    commonest: list[tuple[str, int]]
+    among: int
+    """The layer's newest failures, of which these were counted."""
+    since_ns: int
+    """When the oldest of those began."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +43,7 @@ class Blamed:
     total: Rate
     periods: list[Rate]
     examples: list[LiveScore]
+    patterns: Patterns
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +53,8 @@ class History:
     step_ns: int
     layers: list[Blamed]
     """The most blamed first."""
+    complaints: list[RatedScore]
+    """The latest thumbs down."""
 
     @property
     def highest_layer_share(self) -> float:
@@ -48,22 +66,22 @@ class Recent(NamedTuple):
     until_ns: int
     newest: LiveScore | None
     is_quiet: bool
-    """No trace is that recent, so the history ends with the last one that came."""
+    """No trace or thumb is that recent, so the history ends with the last one that came."""
 
 
 def recent_history(store: Store, now_ns: int, step_ns: int, steps: int) -> Recent:
     newest = next(iter(store.live.newest(1, None, now_ns)), None)
-    if newest is not None and newest.start_ns < now_ns - step_ns * (steps - 1):
-        return Recent(
-            history(store, newest.start_ns, step_ns, steps), newest.start_ns, newest, True
-        )
-    return Recent(history(store, now_ns, step_ns, steps), now_ns, newest, False)
+    recent = history(store, now_ns, step_ns, steps)
+    if newest is None or recent.total.traces or recent.total.thumbs_down.of:
+        return Recent(recent, now_ns, newest, False)
+    return Recent(history(store, newest.start_ns, step_ns, steps), newest.start_ns, newest, True)
 
 
 def history(store: Store, until_ns: int, step_ns: int, steps: int) -> History:
     """The last period is the one that holds `until_ns`."""
     first = until_ns // step_ns + 1 - steps
     since_ns, counts = first * step_ns, store.live.counts(first, steps, step_ns)
+    end_ns, thumbs = since_ns + steps * step_ns, store.feedback.counts(first, steps, step_ns)
     grouped: list[list[LiveCount]] = [[] for _ in range(steps)]
     blamed: Counter[str] = Counter()
     metrics = live_metrics()
@@ -75,23 +93,45 @@ def history(store: Store, until_ns: int, step_ns: int, steps: int) -> History:
     def rate(layer: str, group: Sequence[LiveCount]) -> Rate:
         return _rate(metrics[f"cause.{layer}"], group)
 
-    def period(start_ns: int, group: Sequence[LiveCount]) -> Period:
-        shares = (_rate(metrics[name], group) for name in ("failed", "escalated", "crashed"))
-        return Period(start_ns, sum(each.traces for each in group), *shares)
+    def period(at: int, length: int, group: Sequence[LiveCount]) -> Period:
+        shares = {name: _rate(metrics[name], group) for name in ("failed", "escalated", "crashed")}
+        down = _rate(metrics["thumbs_down"], [t for t in thumbs if at <= t.period < at + length])
+        start_ns, traces = since_ns + at * step_ns, sum(each.traces for each in group)
+        return Period(start_ns, start_ns + length * step_ns, traces, **shares, thumbs_down=down)
 
-    def examples(layer: str) -> list[LiveScore]:
-        return store.live.newest(_EXAMPLES, since_ns, since_ns + steps * step_ns, layer=layer)
+    def of_layer(layer: str) -> Blamed:
+        return Blamed(
+            layer,
+            rate(layer, counts),
+            [rate(layer, group) for group in grouped],
+            store.live.newest(_EXAMPLES, since_ns, end_ns, layer=layer),
+            _patterns(store, layer, since_ns, end_ns),
+        )
 
     return History(
-        period(since_ns, counts),
-        [period(since_ns + index * step_ns, group) for index, group in enumerate(grouped)],
+        period(0, steps, counts),
+        [period(at, 1, group) for at, group in enumerate(grouped)],
         step_ns,
-        [
-            Blamed(layer, rate(layer, counts), [rate(layer, g) for g in grouped], examples(layer))
-            for layer, _ in blamed.most_common()
-        ],
+        [of_layer(layer) for layer, _ in blamed.most_common()],
+        with_scores(
+            store, store.feedback.newest("down", _COMPLAINTS, since_ns, end_ns) if thumbs else ()
+        ),
     )
 
 
-def _rate(metric: Metric, counts: Sequence[LiveCount]) -> Rate:
+def _patterns(store: Store, layer: str, since_ns: int, until_ns: int) -> Patterns:
+    """A trace that has two patterns counts in both."""
+    found = store.live.patterns(layer, _FAILURES_FOR_PATTERNS, since_ns, until_ns)
+    counts: Counter[str] = Counter()
+    for each in found:
+        counts.update(dict.fromkeys(each.patterns, each.traces))
+    commonest = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:_PATTERNS]
+    among = sum(each.traces for each in found)
+    oldest_ns = (
+        min(each.oldest_ns for each in found) if among == _FAILURES_FOR_PATTERNS else since_ns
+    )
+    return Patterns(commonest, among, oldest_ns)
+
+
+def _rate(metric: Metric, counts: Sequence[LiveCount | ThumbCount]) -> Rate:
     return Rate(*count_of(metric, ((each, each.traces) for each in counts)))

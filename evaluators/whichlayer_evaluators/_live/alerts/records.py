@@ -17,13 +17,15 @@ class SampleTrace(_Record):
     trace_id: str
     question: str
     reason: str
+    comment: str = ""
+    """The user's, in an alert on thumbs."""
 
 
 class Notice(_Record):
-    """That an alert began or ended. A plain webhook gets it as it is."""
+    """That an alert began, moved to another layer, or ended. A plain webhook gets it as it is."""
 
     id: str
-    """The same in the notices of its beginning and its end, and in a repeated delivery."""
+    """The same in all the notices from its beginning to its end, and in a repeated delivery."""
     status: Literal["firing", "resolved", "removed"]
     name: str
     rule: str
@@ -37,6 +39,14 @@ class Notice(_Record):
     traces: int = 0
     layer: str | None = None
     samples: tuple[SampleTrace, ...] = ()
+    moves: int = 0
+    """How often the fault has moved to another layer since the alert began."""
+    previous_layer: str | None = None
+    """The layer from which it last moved."""
+
+    @property
+    def event(self) -> str:
+        return "moved" if self.status == "firing" and self.moves else self.status
 
 
 class AlertState(_Record):
@@ -53,7 +63,10 @@ class AlertState(_Record):
     value: float | None = None
     standing: Episode = Episode()
     notice: Notice | None = None
-    """That of its beginning, while it fires."""
+    """Its latest, while it fires."""
+    metric: str = ""
+    usual: dict[str, float] = {}
+    """While it fires: by layer, the harm for each trace before it began."""
 
 
 def alert_states(store: Store) -> list[AlertState]:

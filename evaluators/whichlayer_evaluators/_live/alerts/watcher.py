@@ -68,9 +68,11 @@ class Watcher:
         deliver(self._store, self._webhooks, now_ns)
 
     def _look(self, length: int, known: _Known, now_ns: int) -> None:
+        def state(subject: Subject) -> AlertState | None:
+            return known.get(subject[0].id(subject[1]), (0, None))[1]
+
         def standing(subject: Subject) -> Episode:
-            found = known.get(subject[0].id(subject[1]))
-            return found[1].standing if found else Episode()
+            return found.standing if (found := state(subject)) else Episode()
 
         due = [each for each in self._subjects if each[0].window_ns == length]
         looks = {
@@ -80,8 +82,8 @@ class Watcher:
         }
         if rules := [each for each in due if each not in looks]:
             tests = sum(alert.rule.metric != TRAFFIC for alert, _ in self._subjects)
-            standings = [standing(each) for each in rules]
-            found = look_at_rules(self._store, rules, standings, self._checks, now_ns, tests)
+            states = [state(each) for each in rules]
+            found = look_at_rules(self._store, rules, states, self._checks, now_ns, tests)
             looks.update(zip(rules, found, strict=True))
         for subject, look in looks.items():
             self._keep(subject, look, known, now_ns)
@@ -95,7 +97,8 @@ class Watcher:
             return
         opened, firing = before.notice if before else None, look.standing.fired_ns is not None
         notice = None
-        if firing != (opened is not None):
+        has_moved = firing and opened is not None and look.layer != opened.layer
+        if has_moved or firing != (opened is not None):
             status: Literal["firing", "resolved"] = "firing" if firing else "resolved"
             notice = Notice(
                 id=opened.id if opened else f"{id[:12]}-{now_ns // 10**6}",
@@ -110,8 +113,10 @@ class Watcher:
                 value=look.value,
                 previous=look.previous,
                 traces=look.traces,
-                layer=opened.layer if opened else look.layer,
+                layer=opened.layer if opened and not firing else look.layer,
                 samples=look.samples,
+                moves=opened.moves + has_moved if opened else 0,
+                previous_layer=opened and (opened.layer if has_moved else opened.previous_layer),
             )
         state = AlertState(
             id=id,
@@ -124,7 +129,9 @@ class Watcher:
             summary=look.summary,
             value=look.value,
             standing=look.standing,
-            notice=(opened or notice) if firing else None,
+            notice=(notice or opened) if firing else None,
+            metric=alert.rule.metric,
+            usual=look.usual,
         )
         self._put(id, version, state, notice)
 
@@ -144,4 +151,4 @@ class Watcher:
         if self._store.alerts.put(id, version, data, told, webhooks) and notice:
             name = notice.name + (f" ({notice.topic})" if notice.topic else "")
             traces = "".join(f"\n  trace {each.trace_id}" for each in notice.samples)
-            _log.warning("alert %s: %s. %s%s", notice.status, name, notice.summary, traces)
+            _log.warning("alert %s: %s. %s%s", notice.event, name, notice.summary, traces)

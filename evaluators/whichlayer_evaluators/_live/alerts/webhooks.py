@@ -22,6 +22,7 @@ _TIMEOUT_SECONDS = 5
 _CLAIM_NS = 60 * 10**9
 _FIRST_WAIT_NS, _LONGEST_WAIT_NS = 5 * 10**9, 600 * 10**9
 _GIVE_UP_SECONDS = 86_400
+_MARKS = {"firing": "Alert", "moved": "Moved", "resolved": "Over", "removed": "Removed"}
 
 _log = logging.getLogger("whichlayer.alerts")
 
@@ -108,10 +109,14 @@ def _post(webhook: Webhook, notice: Notice) -> str | None:
 
 def slack_message(notice: Notice) -> dict[str, Any]:
     """Plain text throughout, so that a user's question can neither mention, link nor format."""
-    mark = {"firing": "Alert", "resolved": "Over", "removed": "Removed"}[notice.status]
-    title = f"{mark}: {notice.name}" + (f" ({notice.topic})" if notice.topic else "")
+    title = f"{_MARKS[notice.event]}: {notice.name}" + (
+        f" ({notice.topic})" if notice.topic else ""
+    )
     lines = [f"{title}\n{notice.summary}"]
-    lines += [f"“{each.question}”\n{each.reason}\nTrace {each.trace_id}" for each in notice.samples]
+    for each in notice.samples:
+        said = each.comment and f"The user said: “{each.comment}”"
+        parts = each.question and f"“{each.question}”", said, each.reason, f"Trace {each.trace_id}"
+        lines.append("\n".join(filter(None, parts)))
     texts = [html.escape(line, quote=False)[:3000] for line in lines]
     return {
         "text": texts[0],

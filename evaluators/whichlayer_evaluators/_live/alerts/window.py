@@ -2,24 +2,26 @@
 
 import math
 from collections import Counter, defaultdict, deque
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from whichlayer_collector._store import LiveScore
+from whichlayer_evaluators._live.alerts.moves import NO_LAYER, Harm
 from whichlayer_evaluators._live.alerts.records import SampleTrace
 from whichlayer_evaluators._live.monitor import NOTHING_CAME_BACK
+from whichlayer_evaluators._live.rated import RatedScore
 from whichlayer_evaluators._live.readings import reading_of
 from whichlayer_evaluators._model import CAUSES, Layer, shortened
 from whichlayer_evaluators._model.metrics import Metric, live_metrics
 
 _SAMPLES = 3
-_IN_ORDER = (*CAUSES, None)
+_IN_ORDER = (*CAUSES, NO_LAYER)
 
 
 @dataclass
 class Window:
-    """Keeps a number for each trace, and only a few whole ones."""
+    """Keeps a number for each trace, and only a few whole ones. Scores are added oldest first."""
 
     metric: str
     high_is_bad: bool
@@ -27,27 +29,31 @@ class Window:
     values: list[tuple[Hashable, float]] = field(default_factory=list)
     unknown: list[Hashable] = field(default_factory=list)
     """The conversation of each trace in which the metric could not be measured."""
-    harm: defaultdict[str | None, float] = field(default_factory=lambda: defaultdict(float))
-    """By layer, how far its traces are from the best value."""
-    newest: defaultdict[str | None, deque[LiveScore]] = field(
+    harms: list[Harm] = field(default_factory=list)
+    newest: defaultdict[str, deque[LiveScore]] = field(
         default_factory=lambda: defaultdict(lambda: deque(maxlen=10 * _SAMPLES))
     )
+
+    @property
+    def is_of_thumbs(self) -> bool:
+        return "thumb" in self._metric.fields
 
     def add(self, score: LiveScore) -> None:
         if (reading := reading_of(self._metric, score)) is None:
             return
+        conversation = score.conversation or score.trace_id
         if (value := reading.value) is None:
-            self.unknown.append(score.conversation or score.trace_id)
+            self.unknown.append(conversation)
             return
-        self.values.append((score.conversation or score.trace_id, value))
         if harm := value if self.high_is_bad else 1 - value:
             own = self.checks.get(self._check)
             if self.metric == "escalated":
                 found_nothing = score.reason.startswith(NOTHING_CAME_BACK)
                 own = Layer.RETRIEVAL if found_nothing else Layer.ESCALATION
-            layer = score.layer or (own and str(own))
-            self.harm[layer] += harm
+            layer = score.layer or str(own or NO_LAYER)
+            self.harms.append(Harm(len(self.values), conversation, layer, harm))
             self.newest[layer].append(score)
+        self.values.append((conversation, value))
 
     def at_best(self) -> list[tuple[Hashable, float]]:
         """As if no unknown trace failed. Left out, they would leave little but the failures.
@@ -58,25 +64,40 @@ class Window:
             return self.values
         return [*self.values, *((conversation, 0.0) for conversation in self.unknown)]
 
-    def blame(self, before: "Window") -> tuple[tuple[str, ...], tuple[SampleTrace, ...]]:
-        """The layers that got worse by most, which need not fail most. The earliest comes first."""
-        if not self.harm:
+    def harm_by_layer(self, most: float = 1) -> dict[str, float]:
+        """For each trace, on average. Where they add up to over `most`, all are scaled down."""
+        sums: defaultdict[str, float] = defaultdict(float)
+        for each in self.harms:
+            sums[each.layer] += each.size / len(self.values)
+        scale = min(1, most / sum(sums.values())) if sums else 1
+        return {layer: harm * scale for layer, harm in sums.items()}
+
+    def blame(
+        self, before: "Window", allowed: float = 1
+    ) -> tuple[tuple[str, ...], tuple[SampleTrace, ...]]:
+        """The layers that got worse by most, which need not fail most. The earliest comes first.
+
+        Harm beyond what the rule has `allowed` is not excused by having been there before.
+        """
+        if not self.harms:
             return (), ()
-        scale = len(self.values) / max(len(before.values), 1)
-        rise = {each: harm - scale * before.harm.get(each, 0) for each, harm in self.harm.items()}
+        usual = before.harm_by_layer(allowed)
+        rise = {each: harm - usual.get(each, 0) for each, harm in self.harm_by_layer().items()}
         most = max(rise.values())
         tied = [each for each in rise if math.isclose(rise[each], most, abs_tol=1e-9)]
         tied.sort(key=_IN_ORDER.index)
-        # Each layer in turn, and different questions first: three of the same show only one.
+        return tuple(filter(None, tied)), self.samples(tied)
+
+    def samples(self, layers: Sequence[str]) -> tuple[SampleTrace, ...]:
+        """Each layer in turn. Those with a comment come first, and then different questions."""
         ranked = []
-        for layer in tied:
+        for layer in layers:
             seen: Counter[str | None] = Counter()
             for age, score in enumerate(reversed(self.newest[layer])):
                 seen[score.question] += 1
-                ranked.append(((seen[score.question], age), score))
+                ranked.append(((not _comment(score), seen[score.question], age), score))
         ranked.sort(key=lambda pair: pair[0])
-        samples = tuple(self._sample(score) for _, score in ranked[:_SAMPLES])
-        return tuple(filter(None, tied)), samples
+        return tuple(self._sample(score) for _, score in ranked[:_SAMPLES])
 
     @cached_property
     def _metric(self) -> Metric:
@@ -92,7 +113,12 @@ class Window:
             trace_id=score.trace_id,
             question=_line(score.question or ""),
             reason=_line((check and check.reason) or score.reason),
+            comment=_line(_comment(score)),
         )
+
+
+def _comment(score: LiveScore) -> str:
+    return score.comment if isinstance(score, RatedScore) else ""
 
 
 def _line(text: str) -> str:

@@ -1,10 +1,10 @@
 """The agent calls of one trace. An application may make several under one request's span."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from whichlayer_collector import Trace
-from whichlayer_collector._store import LiveScore
+from whichlayer_collector._store import Feedback, LiveScore, Store
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +15,8 @@ class AgentCall:
     number: int = 1
     count: int = 1
     """Of the calls in its trace."""
+    feedback: Feedback | None = None
+    """The user's, on the whole trace."""
 
     @property
     def failed(self) -> bool:
@@ -35,6 +37,11 @@ def calls_in(agents: Sequence[Trace], scores: Iterable[LiveScore]) -> list[Agent
         AgentCall(agent, own.get(agent.span_id), number, len(agents))
         for number, agent in enumerate(agents, 1)
     ]
+
+
+def with_feedback(store: Store, calls: Sequence[AgentCall]) -> list[AgentCall]:
+    given = store.feedback.of({call.trace.id for call in calls})
+    return [replace(call, feedback=given.get(call.trace.id)) for call in calls]
 
 
 def chosen_call(calls: Sequence[AgentCall], span_id: str, number: int | None) -> AgentCall | None:

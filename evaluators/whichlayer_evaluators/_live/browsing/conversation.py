@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from whichlayer_collector import Trace
 from whichlayer_collector._dialects import MOST_TURNS, Hints, assemble
 from whichlayer_collector._store import Search, Store
-from whichlayer_evaluators._live.browsing.calls import AgentCall, calls_in
+from whichlayer_evaluators._live.browsing.calls import AgentCall, calls_in, with_feedback
 
 _TRACES_A_PAGE = 50
 
@@ -72,7 +72,7 @@ def conversation_around(store: Store, call: AgentCall, session: str, hints: Hint
     calls = [each for each in calls if each.session == session] or [call]
     # Where clocks cannot tell two turns apart, the one with less history came first.
     calls.sort(key=lambda each: (each.trace.start_ns, len(each.trace.history), each.trace.id))
-    turns = dict(enumerate(calls, first + 1))
+    turns = dict(enumerate(with_feedback(store, calls), first + 1))
     own = (n for n, c in turns.items() if (c.trace.id, c.number) == (asked.id, call.number))
     return Conversation(
         turns=turns,

@@ -1,11 +1,12 @@
 """The filters of a list of traces, as an address gives them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from whichlayer_collector import Ending
-from whichlayer_collector._store import ScoreSearch, Search, words_of
+from whichlayer_collector._store import LiveQuestion, ScoreSearch, Search, ThumbSearch, words_of
 from whichlayer_evaluators._model import CAUSES, Bucket, InputError, Status, shortened
 
 _HOURS = {"hour": 1, "day": 24, "week": 7 * 24, "month": 30 * 24}
@@ -13,20 +14,37 @@ _LONGEST = 1000
 _LAST_NS = 2**63 - 1
 
 CHOICES: Mapping[str, tuple[str, ...]] = {
-    "outcome": ("failed", "passed", "unmeasured"),
+    "outcome": ("failed", "passed", "unmeasured", "scored"),
     "layer": tuple(map(str, CAUSES)),
     # The other buckets need a case's labels.
     "bucket": (Bucket.CRASHED.value, Bucket.ESCALATED.value, Bucket.UNSUPPORTED.value),
     "ending": tuple(map(str, Ending)),
     "within": tuple(_HOURS),
+    "thumb": ("down", "up"),
 }
-FILTERS = ("text", "name", "scenario", "tag", "check", "since", "until", *CHOICES)
+FILTERS = (
+    *("text", "name", "scenario", "tag", "check", "pattern", "topic"),
+    *("since", "until", "rated_since", "rated_until", *CHOICES),
+)
 
 
 class Filters(NamedTuple):
     search: Search
     scores: ScoreSearch | None
     """None where no filter is on what the monitor said."""
+    thumbs: ThumbSearch | None = None
+
+    def among(self, calls: Sequence[LiveQuestion]) -> "Filters":
+        """Narrowed to some of the calls in the search's window, such as those on a topic."""
+        scores = self.scores or ScoreSearch()
+        # The query takes time for each call that it names.
+        calls = [call for call in calls if call.escalated or not scores.escalated]
+        calls = [call for call in calls if call.failed or scores.outcome != "failed"]
+        starts = [call.start_ns for call in calls] or [0]
+        return self._replace(
+            search=replace(self.search, since_ns=min(starts), until_ns=max(starts) + 1),
+            scores=replace(scores, among=tuple(call.trace_id + call.span_id for call in calls)),
+        )
 
 
 def read_filters(given: Mapping[str, str], now_ns: int) -> Filters:
@@ -38,7 +56,15 @@ def read_filters(given: Mapping[str, str], now_ns: int) -> Filters:
             choices = ", ".join(CHOICES[name])
             raise InputError(f"'{shortened(value)}' is no choice for {name}. Choose: {choices}.")
     scores = _of_scores(given)
-    return Filters(_of_traces(given, now_ns), None if scores == ScoreSearch() else scores)
+    search = _of_traces(given, now_ns)
+    return Filters(search, None if scores == ScoreSearch() else scores, _of_thumbs(given))
+
+
+def _of_thumbs(given: Mapping[str, str]) -> ThumbSearch | None:
+    since, until = (
+        _moment(given[n]) if n in given else None for n in ("rated_since", "rated_until")
+    )
+    return ThumbSearch(given["thumb"], since, until) if "thumb" in given else None
 
 
 def _of_traces(given: Mapping[str, str], now_ns: int) -> Search:
@@ -78,6 +104,7 @@ def _of_scores(given: Mapping[str, str]) -> ScoreSearch:
         crashed=bucket == Bucket.CRASHED,
         escalated=bucket == Bucket.ESCALATED,
         checks=tuple(checks),
+        pattern=given.get("pattern"),
     )
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from whichlayer_collector import Ending, Trace
 from whichlayer_collector._dialects import assemble
-from whichlayer_collector._store import LiveScore, ScoreSearch, Search, Store, Summary
-from whichlayer_evaluators._live.browsing.calls import AgentCall, calls_in
+from whichlayer_collector._store import LiveScore, ScoreSearch, Search, Store, Summary, ThumbSearch
+from whichlayer_evaluators._live.browsing.calls import AgentCall, calls_in, with_feedback
 from whichlayer_evaluators._live.browsing.filters import Filters
 from whichlayer_evaluators._model import InputError
 
@@ -32,9 +32,14 @@ class CallList(NamedTuple):
 
 def find_calls(store: Store, filters: Filters, after: str, size: int) -> CallList:
     """Of `size` traces, or with a filter on the monitor's scores, `size` calls."""
-    if filters.scores is None:
-        return _by_summaries(store, filters.search, _place(after), size)
-    return _by_scores(store, filters.search, filters.scores, _place(after), size)
+    search, scores, thumbs = filters
+    if thumbs is not None:
+        found = _by_thumbs(store, search, scores, thumbs, _place(after), size)
+    elif scores is not None:
+        found = _by_scores(store, search, scores, _place(after), size)
+    else:
+        found = _by_summaries(store, search, _place(after), size)
+    return found._replace(calls=with_feedback(store, found.calls))
 
 
 def known_checks(store: Store) -> list[str]:
@@ -59,8 +64,7 @@ def _by_summaries(store: Store, search: Search, after: _Place | None, size: int)
 def _by_scores(
     store: Store, search: Search, wanted: ScoreSearch, after: _Place | None, size: int
 ) -> CallList:
-    by_id = (each for each in _as_an_id(search) if store.summaries.newest(1, each))
-    search = next(by_id, search)
+    search = _by_id_if_known(store, search)
     found, stopped_at = store.summaries.newest_scores(size + 1, wanted, search, after)
     page = found[:size]
     known = _calls_by_trace(store, store.summaries.of({score.trace_id for score in page}), page)
@@ -73,6 +77,34 @@ def _by_scores(
     last = (page[-1].start_ns, page[-1].trace_id, page[-1].span_id) if found[size:] else stopped_at
     older = "{}-{}-{}".format(*last) if last else None
     return CallList(calls, older, stopped_at[0] if stopped_at else None)
+
+
+def _by_thumbs(
+    store: Store,
+    search: Search,
+    wanted: ScoreSearch | None,
+    thumbs: ThumbSearch,
+    after: _Place | None,
+    size: int,
+) -> CallList:
+    """The last to be rated come first. A trace has one thumb, and so one row."""
+    search = _by_id_if_known(store, search)
+    found, stopped_at = store.summaries.newest_thumbs(size + 1, thumbs, wanted, search, _two(after))
+    ids = [each.trace_id for each in found[:size]]
+    known = _calls_by_trace(store, store.summaries.of(ids), store.summaries.scores_of(ids))
+    calls = [
+        max(known[id], key=lambda call: (call.failed, call.trace.start_ns))
+        if known.get(id)
+        else AgentCall(Trace(id=id), None)
+        for id in ids
+    ]
+    last = (found[size - 1].given_ns, ids[-1]) if found[size:] else stopped_at
+    older = "{}-{}".format(*last) if last else None
+    return CallList(calls, older, stopped_at[0] if stopped_at else None)
+
+
+def _by_id_if_known(store: Store, search: Search) -> Search:
+    return next((each for each in _as_an_id(search) if store.summaries.newest(1, each)), search)
 
 
 def _calls_by_trace(

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 
 from whichlayer_collector import Ending, Trace
 from whichlayer_collector._store import LiveCheck, LiveScore
-from whichlayer_evaluators._model import Case, Layer, Result, Status, shortened
+from whichlayer_evaluators._model import Bucket, Case, Layer, Result, Status, Trial, shortened
 from whichlayer_evaluators._model.metrics import is_clean
+from whichlayer_evaluators._runs.totals import patterns_of
 from whichlayer_evaluators._scoring import Scorer
 from whichlayer_evaluators._scoring.checks import is_search
 from whichlayer_evaluators._scoring.conversations import as_graded
@@ -20,6 +21,7 @@ NOTHING_CAME_BACK = "handed off after searches that returned nothing"
 # The trace has the whole text. Scores are read by the thousand, and stay small.
 _LONGEST_QUESTION = 2000
 _LONGEST_REASON = 500
+_MOST_PATTERNS = 5
 
 
 def live_checks(scorer: Scorer) -> dict[str, Layer]:
@@ -54,6 +56,7 @@ def score_live(trace: Trace, scorer: Scorer, topic: str | None = None) -> LiveSc
         crashed=crashed,
         escalated=None if trace.content_hidden and trace.escalated is None else escalated,
         judged=bool(scorer.judges),
+        patterns=_patterns(found, blame, crashed),
     )
 
 
@@ -70,8 +73,10 @@ def _incomplete(
     rules = scorer.results(["constraints"], trace, case)["constraints"]
     if rules.violation or rules.status is Status.SKIP:
         results["constraints"] = rules
-    blame = Findings(trace, case, results, layers).blame("constraints")
-    return _record(trace, results, blame, unmeasured=reason, topic=topic)
+    found = Findings(trace, case, results, layers)
+    blame = found.blame("constraints")
+    patterns = _patterns(found, blame, crashed=False)
+    return _record(trace, results, blame, unmeasured=reason, topic=topic, patterns=patterns)
 
 
 def _blame(found: Findings, crashed: bool, escalated: bool) -> Blame | None:
@@ -91,6 +96,24 @@ def _blame(found: Findings, crashed: bool, escalated: bool) -> Blame | None:
     return found.blame(*(name for name in found.layers if not excused.get(name)))
 
 
+def _patterns(found: Findings, blame: Blame | None, crashed: bool) -> tuple[str, ...]:
+    """Those that a run would give a trial which failed in this way."""
+    if blame is None:
+        return ()
+    checks = {name: r for name, r in found.results.items() if found.layers[name] == blame.cause}
+    unsupported = "faithfulness" in checks and found.failed("faithfulness")
+    trial = Trial(
+        case=found.case.id,
+        trial=0,
+        question=found.case.question,
+        checks=checks,
+        bucket=Bucket.CRASHED if crashed else Bucket.UNSUPPORTED if unsupported else Bucket.LUCKY,
+        cause=blame.cause,
+        patterns=blame.patterns,
+    )
+    return tuple(dict.fromkeys(patterns_of(trial)))[:_MOST_PATTERNS]
+
+
 def _record(
     trace: Trace,
     results: Mapping[str, Result],
@@ -101,6 +124,7 @@ def _record(
     crashed: bool = False,
     escalated: bool | None = None,
     judged: bool = False,
+    patterns: tuple[str, ...] = (),
 ) -> LiveScore:
     reason = blame.reason if blame else unmeasured or (_why_handed_off(trace) if escalated else "")
     clean = is_clean(has_fault=blame is not None, has_error=unmeasured is not None)
@@ -120,6 +144,7 @@ def _record(
         seconds=trace.seconds,
         cost=trace.cost,
         checks={name: _kept(result) for name, result in results.items()},
+        patterns=patterns,
     )
 
 

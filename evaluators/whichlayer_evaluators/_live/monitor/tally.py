@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from whichlayer_collector._store import LiveScore, Scored
 
+_MOST_PATTERNS = 1000
+
 
 @dataclass
 class Tally:
@@ -18,6 +20,8 @@ class Tally:
     checks: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     """By check, the count of each status."""
     layers: Counter[str] = field(default_factory=Counter)
+    patterns: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    """By layer, the count of each of its first thousand patterns."""
     examples: dict[str, LiveScore] = field(default_factory=dict)
     """By layer, the last failure that it was blamed for."""
     last_unmeasured: LiveScore | None = None
@@ -45,3 +49,5 @@ class Tally:
         if score.layer is not None:
             self.layers[score.layer] += 1
             self.examples[score.layer] = score
+            known = self.patterns[score.layer]
+            known.update(p for p in score.patterns if p in known or len(known) < _MOST_PATTERNS)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from whichlayer_evaluators._cases import GoldenSet
@@ -51,6 +51,11 @@ class TopicRow:
     """The golden set's cases on it, without those marked reviewed=no. None with no golden set."""
     examples: tuple[str, ...]
     """Its most asked questions."""
+    members: Sequence["LiveQuestion"] = field(default=(), repr=False, compare=False)
+
+    @property
+    def title(self) -> str:
+        return self.name or "Everything else"
 
     @property
     def uncovered(self) -> bool:
@@ -71,6 +76,9 @@ class TopicReport:
     @property
     def uncovered(self) -> tuple[TopicRow, ...]:
         return tuple(row for row in self.rows if row.uncovered)
+
+    def members(self, title: str) -> list["LiveQuestion"]:
+        return [each for row in self.rows if row.title.strip() == title for each in row.members]
 
 
 def is_frequent(count: int, total: int) -> bool:
@@ -120,6 +128,7 @@ def report_on(traces: Sequence["LiveQuestion"], coverage: Coverage) -> TopicRepo
             escalated=_rate("escalated", each),
             cases=cases[name] if coverage.has_golden_set else None,
             examples=_most_asked(each),
+            members=each,
         )
         for name, each in members.items()
     ]

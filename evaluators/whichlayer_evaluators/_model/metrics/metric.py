@@ -17,7 +17,8 @@ _SHARED_FIELDS = frozenset({"result", "errored", "graded", "cause", "seconds", "
 TRIAL_FIELDS = _SHARED_FIELDS | {
     *("bucket", "should_escalate", "weight", "outcome_cost", "input_tokens", "output_tokens")
 }
-LIVE_FIELDS = _SHARED_FIELDS | {"failed", "crashed", "escalated"}
+LIVE_FIELDS = _SHARED_FIELDS | {"failed", "crashed", "escalated", "thumb"}
+"""A metric that reads `thumb` has a window of the thumbs given in it, not of the traces begun."""
 
 
 class MetricReading(NamedTuple):

@@ -8,4 +8,7 @@ TRAFFIC_SHARES = (
     Metric("escalated", lambda escalated: escalated, "share", True),
     Metric("crashed", lambda crashed: crashed, "share", True),
     Metric("unmeasured", lambda failed: failed is None, "share", True),
+    # Of the traces that a user rated.
+    Metric("thumbs_down", lambda thumb: {"down": True, "up": False}.get(thumb), "share", True),
+    Metric("thumbs_up", lambda thumb: {"down": False, "up": True}.get(thumb), "share"),
 )
