@@ -47,6 +47,11 @@ def test_live_traces_are_scored_alerted_on_and_sorted(page, terminal):
     server.interrupt()
 
     once = page.take("sh", "--once")
+    terminal.python(page.take("python", "wl.feedback("))
+    terminal.run(once)
+    with Store.open() as store:
+        (queued,) = store.queue.newest("thumbs_down", 5)
+        assert store.feedback.of([queued.trace_id])[queued.trace_id].comment == "Mine took 9 days."
     replace_in("agent.py", "search(question)", "search('fee')")
     ask_live(terminal, *["What fee does M-4821 pay?"] * 24)
     with webhook() as slack, webhook() as other:
@@ -60,7 +65,7 @@ def test_live_traces_are_scored_alerted_on_and_sorted(page, terminal):
 
     page.settings("[topics]")
     table = page.run("--topics")
-    assert re.search(r"Refunds +3 +10%", table) and re.search(r"Payouts +3 +10%", table)
+    assert re.search(r"Refunds +4 +13%", table) and re.search(r"Payouts +3 +10%", table)
 
 
 @follows("pages.md")
