@@ -24,7 +24,7 @@ from scipy.stats import multinomial
 
 from whichlayer_evaluators import Bucket, Layer, Status
 from whichlayer_evaluators._decisions.gates import State, gate
-from whichlayer_evaluators._runs.scorecards import CheckScore, Column, Scorecard, TrialScores
+from whichlayer_evaluators._runs.scorecards import CheckScore, CodedColumn, Scorecard, TrialScores
 from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._settings import GateSettings
 from whichlayer_evaluators._statistics import interval, paired
@@ -76,7 +76,7 @@ def simulate(cases: int, trials: int, pairs: int) -> dict[str, float]:
     random = np.random.default_rng([cases, trials])
     crashing = np.random.default_rng([cases, trials, 1])
     shape, kinds = (cases, trials), endings()
-    ids = Column([str(case) for case in range(cases)], np.arange(cases).repeat(trials))
+    ids = CodedColumn([str(case) for case in range(cases)], np.arange(cases).repeat(trials))
 
     def draw(chances: NDArray[np.float64], weak: NDArray[np.int64]) -> NDArray[np.int64]:
         layers = np.where(random.random(shape) < 0.5, weak, random.integers(LAYERS, size=shape))
@@ -115,7 +115,7 @@ def simulate(cases: int, trials: int, pairs: int) -> dict[str, float]:
 def enumerated(cases: int) -> dict[str, float]:
     """For one trial a case. The other cases, and the layers of all failures, are drawn."""
     random, kinds = np.random.default_rng(cases), endings()
-    ids = Column([str(case) for case in range(cases)], np.arange(cases))
+    ids = CodedColumn([str(case) for case in range(cases)], np.arange(cases))
     twice = PASS_RATE * (A + 1) / (A + B + 1)  # The chance that a case passes in two runs.
 
     def run(passed: NDArray[np.bool_]) -> Scores:

@@ -18,7 +18,7 @@ import numpy as np
 
 from whichlayer_evaluators import Bucket, Layer, Status
 from whichlayer_evaluators._decisions.comparison import compare
-from whichlayer_evaluators._runs.scorecards import CheckScore, Column, Scorecard, TrialScores
+from whichlayer_evaluators._runs.scorecards import CheckScore, CodedColumn, Scorecard, TrialScores
 from whichlayer_evaluators._runs.scores import Scores
 
 CHECKS = {f"check.{number}": list(Layer)[number % len(Layer)] for number in range(24)}
@@ -45,8 +45,8 @@ def card_of(cases: int, seed: int) -> Scorecard:
 
 
 def spelt_out(card: Scorecard) -> Scorecard:
-    def plain(column: Column[Any]) -> Column[Any]:
-        return Column(column.tolist(), np.arange(len(card)))
+    def plain(column: CodedColumn[Any]) -> CodedColumn[Any]:
+        return CodedColumn(column.tolist(), np.arange(len(card)))
 
     checks = {name: plain(column) for name, column in card.checks.items()}
     return replace(card, **{name: plain(getattr(card, name)) for name in FIELDS}, checks=checks)

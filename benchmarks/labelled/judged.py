@@ -11,7 +11,7 @@ from labelled.rows import Row, documents_of, read_rows, searched
 from whichlayer_collector import Citation, Trace
 from whichlayer_evaluators import Case, Result, Status
 from whichlayer_evaluators._scoring.checks import Check, built_in_checks
-from whichlayer_evaluators._scoring.judges.client import Judge, open_judges
+from whichlayer_evaluators._scoring.judges.client import JudgeClient, open_judges
 from whichlayer_evaluators._scoring.verifier import OfflineVerifier, claims
 from whichlayer_evaluators._settings import Settings
 
@@ -36,7 +36,7 @@ def compare_judges(data: Path, settings: Settings, only: str | None, every: int)
     return complete
 
 
-def _check(name: str, settings: Settings, judges: Sequence[Judge]) -> Check:
+def _check(name: str, settings: Settings, judges: Sequence[JudgeClient]) -> Check:
     checks = built_in_checks(settings, OfflineVerifier(), judges)
     return next(check for check in checks if getattr(check, "name", None) == name)
 

@@ -5,6 +5,8 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
+from whichlayer_collector._otlp import SPANS, split_request
+
 
 def trace_id(number):
     return f"{number:032x}"
@@ -51,3 +53,7 @@ def request(*spans, service="shop", scope="library"):
     by_scope = by_resource.scope_spans.add(spans=spans)
     by_scope.scope.name = scope
     return made.SerializeToString()
+
+
+def split_by_trace(requests):
+    return split_request(b"".join(each.SerializeToString() for each in requests), SPANS)

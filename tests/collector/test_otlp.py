@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from collector.otlp_requests import request, span, trace_id
-from whichlayer_collector._otlp import OtlpError, decode_spans, parse_request, split_by_trace
+from collector.otlp_requests import request, span, split_by_trace, trace_id
+from whichlayer_collector._otlp import OtlpError, decode_spans, parse_request
 from whichlayer_collector._span import Event, Span
 
 values = st.recursive(

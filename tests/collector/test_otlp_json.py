@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue
 
-from collector.otlp_requests import request, span
-from whichlayer_collector._otlp import OtlpError, decode_spans, parse_request, split_by_trace
+from collector.otlp_requests import request, span, split_by_trace
+from whichlayer_collector._otlp import OtlpError, decode_spans, parse_request
 from whichlayer_collector._otlp.json_form import parse_json, to_json
 
 TRACE, SPAN = "5b8efff798038103d269b633813fc60c", "eee19b7ec3c1b174"

@@ -9,14 +9,13 @@ from google.protobuf.message import DecodeError, Message
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
-from collector.otlp_requests import request, span, trace_id
+from collector.otlp_requests import request, span, split_by_trace, trace_id
 from whichlayer_collector._otlp import (
     SPANS,
     Count,
     count_json,
     count_protobuf,
     counting,
-    split_by_trace,
 )
 from whichlayer_collector._receiver import Refusal
 from whichlayer_collector._receiver.limits import parse_within_limits

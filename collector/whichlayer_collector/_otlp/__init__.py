@@ -10,7 +10,6 @@ from whichlayer_collector._otlp.file_writing import WRITERS
 from whichlayer_collector._otlp.fragments import (
     Fragment,
     Split,
-    split_by_trace,
     split_request,
     split_with_logs,
 )
@@ -45,7 +44,6 @@ __all__ = [
     "parse_request",
     "read_trace_file",
     "request_from_json",
-    "split_by_trace",
     "split_request",
     "split_with_logs",
 ]

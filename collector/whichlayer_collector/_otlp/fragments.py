@@ -1,7 +1,7 @@
 """Requests regrouped by trace and masked, with every field of each record, scope and resource."""
 
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import blake2b
@@ -9,7 +9,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.message import DecodeError
 
 from whichlayer_collector._otlp.feedback import FEEDBACK_MARK, Feedback, feedback_in
 from whichlayer_collector._otlp.masking import VERY_LONG, mask_in_place
@@ -92,11 +92,6 @@ def split_with_logs(data: bytes) -> list[Split]:
     """A trace request's spans, and any log records that are embedded in it."""
     logs = embedded_logs(parse_outline(data, SPANS))
     return [split_request(data, SPANS), *(split_request(each, LOGS) for each in logs)]
-
-
-def split_by_trace(requests: Iterable[Message]) -> Split:
-    """The spans of parsed requests."""
-    return split_request(b"".join(request.SerializeToString() for request in requests), SPANS)
 
 
 def _with_feedback_apart(split: Split) -> Split:

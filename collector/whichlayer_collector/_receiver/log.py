@@ -9,7 +9,7 @@ log = logging.getLogger("whichlayer.collector")
 _SECONDS_BETWEEN = 10
 
 
-class Warnings:
+class LimitedLog:
     """At most one line of each kind in ten seconds. The metrics have the full counts."""
 
     def __init__(self) -> None:

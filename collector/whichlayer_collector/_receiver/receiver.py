@@ -13,7 +13,7 @@ from starlette.responses import Response
 from whichlayer_collector._otlp import SPANS, Signal
 from whichlayer_collector._receiver.body import Body
 from whichlayer_collector._receiver.feedback import FeedbackBody
-from whichlayer_collector._receiver.log import Warnings
+from whichlayer_collector._receiver.log import LimitedLog
 from whichlayer_collector._receiver.metrics import Metrics
 from whichlayer_collector._receiver.replies import (
     WHY_REJECTED,
@@ -23,7 +23,7 @@ from whichlayer_collector._receiver.replies import (
     success_reply,
 )
 from whichlayer_collector._receiver.summariser import Summariser
-from whichlayer_collector._receiver.turn import Turn
+from whichlayer_collector._receiver.turn import TrimmingLock
 from whichlayer_collector._receiver.writer import Writer
 from whichlayer_collector._store import Store
 
@@ -41,10 +41,10 @@ class Receiver:
     def __init__(self, store: Store, max_request_bytes: int) -> None:
         self.max_request_bytes = max_request_bytes
         self._held_bytes = self._held_requests = 0
-        self._warnings = Warnings()
+        self._warnings = LimitedLog()
         self._metrics = Metrics()
         self._metrics.held_bytes.set_function(lambda: self._held_bytes)
-        turn = Turn()
+        turn = TrimmingLock()
         self._writer = Writer(store, self._metrics, turn)
         self._summariser = Summariser(store, self._writer.busy_seconds, turn)
 

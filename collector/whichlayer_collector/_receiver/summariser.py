@@ -4,8 +4,8 @@ import threading
 import time
 from collections.abc import Callable
 
-from whichlayer_collector._receiver.log import Warnings
-from whichlayer_collector._receiver.turn import Turn
+from whichlayer_collector._receiver.log import LimitedLog
+from whichlayer_collector._receiver.turn import TrimmingLock
 from whichlayer_collector._store import Store, StoreError
 
 _TRACES_A_STEP = 32
@@ -19,7 +19,7 @@ _PARTS = 100
 
 
 class Summariser:
-    def __init__(self, store: Store, busy_seconds: Callable[[], float], turn: Turn) -> None:
+    def __init__(self, store: Store, busy_seconds: Callable[[], float], turn: TrimmingLock) -> None:
         self._turn = turn
         self._store = store
         self._busy_seconds = busy_seconds
@@ -34,7 +34,7 @@ class Summariser:
         self._thread.join(seconds)
 
     def _run(self) -> None:
-        warnings = Warnings()
+        warnings = LimitedLog()
         while not self._closed.wait(_SECONDS_BETWEEN_ROUNDS):
             try:
                 self._round()

@@ -11,7 +11,7 @@ _HEAVY_SECONDS = 0.25
 _trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
 
 
-class Turn:
+class TrimmingLock:
     """A lock whose holder, after heavy work, returns the memory that it freed to the system."""
 
     def __init__(self) -> None:

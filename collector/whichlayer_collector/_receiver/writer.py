@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 from whichlayer_collector._otlp import Split
 from whichlayer_collector._receiver.body import Body
-from whichlayer_collector._receiver.log import Warnings
+from whichlayer_collector._receiver.log import LimitedLog
 from whichlayer_collector._receiver.metrics import Metrics
 from whichlayer_collector._receiver.replies import Refusal
-from whichlayer_collector._receiver.turn import Turn
+from whichlayer_collector._receiver.turn import TrimmingLock
 from whichlayer_collector._store import Store, StoreError
 
 # Half of an exporter's usual ten seconds, which leaves it time to try again.
@@ -39,11 +39,11 @@ class _Job:
 
 
 class Writer:
-    def __init__(self, store: Store, metrics: Metrics, turn: Turn) -> None:
+    def __init__(self, store: Store, metrics: Metrics, turn: TrimmingLock) -> None:
         self._turn = turn
         self._store = store
         self._metrics = metrics
-        self._warnings = Warnings()
+        self._warnings = LimitedLog()
         self._queue: deque[_Job] = deque()
         self._changed = threading.Condition()
         self._closed = False

@@ -1,7 +1,7 @@
 """The store: spans as they arrived, summaries of their traces, and runs with their trials."""
 
 from whichlayer_collector._otlp import Feedback
-from whichlayer_collector._store.backlog import Claim, Packed, Scored
+from whichlayer_collector._store.backlog import Lease, Packed, Scored
 from whichlayer_collector._store.calibrations import CalibrationRecord
 from whichlayer_collector._store.database import StoreError
 from whichlayer_collector._store.feedback import ThumbCount
@@ -14,7 +14,7 @@ from whichlayer_collector._store.runs import RunRecord, TrialRecord
 from whichlayer_collector._store.score_search import ScoreSearch, ThumbSearch
 from whichlayer_collector._store.search import Search, words_of
 from whichlayer_collector._store.store import Store
-from whichlayer_collector._store.summaries import Summary
+from whichlayer_collector._store.summaries import TraceSummary
 from whichlayer_collector._store.values import to_json
 from whichlayer_collector._store.writing import Added
 
@@ -22,10 +22,10 @@ __all__ = [
     "WHYS",
     "Added",
     "CalibrationRecord",
-    "Claim",
     "Feedback",
     "Imported",
     "Label",
+    "Lease",
     "LiveCheck",
     "LiveCount",
     "LiveQuestion",
@@ -37,9 +37,9 @@ __all__ = [
     "Search",
     "Store",
     "StoreError",
-    "Summary",
     "ThumbCount",
     "ThumbSearch",
+    "TraceSummary",
     "TrialRecord",
     "Why",
     "to_json",

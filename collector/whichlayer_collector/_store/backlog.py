@@ -34,7 +34,7 @@ _IS_TRIAL = exists().where(
 
 
 @dataclass(frozen=True, slots=True)
-class Claim:
+class Lease:
     token: int
     keys: Mapping[str, int]
     """By trace id."""
@@ -72,7 +72,7 @@ class Backlog:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def claim(self, size: int, *, due_ns: int, until_ns: int) -> Claim | None:
+    def claim(self, size: int, *, due_ns: int, until_ns: int) -> Lease | None:
         """Hold up to `size` of the traces that were due by `due_ns`, the longest waiting first."""
         due = select(traces.c.key, traces.c.trace_id, traces.c.attempts)
         due = due.where(traces.c.due_ns <= due_ns).order_by(traces.c.due_ns)
@@ -92,14 +92,14 @@ class Backlog:
                 .where(traces.c.key.in_([row.key for row in rows]))
                 .values(due_ns=until_ns, claim=token, attempts=traces.c.attempts + 1)
             )
-        return Claim(token, {row.trace_id: row.key for row in rows}, rows[0].attempts)
+        return Lease(token, {row.trace_id: row.key for row in rows}, rows[0].attempts)
 
-    def renew(self, claim: Claim, until_ns: int) -> None:
+    def renew(self, claim: Lease, until_ns: int) -> None:
         with self._database.writing() as connection:
             held = traces.c.key.in_(_held(connection, claim))
             connection.execute(traces.update().where(held).values(due_ns=until_ns))
 
-    def release(self, claim: Claim) -> None:
+    def release(self, claim: Lease) -> None:
         """Hand the traces back unscored, through no fault of theirs."""
         with self._database.writing() as connection:
             connection.execute(
@@ -117,7 +117,7 @@ class Backlog:
             found = read_fragments(connection, list(heads))
         return [Packed(id, *heads[id], found[id]) for id in trace_ids if id in found]
 
-    def save(self, claim: Claim, results: Sequence[Scored]) -> list[Scored]:
+    def save(self, claim: Lease, results: Sequence[Scored]) -> list[Scored]:
         """Return those that were saved: not a trace that was pruned, grew, or went to another."""
         with self._database.writing() as connection:
             held = set(_held(connection, claim))
@@ -156,7 +156,7 @@ class Backlog:
             return connection.execute(held.limit(1)).first() is not None
 
 
-def _held(connection: Connection, claim: Claim) -> Sequence[int]:
+def _held(connection: Connection, claim: Lease) -> Sequence[int]:
     """Lock what is left of a claim, in order of key like the writers of spans."""
     return connection.scalars(
         select(traces.c.key)

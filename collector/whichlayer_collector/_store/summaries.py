@@ -48,7 +48,7 @@ _log = logging.getLogger("whichlayer")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Summary:
+class TraceSummary:
     """Of the first agent in a trace, where it has several. The span count is of all of it."""
 
     trace_id: str
@@ -69,7 +69,7 @@ class Summary:
         return self.start_ns, self.trace_id
 
 
-_FIELDS = [field.name for field in fields(Summary)]
+_FIELDS = [field.name for field in fields(TraceSummary)]
 _COLUMNS = [summaries.c[name] for name in _FIELDS]
 
 
@@ -98,7 +98,7 @@ class SummaryStore:
 
     def newest(
         self, limit: int, search: Search = EVERYTHING, after: tuple[int, str] | None = None
-    ) -> list[Summary]:
+    ) -> list[TraceSummary]:
         """The matching traces that started last, as of the last refresh.
 
         For the next page, give the last one's `place` as `after`.
@@ -108,7 +108,7 @@ class SummaryStore:
             for query in matching_any_call(search, after):
                 query = narrowed(connection, query.with_only_columns(*_COLUMNS), search.words)
                 for row in connection.execute(query.limit(limit)):
-                    found[row.start_ns, row.trace_id] = Summary(**row._asdict())
+                    found[row.start_ns, row.trace_id] = TraceSummary(**row._asdict())
         return [found[place] for place in sorted(found, reverse=True)[:limit]]
 
     def places(self, limit: int, search: Search) -> list[tuple[int, str]]:
@@ -117,10 +117,10 @@ class SummaryStore:
         with self._database.reading() as connection:
             return [(start_ns, id) for start_ns, id in connection.execute(query.limit(limit))]
 
-    def of(self, trace_ids: Collection[str]) -> list[Summary]:
+    def of(self, trace_ids: Collection[str]) -> list[TraceSummary]:
         query = select(*_COLUMNS).where(summaries.c.trace_key.in_(_keys(trace_ids)))
         with self._database.reading() as connection:
-            return [Summary(**row._asdict()) for row in connection.execute(query)]
+            return [TraceSummary(**row._asdict()) for row in connection.execute(query)]
 
     def with_several_agents(self, trace_ids: Collection[str]) -> set[str]:
         # Asked of each trace, since a search by the digest would read all that have it.
@@ -157,7 +157,7 @@ class SummaryStore:
         with self._database.reading() as connection:
             return scores_of(connection, trace_ids)
 
-    def all(self, search: Search = EVERYTHING) -> Iterator[Summary]:
+    def all(self, search: Search = EVERYTHING) -> Iterator[TraceSummary]:
         """Every match, newest first. No connection is held between pages."""
         after = None
         while page := self.newest(_BATCH, search, after):

@@ -19,7 +19,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
-from whichlayer_collector._store.values import AnyText, JsonText, Key, Texts, UtcTime
+from whichlayer_collector._store.values import AnyText, JsonText, Key, TextList, UtcTime
 
 metadata = MetaData(
     naming_convention={
@@ -312,7 +312,7 @@ class LiveRow(_Row, table=True):
     cost: float | None = _column(Double, nullable=True)
     checks: dict[str, Any] = _column(JSON)
     """By name: status, score and reason."""
-    patterns: tuple[str, ...] = _column(Texts, nullable=True)
+    patterns: tuple[str, ...] = _column(TextList, nullable=True)
 
 
 class LiveCountRow(_Row, table=True):

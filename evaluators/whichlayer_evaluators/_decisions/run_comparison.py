@@ -1,7 +1,7 @@
 """`compare`, for Python, the command and the page."""
 
 from whichlayer_evaluators._decisions import comparison
-from whichlayer_evaluators._decisions.comparison import Comparison, Stakes
+from whichlayer_evaluators._decisions.comparison import Comparison, SwitchCosts
 from whichlayer_evaluators._model import InputError
 from whichlayer_evaluators._runs import (
     Remembered,
@@ -49,7 +49,7 @@ def compare(
     """
     stakes = None
     if point_worth is not None and switch_cost is not None:
-        stakes = Stakes(point_worth, switch_cost)
+        stakes = SwitchCosts(point_worth, switch_cost)
     elif point_worth is not None or switch_cost is not None:
         raise InputError("the break-even needs both --point-worth and --switch-cost.")
     given = base, run, *more

@@ -7,7 +7,7 @@ from typing import Literal
 from whichlayer_collector import Step, StepKind, Trace
 from whichlayer_evaluators._model import Case, Status, ToolCall, Trial
 from whichlayer_evaluators._scoring.checks import (
-    Difference,
+    ArgumentDifference,
     Mismatch,
     action_mismatches,
     is_call,
@@ -15,7 +15,7 @@ from whichlayer_evaluators._scoring.checks import (
     mismatch,
 )
 from whichlayer_evaluators._scoring.conversations import as_graded, labelled_turns
-from whichlayer_evaluators._scoring.origins import Origin, Origins
+from whichlayer_evaluators._scoring.origins import Origins, ValueOrigin
 
 MOST_ACTIONS = 20
 _MOST_DIFFERENCES = 12
@@ -25,9 +25,9 @@ _State = Literal["wrong arguments", "refused", "never made", "not expected", "as
 
 @dataclass(frozen=True, slots=True)
 class WrongValue:
-    difference: Difference
-    came_from: Origin | None
-    right_one_in: Origin | None
+    difference: ArgumentDifference
+    came_from: ValueOrigin | None
+    right_one_in: ValueOrigin | None
     """Where the model could have found the expected value."""
 
 
@@ -112,7 +112,7 @@ def _compared(pair: Mismatch, trace: Trace) -> ComparedAction:
     )
 
 
-def _traced(differences: Sequence[Difference], origins: Origins) -> Iterator[WrongValue]:
+def _traced(differences: Sequence[ArgumentDifference], origins: Origins) -> Iterator[WrongValue]:
     for each in differences:
         right = origins.of(each.wanted, each.path)
         yield WrongValue(

@@ -18,7 +18,7 @@ _SPEAKERS = (USER, OWN_REPLY, SYSTEM_PROMPT)
 
 
 @dataclass(frozen=True, slots=True)
-class Origin:
+class ValueOrigin:
     source: Literal["user", "tool", "system prompt", "nowhere"]
     value: str
     """The text that was looked for."""
@@ -46,7 +46,7 @@ class Origins:
     def __init__(self, trace: Trace, step: Step) -> None:
         self._trace, self._step = trace, step
 
-    def of(self, given: object, path: str, wanted: object = None) -> Origin | None:
+    def of(self, given: object, path: str, wanted: object = None) -> ValueOrigin | None:
         """None for a count or a common word, which may stand anywhere by chance."""
         value, key = telling(given, path)
         if value is None or (is_number(value) and abs(float(value)) <= LARGEST_COUNT):
@@ -54,17 +54,17 @@ class Origins:
         said, results = self.turn_that_said(value), self._holding(value, key)
         # A user who repeats an id that a tool gave has chosen a row.
         if said is not None and not (results and is_id(value) and self._was_offered(value)):
-            return Origin("user", value, said)
+            return ValueOrigin("user", value, said)
         if results:
             right, _ = telling(wanted, path)
             tools = {result.tool for result in self._holding(right, key)} if right else set()
             found = next((result for result in results if result.tool in tools), results[0])
-            return Origin(
+            return ValueOrigin(
                 "tool", value, found.turn, found.tool, found.step, found.tool in tools, said
             )
         if is_id(value) and any(_holds(text, value) for text in self._trace.instructions):
-            return Origin("system prompt", value)
-        return Origin("nowhere", value) if is_id(value) or is_number(value) else None
+            return ValueOrigin("system prompt", value)
+        return ValueOrigin("nowhere", value) if is_id(value) or is_number(value) else None
 
     def turn_that_said(self, value: str) -> int | None:
         """The last in which the user did. It is 0 for the history."""

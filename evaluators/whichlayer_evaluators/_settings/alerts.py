@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, PlainValidator, model_validator
 
-from whichlayer_evaluators._settings.fields import Section, VariableName
+from whichlayer_evaluators._settings.fields import SettingsSection, VariableName
 
 _LENGTH = re.compile(
     r"([0-9]{1,7}(?:\.[0-9]+)?)\s*(s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?|w|weeks?)"
@@ -22,7 +22,7 @@ def _window(given: object) -> timedelta:
     return given
 
 
-class AlertSettings(Section):
+class AlertSettings(SettingsSection):
     rule: str
     window: Annotated[timedelta, PlainValidator(_window)] = timedelta(hours=1)
     name: str | None = Field(None, min_length=1, max_length=100)
@@ -30,7 +30,7 @@ class AlertSettings(Section):
     """A window with fewer says nothing."""
 
 
-class WebhookSettings(Section):
+class WebhookSettings(SettingsSection):
     model_config = ConfigDict(hide_input_in_errors=True)
 
     url: str | None = Field(None, repr=False, exclude=True)

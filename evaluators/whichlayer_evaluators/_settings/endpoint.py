@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
-from whichlayer_evaluators._settings.fields import Section, checked_url
+from whichlayer_evaluators._settings.fields import SettingsSection, checked_url
 from whichlayer_evaluators._settings.reply_paths import path_parts
 
 PLACEHOLDER = re.compile(r"\{\{\s*([\w.-]+)\s*\}\}")
@@ -51,7 +51,7 @@ def _answer(given: object) -> object:
 ReplyPath = Annotated[str, AfterValidator(_path)]
 
 
-class EndpointSettings(Section):
+class EndpointSettings(SettingsSection):
     url: Annotated[str, AfterValidator(_address)]
     method: Literal["GET", "POST", "PUT"] | None = None
     """By default POST with a body, and GET without."""

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict
 _AZURE_VERSION = re.compile(r"(api-version=[\w.-]{1,30})?")
 
 
-class Section(BaseModel):
+class SettingsSection(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field, PlainValidator
 
-from whichlayer_evaluators._settings.fields import Section
+from whichlayer_evaluators._settings.fields import SettingsSection
 
 
 def _share(given: object) -> float:
@@ -36,7 +36,7 @@ _Share = Annotated[float, BeforeValidator(_share)]
 _CountOrShare = Annotated[int | str, PlainValidator(_count_or_share)]
 
 
-class GateSettings(Section):
+class GateSettings(SettingsSection):
     rules: tuple[str, ...] = ()
     baseline: str | None = Field(None, min_length=1)
     """A run, or the path of a JSON report."""

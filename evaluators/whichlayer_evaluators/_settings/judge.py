@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, PrivateAttr, SecretStr
 
-from whichlayer_evaluators._settings.fields import Section, VariableName, checked_url
+from whichlayer_evaluators._settings.fields import SettingsSection, VariableName, checked_url
 
 _MOST_JUDGES = 5
 
@@ -16,7 +16,7 @@ def _one_line(name: str) -> str:
     return name.strip()
 
 
-class ModelSettings(Section):
+class ModelSettings(SettingsSection):
     model: Annotated[str, AfterValidator(_one_line)]
     base_url: Annotated[str, AfterValidator(checked_url)] | None = None
     api_key_env: VariableName | None = None

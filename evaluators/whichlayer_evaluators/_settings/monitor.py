@@ -2,12 +2,12 @@
 
 from pydantic import Field
 
-from whichlayer_evaluators._settings.fields import Section
+from whichlayer_evaluators._settings.fields import SettingsSection
 
 _DAY = 86_400
 
 
-class MonitorSettings(Section):
+class MonitorSettings(SettingsSection):
     interval: float = Field(5, gt=0, le=_DAY)
     """Seconds between looks for new traces."""
     settle: float = Field(5, ge=0, le=_DAY)

@@ -5,13 +5,13 @@ from typing import Annotated, Literal, Self
 from pydantic import ConfigDict, Field, StringConstraints, model_validator
 
 from whichlayer_evaluators._model import Layer
-from whichlayer_evaluators._settings.fields import Section
+from whichlayer_evaluators._settings.fields import SettingsSection
 
 PromptName = Literal["criteria", "reference", "unanswerable", "claims", "relevance", "rubric"]
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
-class _Worded(Section):
+class _Worded(SettingsSection):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
 

@@ -15,7 +15,7 @@ from whichlayer_evaluators._model import Bucket
 from whichlayer_evaluators._settings.adjustable import Adjustable
 from whichlayer_evaluators._settings.alerts import AlertSettings, WebhookSettings
 from whichlayer_evaluators._settings.endpoint import EndpointSettings, Target
-from whichlayer_evaluators._settings.fields import Section
+from whichlayer_evaluators._settings.fields import SettingsSection
 from whichlayer_evaluators._settings.gate import GateSettings
 from whichlayer_evaluators._settings.judge import (
     JudgeSettings,
@@ -30,7 +30,7 @@ DEFAULT_THRESHOLD = 1.3
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
-class Limits(Section):
+class Limits(SettingsSection):
     """Ceilings for the cases that state none."""
 
     max_steps: int = Field(8, ge=0)
@@ -40,7 +40,7 @@ class Limits(Section):
     """The turn after which a simulated user stops."""
 
 
-class Constraint(Section):
+class Constraint(SettingsSection):
     """Rules on the route. A name is a source's, a retriever's or a tool's."""
 
     scenario: str | None = Field(None, min_length=1)
@@ -65,7 +65,7 @@ class Constraint(Section):
         return self
 
 
-class Traces(Section):
+class Traces(SettingsSection):
     """What spans and logs do not say. The last three lists of tools may use `*`."""
 
     sources: dict[str, Annotated[str, Field(min_length=1)]] = {}
@@ -82,7 +82,7 @@ class Traces(Section):
     """The attribute or tag that holds a trace's case id, in place of the usual ones."""
 
 
-class ModelPrice(Section):
+class ModelPrice(SettingsSection):
     """For a million tokens."""
 
     input: float = Field(ge=0)
@@ -91,7 +91,7 @@ class ModelPrice(Section):
     cache_write: float | None = Field(None, ge=0)
 
 
-class Verifying(Section):
+class Verifying(SettingsSection):
     threshold: float = Field(DEFAULT_THRESHOLD, ge=0)
     """How much a claim may add to its evidence. Twice as much takes twice the odds to fail it."""
     weights: dict[str, FiniteFloat] = {}
@@ -100,7 +100,7 @@ class Verifying(Section):
     """An entailment model for unsure claims: its name, its folder, or true for the default."""
 
 
-class Judging(Section):
+class Judging(SettingsSection):
     concurrency: int = Field(4, ge=1, le=256)
     """How many calls to judges are open at once."""
     max_cost: float | None = Field(None, ge=0)
@@ -118,7 +118,7 @@ def _graded(costs: dict[Bucket, float]) -> dict[Bucket, float]:
     return costs
 
 
-class Settings(Section):
+class Settings(SettingsSection):
     root: Path = Field(Path(), exclude=True)
     """The folder that relative paths start from: that of the settings file."""
     cases: str | None = None

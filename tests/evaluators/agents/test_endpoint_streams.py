@@ -10,7 +10,7 @@ from endpoint_server import CASE, FEES, Vendor, target, trials_of
 from scripted_server import Response
 from whichlayer_evaluators._agents.endpoints import receiving
 from whichlayer_evaluators._agents.endpoints.errors import StreamFailed, Unreadable
-from whichlayer_evaluators._agents.endpoints.replies import Body, citations_in, documents_in
+from whichlayer_evaluators._agents.endpoints.replies import ReplyBody, citations_in, documents_in
 from whichlayer_evaluators._agents.endpoints.streams import events
 from whichlayer_evaluators._settings import EndpointSettings
 
@@ -126,7 +126,7 @@ FORMATS = [
 
 def body_of(text, content_type="text/plain", **own):
     endpoint = EndpointSettings(url="http://127.0.0.1/?q={{question}}", **own)
-    return Body(text, content_type, endpoint, lambda said: said.replace("secret-key", "<key>"))
+    return ReplyBody(text, content_type, endpoint, lambda said: said.replace("secret-key", "<key>"))
 
 
 def answer_of(text, content_type="text/plain", answer=True, **own):

@@ -8,7 +8,7 @@ from whichlayer import Document
 from whichlayer_collector import Step, StepKind, Trace, Turn
 from whichlayer_collector._store import Label, Store
 from whichlayer_evaluators._curation.labelling import LabelTarget
-from whichlayer_evaluators._curation.new_cases import Conflict, arguments, kept_cases, save_case
+from whichlayer_evaluators._curation.new_cases import CaseConflict, arguments, kept_cases, save_case
 from whichlayer_evaluators._curation.suggesting import split_session, suggest
 from whichlayer_evaluators._model import Case
 from whichlayer_evaluators._settings import Settings
@@ -69,7 +69,7 @@ def test_of_people_who_save_one_question_at_once_all_but_one_are_asked(store_url
         start.wait()
         try:
             save_case(store, LabelTarget(f"{number:032x}"), case, f"person {number}")
-        except Conflict as conflict:
+        except CaseConflict as conflict:
             asked.append(conflict.rivals[0].case.must_include)
 
     with Store.open(store_url) as store:

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whichlayer_evaluators import Bucket, InputError, Layer, Status
-from whichlayer_evaluators._decisions.comparison import Stakes, compare
+from whichlayer_evaluators._decisions.comparison import SwitchCosts, compare
 from whichlayer_evaluators._decisions.comparison.shared import on_shared_checks
 from whichlayer_evaluators._runs.scorecards import CheckScore, TrialScores
 from whichlayer_evaluators._runs.scores import Scores
@@ -167,7 +167,7 @@ def test_actions_still_grade_a_trial_when_another_check_is_hidden(was, actions, 
 def test_a_run_whose_failures_went_ungraded_is_not_called_better():
     lost = [trial(n, "ungraded", correctness=ERROR) for n in range(80, 100)]
     new = run("b", [*map(trial, range(80)), *lost])
-    found = compare(failing("a", first(20)), new, stakes=Stakes(1, 1))
+    found = compare(failing("a", first(20)), new, stakes=SwitchCosts(1, 1))
     assert (found.pairs[0].verdict, found.pairs[0].break_even) == ("cannot tell", None)
     assert [d.topic for d in found.differences] == ["ungraded"]
 
@@ -222,7 +222,7 @@ def test_runs_that_only_search_are_ranked_by_what_they_found():
 
 
 def test_the_break_even_is_never_sure_for_a_gain_within_noise():
-    stakes = Stakes(point_worth=2000, switch_cost=30000)
+    stakes = SwitchCosts(point_worth=2000, switch_cost=30000)
     found = compare(failing("a", first(3)), failing("b", {}), stakes=stakes).pairs[0].break_even
     assert (found.points_needed, found.worth, found.periods) == pytest.approx((15, 6000, 5))
     assert found.periods_soonest < 5

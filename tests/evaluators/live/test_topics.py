@@ -10,7 +10,7 @@ from whichlayer_app._reports import render_topics
 from whichlayer_collector import Turn
 from whichlayer_collector._store import LiveScore
 from whichlayer_evaluators._cases import read_cases
-from whichlayer_evaluators._live.topics import Coverage, NewTopics, Rate, Topics
+from whichlayer_evaluators._live.topics import NewTopics, Share, TopicCoverage, Topics
 from whichlayer_evaluators._live.topics.report import report_on
 from whichlayer_evaluators._live.topics.sorting import NO_TOPIC
 from whichlayer_evaluators._scoring.judges.client import open_judges
@@ -92,11 +92,11 @@ def test_rates_leave_out_what_is_unknown_and_gaps_in_the_golden_set_are_named():
             {"question": "Reset my password", "reviewed": "no"},
         ]
     )
-    report = report_on(traces, Coverage(named(golden), golden))
+    report = report_on(traces, TopicCoverage(named(golden), golden))
     refunds = report.rows[0]
-    assert (refunds.traffic, refunds.failed, refunds.cases) == (Rate(4, 10), Rate(1, 3), 1)
+    assert (refunds.traffic, refunds.failed, refunds.cases) == (Share(4, 10), Share(1, 3), 1)
     (gap,) = report.uncovered
-    assert (gap.new, gap.escalated, set(gap.examples)) == (True, Rate(3, 3), set(PASSWORDS))
+    assert (gap.new, gap.escalated, set(gap.examples)) == (True, Share(3, 3), set(PASSWORDS))
     text = str(render_topics(report))
     assert "33% (1/3)" in text
     assert "1 trace with no question" in text
@@ -106,7 +106,7 @@ def test_rates_leave_out_what_is_unknown_and_gaps_in_the_golden_set_are_named():
 def test_a_stored_topic_stands_unless_it_is_gone():
     stored = "Payouts", NO_TOPIC, "Old name", None
     report = report_on(
-        [scored("refund a customer", topic=t) for t in stored], Coverage(named(), None)
+        [scored("refund a customer", topic=t) for t in stored], TopicCoverage(named(), None)
     )
     counts = {row.name: row.traffic.count for row in report.rows}
     assert counts == {"Refunds": 2, "Payouts": 1, None: 1}
@@ -116,7 +116,7 @@ def test_a_stored_topic_stands_unless_it_is_gone():
 @limited(max_examples=40)
 @given(st.lists(st.sampled_from(PASSWORDS + INVOICES) | st.text(max_size=30), max_size=25))
 def test_every_question_is_counted_once(questions):
-    report = report_on([*map(scored, questions)], Coverage(named(), None))
+    report = report_on([*map(scored, questions)], TopicCoverage(named(), None))
     assert sum(row.traffic.count for row in report.rows) == sum(bool(q.strip()) for q in questions)
     assert "\x1b" not in str(render_topics(report))
 

@@ -23,7 +23,7 @@ _TAGS: dict[State, Literal["failure", "error"]] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class JunitCase:
     group: str
     name: str
     state: State
@@ -36,7 +36,7 @@ class Entry:
 def junit_report(run: Run) -> Iterator[str]:
     """A test for each case. An ungraded case is an error, since CI shows a skip as green."""
     entries = [
-        Entry(
+        JunitCase(
             f"whichlayer.{case.scenario or 'cases'}",
             case.id,
             case.state,
@@ -48,10 +48,10 @@ def junit_report(run: Run) -> Iterator[str]:
         for case in case_results(run)
     ]
     if problem := unfinished(run) or (None if entries else "This run has no trials."):
-        entries.append(Entry("whichlayer", "the run is complete", State.CANNOT_TELL, problem))
+        entries.append(JunitCase("whichlayer", "the run is complete", State.CANNOT_TELL, problem))
     else:
         others = findings_beyond_cases(run, all(each.state is State.PASSED for each in entries))
-        entries += (Entry("whichlayer", f.requirement, f.state, f.detail) for f in others)
+        entries += (JunitCase("whichlayer", f.requirement, f.state, f.detail) for f in others)
     return _document(run.name, entries)
 
 
@@ -60,7 +60,7 @@ def gate_junit(gate: Gate) -> Iterator[str]:
     first = [gate.regrading.detail, *gate.regrading.commands] if gate.regrading else []
     first += say.caveats(gate)
     entries = [
-        Entry(
+        JunitCase(
             "whichlayer.gate",
             finding.requirement,
             finding.state,
@@ -73,7 +73,7 @@ def gate_junit(gate: Gate) -> Iterator[str]:
     return _document(say.title(gate), entries)
 
 
-def _document(name: str, entries: Sequence[Entry]) -> Iterator[str]:
+def _document(name: str, entries: Sequence[JunitCase]) -> Iterator[str]:
     states = Counter(entry.state for entry in entries)
     totals = _attributes(
         name=name,

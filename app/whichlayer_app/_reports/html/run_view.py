@@ -14,7 +14,7 @@ _MOST_SCENARIO_CHOICES = 200
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class FilterChoice:
     """One filter. With no options it is hidden until a link sets it."""
 
     name: str
@@ -35,7 +35,7 @@ def run_values(run: Run, filters: Mapping[str, str], *, state: bool = True) -> d
     }
 
 
-def _choices(summary: Summary, filters: Mapping[str, str]) -> list[Choice]:
+def _choices(summary: Summary, filters: Mapping[str, str]) -> list[FilterChoice]:
     scenarios = sorted(
         each.name for each in summary.scenarios[:_MOST_SCENARIO_CHOICES] if each.name
     )
@@ -61,7 +61,7 @@ def _choices(summary: Summary, filters: Mapping[str, str]) -> list[Choice]:
         ("behind", "Behind the verdict on"): [],
     }
     return [
-        Choice(
+        FilterChoice(
             name,
             label,
             {value: shortened(value, 60) for value in [*values, filters.get(name)] if value},

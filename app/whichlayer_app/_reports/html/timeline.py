@@ -18,7 +18,7 @@ _NOTHING = ("", "[]", "{}", "null")
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class TimelineRow:
     number: int
     step: Step
     depth: int
@@ -38,7 +38,7 @@ class Row:
 
 @dataclass(frozen=True, slots=True)
 class Timeline:
-    rows: list[Row]
+    rows: list[TimelineRow]
     seconds: float
     most_hits: int
     """How many of one step's documents are shown."""
@@ -67,7 +67,7 @@ def timeline_of(trace: Trace, first: int = 1, characters: int = 0) -> Timeline:
             start = (step.start_ns - zero) / length
             share = max(step.end_ns - step.start_ns, 1) / length
         prompt = prompts.messages(step.prompt, longest) if step.prompt else []
-        rows.append(Row(number, step, min(depth, _DEEPEST), start, share, prompt))
+        rows.append(TimelineRow(number, step, min(depth, _DEEPEST), start, share, prompt))
     searches = sum(bool(row.step.documents) for row in rows)
     most_hits = min(_HITS_A_STEP, max(_FEWEST_HITS, _HITS_A_PAGE // max(searches, 1)))
     failed = (n for n, (step, _) in enumerate(nested, 1) if step.ending is Ending.ERROR)

@@ -16,7 +16,7 @@ from whichlayer_evaluators import Result, Status
 from whichlayer_evaluators._model import Support, Verdict
 from whichlayer_evaluators._runs import ComparedAction, Story, compared_actions
 from whichlayer_evaluators._scoring.checks import ABSENT, search_queries
-from whichlayer_evaluators._scoring.origins import Origin
+from whichlayer_evaluators._scoring.origins import ValueOrigin
 
 STORY_VALUES: dict[str, Any] = {
     "cause_meanings": CAUSE_MEANINGS,
@@ -42,7 +42,7 @@ class Hit:
 
 
 @dataclass(frozen=True, slots=True)
-class Ranking:
+class ShownHits:
     """The first few documents of a step, and every needed one however far down."""
 
     step: Step
@@ -62,7 +62,7 @@ class TrialView:
     question: Pieces
     history: list[tuple[str, Pieces]]
     queries: list[str]
-    rankings: list[Ranking]
+    rankings: list[ShownHits]
     more_rankings: int
     sentences: list[tuple[Verdict, Pieces]]
     citations: list[tuple[Verdict, Pieces]]
@@ -112,7 +112,7 @@ def view_of(story: Story) -> TrialView:
         ],
         queries=search_queries(trace),
         rankings=[
-            Ranking(step, list(_hits(step.documents or (), story)))
+            ShownHits(step, list(_hits(step.documents or (), story)))
             for step in listing[:_MOST_LISTS]
         ],
         more_rankings=len(listing[_MOST_LISTS:]),
@@ -129,7 +129,7 @@ def view_of(story: Story) -> TrialView:
     )
 
 
-def _origins(actions: Sequence[ComparedAction]) -> list[Origin]:
+def _origins(actions: Sequence[ComparedAction]) -> list[ValueOrigin]:
     values = (value for action in actions for value in action.wrong_values)
     return [origin for each in values for origin in (each.came_from, each.right_one_in) if origin]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from whichlayer_app._reports.html.marking import Pieces, excerpt, with_bold
 from whichlayer_app._reports.html.timeline import result_of
 from whichlayer_collector import Step, StepKind, Trace
-from whichlayer_evaluators._scoring.origins import Origin
+from whichlayer_evaluators._scoring.origins import ValueOrigin
 
 _MOST_CALLS = 20
 _MOST_OTHER_STEPS = 10
@@ -82,7 +82,7 @@ def shown_turns(
     most: int,
     turn: int | None = None,
     steps: Sequence[tuple[int, str | None]] = (),
-    origins: Sequence[Origin] = (),
+    origins: Sequence[ValueOrigin] = (),
     first: int = 1,
 ) -> list[ShownTurn]:
     """About `most`. Of a longer conversation, its two ends and the turns around `turn`.
@@ -109,7 +109,7 @@ def shown_turns(
 
 
 def _shown_steps(
-    turn: Trace, wanted: set[str | None], origins: Sequence[Origin]
+    turn: Trace, wanted: set[str | None], origins: Sequence[ValueOrigin]
 ) -> Iterator[ShownStep]:
     room = {True: _MOST_CALLS, False: _MOST_OTHER_STEPS}
     for number, step in enumerate(turn.steps, 1):

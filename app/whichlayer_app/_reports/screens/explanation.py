@@ -25,7 +25,7 @@ from whichlayer_evaluators._model import Support, Trial, Verdict, counted, liste
 from whichlayer_evaluators._runs import Run, Story, compared_actions, story_of
 from whichlayer_evaluators._runs.totals import is_ranking
 from whichlayer_evaluators._scoring.checks import spelled
-from whichlayer_evaluators._scoring.origins import Origin
+from whichlayer_evaluators._scoring.origins import ValueOrigin
 
 _MARGIN = 11
 _MOST_NAMED = 4
@@ -194,7 +194,7 @@ def _wrong_values(story: Story) -> Iterator[Row]:
         yield "Differs", plain(f"{given}; expected {spelled(wrong.wanted)}")
 
 
-def _origin(origin: Origin | None) -> str:
+def _origin(origin: ValueOrigin | None) -> str:
     if origin is None:
         return ""
     source = origin.tool or ("nowhere" if origin.source == "nowhere" else f"the {origin.source}")

@@ -6,7 +6,7 @@ from rich.console import Group, RenderableType
 
 from whichlayer_app._reports.formats.terminal import Page, command, plain, table
 from whichlayer_app._reports.wording.numbers import NONE, percent
-from whichlayer_evaluators._live.topics import Rate, TopicReport, TopicRow
+from whichlayer_evaluators._live.topics import Share, TopicReport, TopicRow
 from whichlayer_evaluators._model import counted, shortened
 
 _NEW_SHOWN = 20
@@ -49,7 +49,7 @@ def _name(row: TopicRow) -> str:
     return f"{name} (new)" if row.new and not name.endswith(" (new)") else name
 
 
-def _with_counts(rate: Rate) -> str:
+def _with_counts(rate: Share) -> str:
     return f"{percent(rate.share)} ({rate.count:,}/{rate.of:,})" if rate.of else NONE
 
 

@@ -11,12 +11,12 @@ from whichlayer_app._reports.formats.terminal import Page, harmless, plain, tabl
 from whichlayer_collector._trace import Step, Trace
 
 if TYPE_CHECKING:
-    from whichlayer_collector._store import Summary
+    from whichlayer_collector._store import TraceSummary
 
 _ID_DIGITS = 12
 
 
-def render_traces(summaries: Sequence["Summary"]) -> Page:
+def render_traces(summaries: Sequence["TraceSummary"]) -> Page:
     made = table("Id", "Started", "Name", ">Spans", ">Seconds", "Ending", "Question")
     for column in made.columns:
         column.no_wrap = True
@@ -37,7 +37,7 @@ def render_traces(summaries: Sequence["Summary"]) -> Page:
     return Page(made)
 
 
-def traces_json(found: Iterable[tuple["Summary", Sequence[Trace]]]) -> Iterator[str]:
+def traces_json(found: Iterable[tuple["TraceSummary", Sequence[Trace]]]) -> Iterator[str]:
     """A list with one object a line, for each trace id and the agents that ran under it."""
     from whichlayer_collector._store import to_json
 
@@ -50,7 +50,7 @@ def traces_json(found: Iterable[tuple["Summary", Sequence[Trace]]]) -> Iterator[
     yield "\n]\n"
 
 
-def _trace(summary: "Summary", agents: Sequence[Trace]) -> dict[str, Any]:
+def _trace(summary: "TraceSummary", agents: Sequence[Trace]) -> dict[str, Any]:
     first = agents[0]
     costs = [agent.cost for agent in agents]
     return {
@@ -107,7 +107,7 @@ def _total(amounts: Iterable[float | None]) -> float | None:
     return sum(known) if known else None
 
 
-def _started(summary: "Summary") -> datetime:
+def _started(summary: "TraceSummary") -> datetime:
     return datetime.fromtimestamp(summary.start_ns / 1e9, UTC)
 
 

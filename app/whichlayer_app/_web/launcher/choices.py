@@ -14,8 +14,8 @@ from whichlayer_collector._store import Store
 from whichlayer_evaluators import InputError
 from whichlayer_evaluators._cases import GoldenSet, golden_set, read_cases
 from whichlayer_evaluators._cases.tables import is_url
-from whichlayer_evaluators._curation.audit import Audit, Finding, audit_cases
-from whichlayer_evaluators._live.topics import Coverage
+from whichlayer_evaluators._curation.audit import Audit, AuditFinding, audit_cases
+from whichlayer_evaluators._live.topics import TopicCoverage
 from whichlayer_evaluators._model import Case
 from whichlayer_evaluators._settings import Settings, load_settings
 
@@ -26,9 +26,9 @@ class LoadedGoldenSet:
     audit: Audit
     scenarios: dict[str, int]
     at: datetime
-    findings: list[list[Finding]]
+    findings: list[list[AuditFinding]]
     """The audit's findings, in groups of one severity and kind."""
-    coverage: Coverage
+    coverage: TopicCoverage
     texts: list[str]
     """Each case's id and question, folded once so that a search need not do it."""
 
@@ -151,7 +151,7 @@ def _load(source: str | Path, settings: Settings) -> LoadedGoldenSet | str:
         dict(sorted(scenarios.items())),
         datetime.now(UTC),
         audit.by_kind(),
-        Coverage.of(settings, golden),
+        TopicCoverage.of(settings, golden),
         [f"{case.id} {case.question}".casefold() for case in golden.cases],
     )
 

@@ -12,7 +12,7 @@ from starlette.datastructures import FormData
 _REMEMBERED = 50
 
 
-class Draft(NamedTuple):
+class FormDraft(NamedTuple):
     sent: FormData
     refusal: str = ""
     reloaded: bool = False
@@ -20,15 +20,15 @@ class Draft(NamedTuple):
 
 class Drafts:
     def __init__(self) -> None:
-        self._drafts: dict[str, Draft] = {}
+        self._drafts: dict[str, FormDraft] = {}
         self._changing = threading.Lock()
 
-    def keep(self, draft: Draft) -> str:
+    def keep(self, draft: FormDraft) -> str:
         with self._changing:
             self._drafts[id := secrets.token_hex(8)] = draft
             if len(self._drafts) > _REMEMBERED:
                 del self._drafts[next(iter(self._drafts))]
         return id
 
-    def find(self, id: str) -> Draft | None:
+    def find(self, id: str) -> FormDraft | None:
         return self._drafts.get(id)

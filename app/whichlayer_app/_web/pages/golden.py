@@ -9,7 +9,7 @@ from starlette.datastructures import FormData
 from whichlayer_app._reports.html import page_of, run_url, url
 from whichlayer_app._web.launcher import (
     LONGEST_PROMPT,
-    Draft,
+    FormDraft,
     Launch,
     RunChoices,
     RunForm,
@@ -32,20 +32,20 @@ _FINDINGS_OF_A_KIND = 10
 def golden(request: Request) -> Response:
     asked = request.query_params
     sent = FormData([(name, asked[name]) for name in ("q", "scenario", "page") if name in asked])
-    draft = launcher_of(request).drafts.find(asked.get("form", "")) or Draft(sent)
+    draft = launcher_of(request).drafts.find(asked.get("form", "")) or FormDraft(sent)
     return _shown(request, choices_cache_of(request).get(), draft)
 
 
 @router.post("/golden")
 def browse(request: Request, sent: Posted) -> Response:
     """Paging and searching post the whole form, so that ticks and edits last with no script."""
-    return _show_again(request, Draft(sent))
+    return _show_again(request, FormDraft(sent))
 
 
 @router.post("/golden/reload")
 def reload(request: Request, sent: Posted) -> Response:
     choices_cache_of(request).get(reload=True)
-    return _show_again(request, Draft(sent, reloaded=True))
+    return _show_again(request, FormDraft(sent, reloaded=True))
 
 
 @router.post("/golden/runs")
@@ -55,7 +55,7 @@ def start(request: Request, sent: Posted) -> Response:
         try:
             launcher_of(request).start(id, lambda names: request_for(form, choices, store, names))
         except InputError as error:
-            return _show_again(request, Draft(sent, refusal=str(error)))
+            return _show_again(request, FormDraft(sent, refusal=str(error)))
     return redirect(f"/golden/runs/{id}")
 
 
@@ -98,7 +98,7 @@ def _own_launches(request: Request) -> Iterator[Launch]:
             yield launch
 
 
-def _show_again(request: Request, draft: Draft) -> Response:
+def _show_again(request: Request, draft: FormDraft) -> Response:
     return redirect(url("/golden", form=launcher_of(request).drafts.keep(draft)))
 
 
@@ -119,7 +119,7 @@ def _form_of(sent: FormData) -> RunForm:
     )
 
 
-def _shown(request: Request, choices: RunChoices, draft: Draft) -> Response:
+def _shown(request: Request, choices: RunChoices, draft: FormDraft) -> Response:
     sent, refusal = draft.sent, draft.refusal
     words, scenario = str(sent.get("q", "")), str(sent.get("scenario", ""))
     cases = choices.loaded.golden.cases if choices.loaded else ()

@@ -11,7 +11,7 @@ from whichlayer_app._reports.html import moment
 from whichlayer_app._web.pages.axis import height, rounded_up, ticks
 from whichlayer_app._web.pages.monitor_links import traces_url
 from whichlayer_evaluators._live.alerts import History
-from whichlayer_evaluators._live.topics import Rate
+from whichlayer_evaluators._live.topics import Share
 from whichlayer_evaluators._model import counted
 
 _LEFT, _RIGHT = 13, 99
@@ -58,7 +58,7 @@ def charts(history: History) -> list[TrafficChart]:
         return traces_url(metric, periods[at].start_ns, periods[at].end_ns) if count else None
 
     def of_rates(metric: str, title: str, meaning: str) -> TrafficChart:
-        rates: list[Rate] = [getattr(each, metric) for each in periods]
+        rates: list[Share] = [getattr(each, metric) for each in periods]
         reaches = {at: found for at, rate in enumerate(rates) if (found := rate.interval)}
         # A typical interval must fit: a row of them cut off at the top would read as bars.
         typical = 2 * median([reach.high - reach.mean for reach in reaches.values()] or [0])
@@ -93,7 +93,7 @@ def charts(history: History) -> list[TrafficChart]:
     return made
 
 
-def bars(rates: Sequence[Rate], highest: float) -> list[tuple[float, float]]:
+def bars(rates: Sequence[Share], highest: float) -> list[tuple[float, float]]:
     """The left edge and the height of each bar of a small chart, in percent."""
     return [
         (round(100 * at / len(rates), 2), round(max(100 * rate.share / highest, 5), 1))

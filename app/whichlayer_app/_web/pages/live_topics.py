@@ -4,7 +4,7 @@ from fastapi import Request
 
 from whichlayer_app._web.pages.request import choices_cache_of, store_of
 from whichlayer_evaluators import InputError
-from whichlayer_evaluators._live.topics import Coverage, TopicReport, topic_report
+from whichlayer_evaluators._live.topics import TopicCoverage, TopicReport, topic_report
 
 _MOST_TRACES = 1000
 
@@ -14,5 +14,7 @@ def topics_in(request: Request, since_ns: int | None, until_ns: int | None) -> T
     choices = choices_cache_of(request).get()
     if choices.problem is not None:
         raise InputError(choices.problem)
-    coverage = choices.loaded.coverage if choices.loaded else Coverage.of(choices.settings, None)
+    coverage = (
+        choices.loaded.coverage if choices.loaded else TopicCoverage.of(choices.settings, None)
+    )
     return topic_report(store_of(request), coverage, since_ns, until_ns, most=_MOST_TRACES)

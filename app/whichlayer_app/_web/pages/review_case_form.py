@@ -56,7 +56,7 @@ def save(request: Request, sent: Posted) -> Response:
         new_cases.save_case(
             store, draft.target, case, name, opened=opened, choice=choice, seen=seen
         )
-    except new_cases.Conflict as conflict:
+    except new_cases.CaseConflict as conflict:
         return again(rivals=conflict.rivals, warning=weakness or "")
     except InputError as error:
         return again(error=str(error))

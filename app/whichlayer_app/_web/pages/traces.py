@@ -14,7 +14,7 @@ from whichlayer_collector._store import Store
 from whichlayer_evaluators._live.browsing import (
     CHOICES,
     FILTERS,
-    AgentCall,
+    ScoredCall,
     calls_in,
     chosen_call,
     conversation_around,
@@ -92,7 +92,7 @@ def _up_to_date(request: Request) -> Store:
     return store
 
 
-def _calls(store: Store, id: str, hints: Hints) -> list[AgentCall]:
+def _calls(store: Store, id: str, hints: Hints) -> list[ScoredCall]:
     if not (agents := assemble(store.spans(id), hints)):
         raise HTTPException(404, "There is no trace with this id. It may have been pruned.")
     return with_feedback(store, calls_in(agents, store.live.of(id.lower())))

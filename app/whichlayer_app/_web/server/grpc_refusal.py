@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from whichlayer_collector._receiver import Warnings
+from whichlayer_collector._receiver import LimitedLog
 
 _PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
 _FRAME_HEAD = 9
@@ -25,7 +25,7 @@ _UNIMPLEMENTED = "12"
 _SECONDS_OPEN = 5
 _MOST_FRAMES = 1000
 
-_warnings = Warnings()
+_warnings = LimitedLog()
 
 
 class GrpcRefusal(asyncio.Protocol):

@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from whichlayer_collector._receiver import Warnings
+from whichlayer_collector._receiver import LimitedLog
 
 _FIRST_SECONDS = 0.05
 # Well within an exporter's ten seconds, so that one with an old token still learns why it fails.
@@ -20,7 +20,7 @@ class WrongTokens:
     """
 
     def __init__(self) -> None:
-        self._warnings = Warnings()
+        self._warnings = LimitedLog()
         self._count = self._waiting = 0
         self._last = 0.0
 

@@ -25,7 +25,7 @@ _OPEN_END = re.compile(r"[\s(\[“‘«$€£]")
 _RUNNING_ON = re.compile(r"\s|[.,;:!?](?!\w)|[)\]%”’»。、，！？]")
 
 
-class Place(NamedTuple):
+class AnswerPlace(NamedTuple):
     """Text in a usual place."""
 
     path: str
@@ -33,7 +33,7 @@ class Place(NamedTuple):
     text: str
 
 
-def usual_places(value: JsonValue, path: str = "", depth: int = 0) -> Iterator[Place]:
+def usual_places(value: JsonValue, path: str = "", depth: int = 0) -> Iterator[AnswerPlace]:
     if not isinstance(value, dict) or depth > _DEEPEST:
         return
     if value.get("role") in _OTHER_SPEAKERS or value.get("type") in _OTHER_SPEAKERS:
@@ -44,7 +44,7 @@ def usual_places(value: JsonValue, path: str = "", depth: int = 0) -> Iterator[P
             yield from usual_places(part[0], f"{here}[0]", depth + 1)
         elif key in _RANKS:
             if (text := text_of_blocks(part)) is not None:
-                yield Place(here, _RANKS[key], text)
+                yield AnswerPlace(here, _RANKS[key], text)
             yield from usual_places(part, here, depth + 1)
 
 
@@ -74,7 +74,7 @@ def joined(parts: Iterable[str]) -> str:
     return "".join(pieces)
 
 
-def only_answer(places: Iterable[Place]) -> str | None:
+def only_answer(places: Iterable[AnswerPlace]) -> str | None:
     """The text of the surest places. Where those differ, a guess could grade the wrong one."""
     if not (places := list(places)):
         return None

@@ -157,7 +157,7 @@ class Endpoint:
     def _read(self, asked: Asked, reply: Reply) -> Asked:
         target, exchange = self._target, asked.exchange
         content_type = reply.headers.get("content-type", "")
-        body = reading.Body(reply.text, content_type, target, self._template.without_secrets)
+        body = reading.ReplyBody(reply.text, content_type, target, self._template.without_secrets)
         found: dict[str, object] = {}
         if target.answer is not None:
             is_structured = bool(asked.case.expected_fields)

@@ -29,7 +29,7 @@ _VERSION_HEADERS = ("api-version", "x-api-version")
 _TYPES_OF_TEXT = ("", "text/plain", "text/markdown", "text/event-stream")
 
 
-class Body:
+class ReplyBody:
     """A reply as JSON, a stream or plain text. All that is taken from it has its secrets hidden."""
 
     def __init__(
@@ -116,7 +116,7 @@ class Body:
         return list(map(self._cleaned, value)) if isinstance(value, list) else value
 
 
-def documents_in(body: Body, path: str, fields: Mapping[str, str]) -> tuple[Document, ...]:
+def documents_in(body: ReplyBody, path: str, fields: Mapping[str, str]) -> tuple[Document, ...]:
     rows = body.rows("documents", path)
     columns = {name: _column(rows, name, fields.get(name)) for name in _USUAL_KEYS}
     documents = []
@@ -139,7 +139,7 @@ def documents_in(body: Body, path: str, fields: Mapping[str, str]) -> tuple[Docu
     return tuple(documents)
 
 
-def citations_in(body: Body, path: str) -> tuple[Citation, ...]:
+def citations_in(body: ReplyBody, path: str) -> tuple[Citation, ...]:
     citations = []
     for row in body.rows("citations", path):
         name = _text(row) or _usual(row, "id") or _usual(row, "url")

@@ -2,12 +2,12 @@
 
 from whichlayer_evaluators._agents.recordings.freezing import InexactError
 from whichlayer_evaluators._agents.recordings.masking import masked_recording
-from whichlayer_evaluators._agents.recordings.playback import Recorded, read_recording
+from whichlayer_evaluators._agents.recordings.playback import RecordedCall, read_recording
 from whichlayer_evaluators._agents.recordings.recorder import Recorder
 
 __all__ = [
     "InexactError",
-    "Recorded",
+    "RecordedCall",
     "Recorder",
     "Tape",
     "masked_recording",

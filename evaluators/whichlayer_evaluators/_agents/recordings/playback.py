@@ -14,7 +14,7 @@ from whichlayer_evaluators._agents.recordings.keys import digest
 from whichlayer_evaluators._agents.recordings.thawing import thaw
 
 
-class Recorded(BaseModel):
+class RecordedCall(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     key: str | None
@@ -53,17 +53,17 @@ class Recorded(BaseModel):
         return give
 
 
-def read_recording(attributes: Mapping[str, Any]) -> Recorded | None:
+def read_recording(attributes: Mapping[str, Any]) -> RecordedCall | None:
     """None where the span has no recording, or one that was changed after it was made."""
     checksum, _, text = str(attributes.get(names.TAPE, "")).partition(" ")
     if checksum != digest(text):
         return None
     try:
-        recorded = Recorded.model_validate(json.loads(text))
+        recorded = RecordedCall.model_validate(json.loads(text))
     except (ValueError, RecursionError):
         return None
     if attributes.get(names.TRUNCATED) or attributes.get(names.CONTENT_HIDDEN):
-        return Recorded(key=recorded.key, why="its content was cut or hidden")
+        return RecordedCall(key=recorded.key, why="its content was cut or hidden")
     return recorded
 
 

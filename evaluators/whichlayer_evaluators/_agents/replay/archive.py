@@ -9,7 +9,7 @@ from whichlayer import Document
 from whichlayer._content import has_mark
 from whichlayer_collector import Step, StepKind, Trace
 from whichlayer_collector._dialects import assemble, conversation_of
-from whichlayer_evaluators._agents.recordings import Recorded, read_recording
+from whichlayer_evaluators._agents.recordings import RecordedCall, read_recording
 from whichlayer_evaluators._agents.runner import (
     about_unsafe,
     ancestors,
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from whichlayer_evaluators._model import Trial
     from whichlayer_evaluators._runs import Run
 
-Recordings = Mapping[str, Sequence[Recorded]]
+Recordings = Mapping[str, Sequence[RecordedCall]]
 """By key, in the order of the calls."""
 
 
@@ -45,8 +45,8 @@ class Archive:
         self.hints = settings.hints
         self.sources: set[str] = set()
         """All that the run consulted, in lower case."""
-        self._samples: dict[tuple[str, str | None], Recorded] = {}
-        self._holding: dict[tuple[str, str | None], dict[tuple[str, int], Recorded]] = {}
+        self._samples: dict[tuple[str, str | None], RecordedCall] = {}
+        self._holding: dict[tuple[str, str | None], dict[tuple[str, int], RecordedCall]] = {}
         self.finders: set[str] = set()
         """The steps that returned a document at least once."""
         self.refusal = self._survey()
@@ -78,11 +78,11 @@ class Archive:
             if isinstance(original := self.original(trial), Original):
                 yield original
 
-    def sample(self, name: str, source: str) -> Recorded | None:
+    def sample(self, name: str, source: str) -> RecordedCall | None:
         """A result of this step with documents in it, which shows the types that it gives."""
         return self._samples.get((name, source)) or self._samples.get((name, None))
 
-    def holding(self, name: str, source: str, document: Document) -> list[Recorded]:
+    def holding(self, name: str, source: str, document: Document) -> list[RecordedCall]:
         """Results of this step with a hit of that id, or with none, of that text."""
         found = self._holding.get((name, document.id or document.text), {})
         return [found[key] for key in sorted(found, key=lambda key: key[0] != source)]
@@ -111,7 +111,7 @@ class Archive:
             return None
         return f"the traces of '{run.name}' show {about_unsafe(unsafe)} Then make the run again."
 
-    def _read(self, trial: "Trial") -> tuple[list[Trace], list[tuple[Step, Recorded]]] | None:
+    def _read(self, trial: "Trial") -> tuple[list[Trace], list[tuple[Step, RecordedCall]]] | None:
         spans = self._run._store.spans(trial.trace_id or "")
         traces = assemble(spans, self.hints, priced=False) if spans else []
         agents = {trace.span_id: trace for trace in traces}
@@ -133,14 +133,14 @@ class Archive:
                 continue
             if inner := holding.get(step.span_id):
                 why = f"it calls {inner}, which the checks must see"
-                recorded = Recorded(key=recorded.key, why=why)
+                recorded = RecordedCall(key=recorded.key, why=why)
             recordings.append((step, recorded))
         return turns, recordings
 
 
-def _unambiguous(calls: list[Recorded]) -> list[Recorded]:
+def _unambiguous(calls: list[RecordedCall]) -> list[RecordedCall]:
     exact = [call for call in calls if call.why is None]
     if len({call.holders for call in exact}) > 1 and len({call.outcome for call in exact}) > 1:
         why = "objects that look alike gave different results for these arguments"
-        return [Recorded(key=calls[0].key, why=why)]
+        return [RecordedCall(key=calls[0].key, why=why)]
     return calls

@@ -14,7 +14,7 @@ from typing import Any
 from whichlayer_evaluators._agents.runner.agent_call import AgentCall, current_call
 from whichlayer_evaluators._agents.runner.calling import await_agent
 from whichlayer_evaluators._agents.runner.stopping import raise_stop_in
-from whichlayer_evaluators._agents.runner.workers import LoopExecutor, Workers
+from whichlayer_evaluators._agents.runner.workers import AgentThreads, LoopExecutor
 
 _CLEAN_UP_SECONDS = 1.0
 
@@ -28,7 +28,7 @@ class Blockage:
 class SharedLoop:
     """The caller's running loop, or else one in a thread of its own, started on first use."""
 
-    def __init__(self, workers: Workers, borrowed: asyncio.AbstractEventLoop | None) -> None:
+    def __init__(self, workers: AgentThreads, borrowed: asyncio.AbstractEventLoop | None) -> None:
         self.is_borrowed = borrowed is not None
         self.lost = False
         """It is stuck in a call that nothing can interrupt."""

@@ -34,7 +34,7 @@ from whichlayer_evaluators._agents.runner.unguarded import (
     unsafe_tools,
 )
 from whichlayer_evaluators._agents.runner.watchdog import Watchdog
-from whichlayer_evaluators._agents.runner.workers import Workers
+from whichlayer_evaluators._agents.runner.workers import AgentThreads
 from whichlayer_evaluators._agents.users import Users
 from whichlayer_evaluators._model import Case, InputError, counted, is_conversation, listed
 from whichlayer_evaluators._scoring.checks import fits
@@ -97,7 +97,7 @@ class Runner:
         self._strays_of_setup = 0
         self.missing_packages: tuple[str, ...] = ()
         """The requirements that would trace the libraries which the agent used."""
-        self._workers = Workers()
+        self._workers = AgentThreads()
         self._main = MainThread()
         self._loop = SharedLoop(self._workers, loop)
         self._running: set[Conversation] = set()

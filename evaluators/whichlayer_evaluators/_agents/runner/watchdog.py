@@ -6,7 +6,7 @@ import time
 from whichlayer_evaluators._agents.runner.agent_call import AgentCall
 from whichlayer_evaluators._agents.runner.loop import Blockage, SharedLoop
 from whichlayer_evaluators._agents.runner.main_thread import MainThread
-from whichlayer_evaluators._agents.runner.workers import Workers
+from whichlayer_evaluators._agents.runner.workers import AgentThreads
 
 _TICK_SECONDS = 0.02
 # Time for an agent's own clean-up before it is told to stop once more.
@@ -21,7 +21,12 @@ class Watchdog:
     """
 
     def __init__(
-        self, timeout: float, workers: Workers, main: MainThread, loop: SharedLoop, may_repeat: bool
+        self,
+        timeout: float,
+        workers: AgentThreads,
+        main: MainThread,
+        loop: SharedLoop,
+        may_repeat: bool,
     ) -> None:
         self._loop = loop
         self._lost_loops: list[SharedLoop] = []

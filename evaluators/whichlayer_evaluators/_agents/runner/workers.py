@@ -24,7 +24,7 @@ class Owner(Protocol):
         """Whatever runs for it must be stopped."""
 
 
-class Workers:
+class AgentThreads:
     """Threads are reused, for agents that keep a client per thread. A stopped one is not."""
 
     def __init__(self) -> None:
@@ -79,7 +79,7 @@ class Workers:
 class LoopExecutor(ThreadPoolExecutor):
     """Puts an async agent's `to_thread` calls on the workers. asyncio insists on the base class."""
 
-    def __init__(self, workers: Workers) -> None:
+    def __init__(self, workers: AgentThreads) -> None:
         super().__init__()
         self._workers = workers
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 
 from whichlayer_evaluators._cases.tables.source import MOST_BYTES
-from whichlayer_evaluators._cases.tables.split_cells import Record, check_split_cells
+from whichlayer_evaluators._cases.tables.split_cells import CsvRecord, check_split_cells
 from whichlayer_evaluators._cases.tables.table import (
     HEADER_WITHIN,
     Table,
@@ -71,7 +71,7 @@ def _find_separator(text: str) -> str:
     return max(_ONE_COLUMN + _SEPARATORS, key=header_fit)
 
 
-def _records(text: str, separator: str, name: str) -> Iterator[Record]:
+def _records(text: str, separator: str, name: str) -> Iterator[CsvRecord]:
     lines = io.StringIO(text).readlines()
     # Unless it is strict, the reader takes the rows after an unclosed quote for one cell.
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
@@ -80,7 +80,7 @@ def _records(text: str, separator: str, name: str) -> Iterator[Record]:
         for number, cells in enumerate(reader, 1):
             place = f"row {number}" + (f" (line {start + 1})" if start + 1 != number else "")
             written = "".join(lines[start : reader.line_num])
-            yield Record(place, list(map(_unguarded, cells)), written)
+            yield CsvRecord(place, list(map(_unguarded, cells)), written)
             start = reader.line_num
     except csv.Error:
         raise InputError(

@@ -18,7 +18,7 @@ _DOWNLOAD_SECONDS = 300
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class TableSource:
     name: str
     """For messages. That of a URL has no password or query, where keys are kept."""
     suffix: str
@@ -35,22 +35,22 @@ def as_typed(file: str | Path) -> str:
     return (path.relative_to(here) if path.is_relative_to(here) else path).as_posix()
 
 
-def fetch(source: str | Path) -> Source:
+def fetch(source: str | Path) -> TableSource:
     file = _download(str(source)) if is_url(source) else _read(Path(source).expanduser())
     return _unpacked(file) if file.data.startswith(b"\x1f\x8b") else file
 
 
-def _unpacked(file: Source) -> Source:
+def _unpacked(file: TableSource) -> TableSource:
     try:
         with gzip.open(io.BytesIO(file.data)) as packed:
             data = packed.read(MOST_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{file.name}: this gzip file is damaged: {error}.") from None
     _check_size(len(data), file.name)
-    return Source(file.name, PurePosixPath(file.name.lower().removesuffix(".gz")).suffix, data)
+    return TableSource(file.name, PurePosixPath(file.name.lower().removesuffix(".gz")).suffix, data)
 
 
-def _read(path: Path) -> Source:
+def _read(path: Path) -> TableSource:
     data = bytearray()
     try:
         with path.open("rb") as file:
@@ -63,10 +63,10 @@ def _read(path: Path) -> Source:
         raise InputError(f"{path}: this is a folder. Name a file in it.") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
-    return Source(str(path), path.suffix.lower(), bytes(data))
+    return TableSource(str(path), path.suffix.lower(), bytes(data))
 
 
-def _download(url: str) -> Source:
+def _download(url: str) -> TableSource:
     import httpx
 
     try:
@@ -105,7 +105,7 @@ def _download(url: str) -> Source:
             f"{name}: cannot be downloaded ({error or type(error).__name__}). "
             "Check the URL, or use a saved copy."
         ) from None
-    return Source(name, PurePosixPath(parts.path).suffix.lower(), bytes(data))
+    return TableSource(name, PurePosixPath(parts.path).suffix.lower(), bytes(data))
 
 
 def _check_size(size: int, name: str) -> None:

@@ -27,14 +27,14 @@ _NUMBERS = {
 _REMEDY = "If they are one cell, put double quotes around it; if two, around either."
 
 
-class Record(NamedTuple):
+class CsvRecord(NamedTuple):
     place: str
     cells: list[str]
     written: str
     """As it stands in the file, quotes and all."""
 
 
-def check_split_cells(records: Sequence[Record], name: str, warnings: Warnings) -> None:
+def check_split_cells(records: Sequence[CsvRecord], name: str, warnings: Warnings) -> None:
     """Refuses a number that looks cut, and warns where the signs are weaker."""
     records = [record for record in records if not all(map(is_blank, record.cells))]
     if not records:
@@ -74,21 +74,23 @@ def check_split_cells(records: Sequence[Record], name: str, warnings: Warnings) 
         _warn_of_cut_sentences(header, body, warnings)
 
 
-def _warn_of_cut_sentences(header: list[str], body: Sequence[Record], warnings: Warnings) -> None:
+def _warn_of_cut_sentences(
+    header: list[str], body: Sequence[CsvRecord], warnings: Warnings
+) -> None:
     for record in body:
         spaced = list(_unquoted_commas(record, len(header), ", "))
         if spaced and len(spaced) < len(record.cells) - 1:
             warnings.add(_described(record, spaced[0], header), record.place, kind="cut sentence")
 
 
-def _unquoted_commas(record: Record, width: int, comma: str) -> Iterator[int]:
+def _unquoted_commas(record: CsvRecord, width: int, comma: str) -> Iterator[int]:
     """The index of each cell that only this comma, and no quote, parts from the next."""
     for index, (left, right) in enumerate(pairwise(record.cells[:width])):
         if left.strip() and right.strip() and left + comma + right in record.written:
             yield index
 
 
-def _cuts_a_number(record: Record, index: int) -> bool:
+def _cuts_a_number(record: CsvRecord, index: int) -> bool:
     left, right = record.cells[index : index + 2]
     return bool(_AFTER.match(right) and _BEFORE.search(left[-_NEAR:]))
 
@@ -98,7 +100,7 @@ def _is_money(cell: str) -> bool:
     return bool(before) and category(before[-1]) == "Sc"
 
 
-def _described(record: Record, index: int, header: Sequence[str]) -> str:
+def _described(record: CsvRecord, index: int, header: Sequence[str]) -> str:
     left, right = record.cells[index : index + 2]
     comma = "," if f"{left},{right}" in record.written else ", "
     return (

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from whichlayer import Document
-from whichlayer_evaluators._curation.audit.finding import Finding, Severity
+from whichlayer_evaluators._curation.audit.finding import AuditFinding, Severity
 from whichlayer_evaluators._curation.audit.index import Index, keys_of, title_of, whole_text
 from whichlayer_evaluators._model import Case, listed, references_of, shortened
 from whichlayer_evaluators._scoring.text import mentions, sentences
@@ -17,7 +17,7 @@ _IN_THE_SENTENCE = 0.5
 """The share that the sentence must hold itself, or a title would vouch for any sentence."""
 
 
-def corpus_findings(case: Case, index: Index) -> Iterator[Finding]:
+def corpus_findings(case: Case, index: Index) -> Iterator[AuditFinding]:
     if case.should_escalate:
         yield from _seems_answered(case, index)
     # What a tool or another source returns is rightly absent from the corpus.
@@ -33,7 +33,7 @@ def corpus_findings(case: Case, index: Index) -> Iterator[Finding]:
         if not documents:
             noun = "id" if need.passage is None else "passage"
             message = f"no document has the {noun} {listed([need.label])}."
-            yield Finding(severity, f"unknown {noun}", case.id, message, f"Correct it{unless}")
+            yield AuditFinding(severity, f"unknown {noun}", case.id, message, f"Correct it{unless}")
     if case.should_escalate:
         return
 
@@ -45,10 +45,10 @@ def corpus_findings(case: Case, index: Index) -> Iterator[Finding]:
         if not (other := _anywhere([fact], index)):
             message = f"no document holds the fact {listed([fact])}."
             remedy = f"Correct the fact or the documents{unless}"
-            yield Finding(severity, "unknown fact", case.id, message, remedy)
+            yield AuditFinding(severity, "unknown fact", case.id, message, remedy)
         elif named and not elsewhere:
             message = f"the fact {listed([fact])} is in {_name(other)}, not in the case's evidence."
-            yield Finding(Severity.WARNING, "fact", case.id, message, "Check relevant_docs.")
+            yield AuditFinding(Severity.WARNING, "fact", case.id, message, "Check relevant_docs.")
 
     references = references_of(case)
     short = all(0 < len(keys_of(reference)) <= _SHORT_REFERENCE for reference in references)
@@ -63,7 +63,7 @@ def corpus_findings(case: Case, index: Index) -> Iterator[Finding]:
         ) and not _anywhere(references, index):
             message = f"no document holds the expected answer {listed(references[:1])}."
             remedy = "Check that the documents still bear it out."
-            yield Finding(Severity.WARNING, "reference", case.id, message, remedy)
+            yield AuditFinding(Severity.WARNING, "reference", case.id, message, remedy)
 
 
 def _holder(facts: Sequence[str], documents: Sequence[Document]) -> Document | None:
@@ -80,7 +80,7 @@ def _anywhere(facts: Sequence[str], index: Index) -> Document | None:
     return _holder(loose, index.documents) if loose else None
 
 
-def _seems_answered(case: Case, index: Index) -> Iterator[Finding]:
+def _seems_answered(case: Case, index: Index) -> Iterator[AuditFinding]:
     weights = {key: index.weight(key) for key in keys_of(case.question)}
     # After earlier turns, a short question is about something that it does not name.
     if len(weights) < _FEWEST_WORDS + bool(case.history):
@@ -94,7 +94,7 @@ def _seems_answered(case: Case, index: Index) -> Iterator[Finding]:
             itself = sum(weights[key] for key in weights if key in own)
             says_more = own - weights.keys() and not sentence.text.rstrip().endswith("?")
             if held >= _SEEMS_ANSWERED * total and itself >= _IN_THE_SENTENCE * total and says_more:
-                yield Finding(
+                yield AuditFinding(
                     Severity.WARNING,
                     "seems answered",
                     case.id,

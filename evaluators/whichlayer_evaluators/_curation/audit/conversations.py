@@ -3,20 +3,20 @@
 from collections.abc import Iterator, Sequence
 
 from whichlayer_collector._dialects import MOST_TURNS, TOO_MANY_TURNS, Hints
-from whichlayer_evaluators._curation.audit.finding import Finding, Severity
+from whichlayer_evaluators._curation.audit.finding import AuditFinding, Severity
 from whichlayer_evaluators._model import Case, listed
 from whichlayer_evaluators._scoring.checks import is_same_tool
 
 
-def conversation_findings(case: Case) -> Iterator[Finding]:
+def conversation_findings(case: Case) -> Iterator[AuditFinding]:
     if len(case.follow_ups) >= MOST_TURNS:
-        yield Finding(Severity.ERROR, "turns", case.id, f"{TOO_MANY_TURNS}.", "Split it.")
+        yield AuditFinding(Severity.ERROR, "turns", case.id, f"{TOO_MANY_TURNS}.", "Split it.")
     if any(each.should_ask and each.should_escalate for each in (case, *case.follow_ups)):
         message = "it should both ask a clarifying question and hand off."
-        yield Finding(Severity.ERROR, "asks", case.id, message, "Keep one of the two.")
+        yield AuditFinding(Severity.ERROR, "asks", case.id, message, "Keep one of the two.")
     if case.max_turns is not None and not case.simulated_user:
         message = "max_turns stops a simulated_user, and it has none."
-        yield Finding(Severity.WARNING, "max_turns", case.id, message, "Empty the cell.")
+        yield AuditFinding(Severity.WARNING, "max_turns", case.id, message, "Empty the cell.")
     of_turns = (call for each in case.follow_ups for call in each.expected_actions or ())
     if case.expected_actions is not None and (
         unlisted := [
@@ -29,10 +29,10 @@ def conversation_findings(case: Case) -> Iterator[Finding]:
             f"a follow-up expects {listed(unlisted)}, and the case's expected_actions lack it."
         )
         remedy = "The case's list is for the whole conversation, so add it there."
-        yield Finding(Severity.ERROR, "actions", case.id, message, remedy)
+        yield AuditFinding(Severity.ERROR, "actions", case.id, message, remedy)
 
 
-def tool_findings(cases: Sequence[Case], hints: Hints) -> Iterator[Finding]:
+def tool_findings(cases: Sequence[Case], hints: Hints) -> Iterator[AuditFinding]:
     """An expected action is a write, so the settings must not call it something else."""
     for case in cases:
         parts = (case, *case.follow_ups)
@@ -45,4 +45,4 @@ def tool_findings(cases: Sequence[Case], hints: Hints) -> Iterator[Finding]:
                 remedy = "Check its spelling, then add it to writes or move it to expected_tools."
             else:
                 continue
-            yield Finding(Severity.WARNING, "no write", case.id, message, remedy)
+            yield AuditFinding(Severity.WARNING, "no write", case.id, message, remedy)

@@ -11,7 +11,7 @@ class Severity(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class AuditFinding:
     severity: Severity
     kind: str
     """Findings of one kind have one remedy."""
@@ -23,7 +23,7 @@ class Finding:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Audit:
-    findings: tuple[Finding, ...]
+    findings: tuple[AuditFinding, ...]
     """Errors first."""
     cases: int
     unanswerable: int
@@ -38,9 +38,9 @@ class Audit:
     def count(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.findings)
 
-    def by_kind(self) -> list[list[Finding]]:
+    def by_kind(self) -> list[list[AuditFinding]]:
         """The findings, in groups of one severity and kind."""
-        kinds: dict[tuple[Severity, str], list[Finding]] = {}
+        kinds: dict[tuple[Severity, str], list[AuditFinding]] = {}
         for finding in self.findings:
             kinds.setdefault((finding.severity, finding.kind), []).append(finding)
         return list(kinds.values())

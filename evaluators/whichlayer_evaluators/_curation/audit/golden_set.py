@@ -10,7 +10,7 @@ from whichlayer_collector._dialects import NO_HINTS, Hints
 from whichlayer_evaluators._cases import GoldenSet, question_key
 from whichlayer_evaluators._curation.audit.against_corpus import corpus_findings
 from whichlayer_evaluators._curation.audit.conversations import conversation_findings, tool_findings
-from whichlayer_evaluators._curation.audit.finding import Audit, Finding, Severity
+from whichlayer_evaluators._curation.audit.finding import Audit, AuditFinding, Severity
 from whichlayer_evaluators._curation.audit.index import Index
 from whichlayer_evaluators._model import (
     Case,
@@ -24,8 +24,8 @@ from whichlayer_evaluators._scoring.checks import is_same_tool, needed_evidence
 from whichlayer_evaluators._scoring.text import mentions
 
 _HEALTHY_PERCENT = range(10, 21)
-_error = partial(Finding, Severity.ERROR)
-_warning = partial(Finding, Severity.WARNING)
+_error = partial(AuditFinding, Severity.ERROR)
+_warning = partial(AuditFinding, Severity.WARNING)
 
 
 def audit_cases(
@@ -89,7 +89,7 @@ def audit_cases(
     )
 
 
-def _duplicates(cases: Sequence[Case]) -> Iterator[Finding]:
+def _duplicates(cases: Sequence[Case]) -> Iterator[AuditFinding]:
     for name, count in Counter(case.id for case in cases).items():
         if count > 1:
             yield _error("id", name, f"duplicate id, used {count} times.", "Give each its own.")
@@ -109,7 +109,7 @@ def _duplicates(cases: Sequence[Case]) -> Iterator[Finding]:
             yield _warning("duplicate", case.id, message, "Remove one, or it counts twice.")
 
 
-def _contradictions(case: Case) -> Iterator[Finding]:
+def _contradictions(case: Case) -> Iterator[AuditFinding]:
     forbidden = {name.casefold() for name in case.forbidden_sources}
     clashes = {
         "source": [name for name in case.expected_sources if name.casefold() in forbidden],
@@ -136,7 +136,7 @@ def _contradictions(case: Case) -> Iterator[Finding]:
         yield _warning("escalates", case.id, message, "If the sources hold them, it should not.")
 
 
-def _missing_labels(case: Case) -> Iterator[Finding]:
+def _missing_labels(case: Case) -> Iterator[AuditFinding]:
     if any(map(_can_be_graded_offline, (case, *case.follow_ups))):
         return
     remedy = "Fill in expected_answer or must_include, or set should_escalate to yes."

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from whichlayer_evaluators._model import CRITERIA, Case, criteria_of, listed
 from whichlayer_evaluators._scoring.judges import DATA_RULE, delimited
-from whichlayer_evaluators._scoring.judges.client import Judge
+from whichlayer_evaluators._scoring.judges.client import JudgeClient
 from whichlayer_evaluators._scoring.text import mentions
 from whichlayer_evaluators._scoring.verifier import affirms
 
@@ -49,7 +49,7 @@ class Draft:
     """What was left out, and why."""
 
 
-def draft(judge: Judge, case: Case, answer: str) -> Draft:
+def draft(judge: JudgeClient, case: Case, answer: str) -> Draft:
     """Raises JudgeError where no usable reply came."""
 
     def holds(fact: str) -> bool:

@@ -32,7 +32,7 @@ from whichlayer_evaluators._model import (
     listed,
     shortened,
 )
-from whichlayer_evaluators._scoring.judges.client import Judge, JudgeError, metered
+from whichlayer_evaluators._scoring.judges.client import JudgeClient, JudgeError, metered
 
 _DRAFTED = ("must_include", *CRITERIA)
 
@@ -49,7 +49,12 @@ class Drafted:
 
 
 def draft_cases(
-    source: str, output: Path, judge: Judge, *, column: str | None = None, concurrency: int = 1
+    source: str,
+    output: Path,
+    judge: JudgeClient,
+    *,
+    column: str | None = None,
+    concurrency: int = 1,
 ) -> Drafted:
     """Write a copy of `source` with drafts in it. `column` holds the long answers."""
     require_new_sheet(output)

@@ -22,16 +22,21 @@ from whichlayer_evaluators._curation.new_cases.kept import (
     next_unreviewed,
     set_removed,
 )
-from whichlayer_evaluators._curation.new_cases.saving import Choice, Conflict, rivals_of, save_case
+from whichlayer_evaluators._curation.new_cases.saving import (
+    CaseConflict,
+    Choice,
+    rivals_of,
+    save_case,
+)
 
 __all__ = [
     "FORMATS",
     "MOST_DRAWN",
     "ActionRow",
+    "CaseConflict",
     "CaseDraft",
     "CaseForm",
     "Choice",
-    "Conflict",
     "KeptCase",
     "cases_file",
     "document_choices",

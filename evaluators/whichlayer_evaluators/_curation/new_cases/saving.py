@@ -29,7 +29,7 @@ class Choice(StrEnum):
     BOTH = "both"
 
 
-class Conflict(Exception):
+class CaseConflict(Exception):
     """Nothing was saved. The person must see these cases, and choose."""
 
     def __init__(self, rivals: Sequence[KeptCase]) -> None:
@@ -83,7 +83,7 @@ def save_case(
         is_saved = any(r.case.model_copy(update={"id": case.id}) == case for r in rivals)
         chosen = Choice.THEIRS if is_saved else choice
         if rivals and not is_saved and not (choice and all(r.version in seen for r in rivals)):
-            raise Conflict(rivals)
+            raise CaseConflict(rivals)
         own = next((kept for kept in cases if kept.key == key and kept not in rivals), None)
         gone = [
             kept

@@ -1,6 +1,6 @@
 """Runs set side by side, case by case. Pure functions of their scores."""
 
-from whichlayer_evaluators._decisions.comparison.break_even import Stakes
+from whichlayer_evaluators._decisions.comparison.break_even import SwitchCosts
 from whichlayer_evaluators._decisions.comparison.comparing import compare
 from whichlayer_evaluators._decisions.comparison.highlights import (
     has_wide_range,
@@ -32,8 +32,8 @@ __all__ = [
     "MetricChange",
     "Pair",
     "RateRange",
-    "Stakes",
     "Standing",
+    "SwitchCosts",
     "compare",
     "has_wide_range",
     "hidden_losses",

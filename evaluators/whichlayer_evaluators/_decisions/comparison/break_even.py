@@ -9,7 +9,7 @@ _LEAST, _MOST = 1e-6, 1e15
 
 
 @dataclass(frozen=True, slots=True)
-class Stakes:
+class SwitchCosts:
     point_worth: float
     """What one point of pass rate is worth in a period, such as a month."""
     switch_cost: float
@@ -24,7 +24,7 @@ class Stakes:
             )
 
 
-def break_even(pass_rate: MetricChange, stakes: Stakes) -> BreakEven:
+def break_even(pass_rate: MetricChange, stakes: SwitchCosts) -> BreakEven:
     worth, low, high = (
         100 * change * stakes.point_worth
         for change in (pass_rate.change, pass_rate.low, pass_rate.high)

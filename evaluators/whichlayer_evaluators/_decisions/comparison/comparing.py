@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from whichlayer_evaluators._decisions.comparison.break_even import Stakes, break_even
+from whichlayer_evaluators._decisions.comparison.break_even import SwitchCosts, break_even
 from whichlayer_evaluators._decisions.comparison.causes import (
     graded_by_both,
     moved_cases,
@@ -26,7 +26,7 @@ def compare(
     base: Scores,
     new: Scores,
     *more: Scores,
-    stakes: Stakes | None = None,
+    stakes: SwitchCosts | None = None,
     rank_by: str | None = None,
 ) -> Comparison:
     """Set each later run against `base`, on the cases and checks that all share, and rank them."""
@@ -68,7 +68,7 @@ def _asked_by_all(runs: Sequence[Scores]) -> set[str]:
     )
 
 
-def _pair(base: Scores, new: Scores, times: int, stakes: Stakes | None) -> Pair:
+def _pair(base: Scores, new: Scores, times: int, stakes: SwitchCosts | None) -> Pair:
     before, after = graded_by_both(base.card, new.card)
     metrics = metric_changes(base, new, times)
     rate = metrics.get("pass_rate")

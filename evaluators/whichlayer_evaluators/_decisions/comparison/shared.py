@@ -14,7 +14,7 @@ from whichlayer_evaluators._model import (
     Layer,
     Status,
 )
-from whichlayer_evaluators._runs.scorecards import CheckScore, Column, Scorecard, TrialScores
+from whichlayer_evaluators._runs.scorecards import CheckScore, CodedColumn, Scorecard, TrialScores
 from whichlayer_evaluators._runs.scores import Scores
 from whichlayer_evaluators._scoring.checks import NO_LABEL
 from whichlayer_evaluators._scoring.diagnosis import NEAREST_TO_WRONG
@@ -111,10 +111,12 @@ def _priced(card: Scorecard, first: Scores) -> Scorecard:
     for each in card, first.card:
         weight_of[each.case.codes] = each.weight.numbers(float)
     weights, prices = weight_of[card.case.codes], first.costs
-    costs = Column.of_numbers(card.bucket.numbers(lambda b: prices.get(b, 0)) * weights)
+    costs = CodedColumn.of_numbers(card.bucket.numbers(lambda b: prices.get(b, 0)) * weights)
     or_none = np.where(card.graded, costs.codes, len(costs.values))
     return replace(
-        card, weight=Column.of_numbers(weights), outcome_cost=Column([*costs.values, None], or_none)
+        card,
+        weight=CodedColumn.of_numbers(weights),
+        outcome_cost=CodedColumn([*costs.values, None], or_none),
     )
 
 

@@ -53,7 +53,7 @@ class Sighting(NamedTuple):
 
 
 @dataclass
-class Conversation:
+class MatchedConversation:
     match: str | Unmatched
     turns: list[Sighting] = field(default_factory=list)
     label: str | None = None
@@ -61,11 +61,11 @@ class Conversation:
 
 def conversations(
     sightings: Iterable[Sighting], cases: Mapping[str, Case]
-) -> Iterator[Conversation]:
+) -> Iterator[MatchedConversation]:
     sessions: defaultdict[str, list[Sighting]] = defaultdict(list)
     for each in sightings:
         if each.session is None or each.match in (Unmatched.EMPTY, Unmatched.FROM_A_RUN):
-            yield Conversation(each.match, [each])
+            yield MatchedConversation(each.match, [each])
         else:
             sessions[each.session].append(each)
     for turns in sessions.values():
@@ -74,14 +74,16 @@ def conversations(
         yield from _of_session(turns, cases)
 
 
-def _of_session(turns: Sequence[Sighting], cases: Mapping[str, Case]) -> Iterator[Conversation]:
+def _of_session(
+    turns: Sequence[Sighting], cases: Mapping[str, Case]
+) -> Iterator[MatchedConversation]:
     """A session may hold several conversations, as when a script asks every case in one."""
     current = None
     for turn in turns:
         if current is None or not _goes_on(current, turn, cases):
             if current is not None:
                 yield current
-            current = Conversation(turn.match)
+            current = MatchedConversation(turn.match)
         elif isinstance(current.match, Unmatched) and turn.label in cases and not current.label:
             current.match = turn.label or current.match
         current.turns.append(turn)
@@ -90,7 +92,7 @@ def _of_session(turns: Sequence[Sighting], cases: Mapping[str, Case]) -> Iterato
         yield current
 
 
-def _goes_on(current: Conversation, turn: Sighting, cases: Mapping[str, Case]) -> bool:
+def _goes_on(current: MatchedConversation, turn: Sighting, cases: Mapping[str, Case]) -> bool:
     case = None if isinstance(current.match, Unmatched) else cases[current.match]
     own = None if isinstance(turn.match, Unmatched) else cases[turn.match]
     if turn.label is not None and turn.label != current.label:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from whichlayer_collector._store import LiveCount, LiveScore, Store, ThumbCount
 from whichlayer_evaluators._live.rated import RatedScore, with_scores
 from whichlayer_evaluators._live.readings import count_of
-from whichlayer_evaluators._live.topics import Rate
+from whichlayer_evaluators._live.topics import Share
 from whichlayer_evaluators._model.metrics import Metric, live_metrics
 
 _EXAMPLES = 3
@@ -22,14 +22,14 @@ class Period:
     start_ns: int
     end_ns: int
     traces: int
-    failed: Rate
-    escalated: Rate
-    crashed: Rate
-    thumbs_down: Rate
+    failed: Share
+    escalated: Share
+    crashed: Share
+    thumbs_down: Share
     """Of the thumbs that were given in the period, whenever their traces began."""
 
 
-class Patterns(NamedTuple):
+class LivePatterns(NamedTuple):
     commonest: list[tuple[str, int]]
     among: int
     """The layer's newest failures, of which these were counted."""
@@ -40,10 +40,10 @@ class Patterns(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Blamed:
     layer: str
-    total: Rate
-    periods: list[Rate]
+    total: Share
+    periods: list[Share]
     examples: list[LiveScore]
-    patterns: Patterns
+    patterns: LivePatterns
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +90,7 @@ def history(store: Store, until_ns: int, step_ns: int, steps: int) -> History:
         if count.layer:
             blamed[count.layer] += count.traces
 
-    def rate(layer: str, group: Sequence[LiveCount]) -> Rate:
+    def rate(layer: str, group: Sequence[LiveCount]) -> Share:
         return _rate(metrics[f"cause.{layer}"], group)
 
     def period(at: int, length: int, group: Sequence[LiveCount]) -> Period:
@@ -119,7 +119,7 @@ def history(store: Store, until_ns: int, step_ns: int, steps: int) -> History:
     )
 
 
-def _patterns(store: Store, layer: str, since_ns: int, until_ns: int) -> Patterns:
+def _patterns(store: Store, layer: str, since_ns: int, until_ns: int) -> LivePatterns:
     """A trace that has two patterns counts in both."""
     found = store.live.patterns(layer, _FAILURES_FOR_PATTERNS, since_ns, until_ns)
     counts: Counter[str] = Counter()
@@ -130,8 +130,8 @@ def _patterns(store: Store, layer: str, since_ns: int, until_ns: int) -> Pattern
     oldest_ns = (
         min(each.oldest_ns for each in found) if among == _FAILURES_FOR_PATTERNS else since_ns
     )
-    return Patterns(commonest, among, oldest_ns)
+    return LivePatterns(commonest, among, oldest_ns)
 
 
-def _rate(metric: Metric, counts: Sequence[LiveCount | ThumbCount]) -> Rate:
-    return Rate(*count_of(metric, ((each, each.traces) for each in counts)))
+def _rate(metric: Metric, counts: Sequence[LiveCount | ThumbCount]) -> Share:
+    return Share(*count_of(metric, ((each, each.traces) for each in counts)))

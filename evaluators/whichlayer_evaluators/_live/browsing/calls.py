@@ -8,7 +8,7 @@ from whichlayer_collector._store import Feedback, LiveScore, Store
 
 
 @dataclass(frozen=True, slots=True)
-class AgentCall:
+class ScoredCall:
     trace: Trace
     score: LiveScore | None
     """None where the monitor has not scored it."""
@@ -27,24 +27,24 @@ class AgentCall:
         return self.trace.tags.get("session") or None
 
 
-def calls_in(agents: Sequence[Trace], scores: Iterable[LiveScore]) -> list[AgentCall]:
+def calls_in(agents: Sequence[Trace], scores: Iterable[LiveScore]) -> list[ScoredCall]:
     """`agents` are those of one trace id. `scores` may be of other traces too."""
     own = {score.span_id: score for score in scores if score.trace_id == agents[0].id}
     if len(agents) == len(own) == 1:
         # A span that arrives late may become the new top of a trace with one agent.
-        return [AgentCall(agents[0], next(iter(own.values())))]
+        return [ScoredCall(agents[0], next(iter(own.values())))]
     return [
-        AgentCall(agent, own.get(agent.span_id), number, len(agents))
+        ScoredCall(agent, own.get(agent.span_id), number, len(agents))
         for number, agent in enumerate(agents, 1)
     ]
 
 
-def with_feedback(store: Store, calls: Sequence[AgentCall]) -> list[AgentCall]:
+def with_feedback(store: Store, calls: Sequence[ScoredCall]) -> list[ScoredCall]:
     given = store.feedback.of({call.trace.id for call in calls})
     return [replace(call, feedback=given.get(call.trace.id)) for call in calls]
 
 
-def chosen_call(calls: Sequence[AgentCall], span_id: str, number: int | None) -> AgentCall | None:
+def chosen_call(calls: Sequence[ScoredCall], span_id: str, number: int | None) -> ScoredCall | None:
     """By its span or its number. With neither it is the first that failed, or else the first."""
     if number is not None:
         return calls[number - 1] if number <= len(calls) else None

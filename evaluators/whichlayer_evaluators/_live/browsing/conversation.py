@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from whichlayer_collector import Trace
 from whichlayer_collector._dialects import MOST_TURNS, Hints, assemble
 from whichlayer_collector._store import Search, Store
-from whichlayer_evaluators._live.browsing.calls import AgentCall, calls_in, with_feedback
+from whichlayer_evaluators._live.browsing.calls import ScoredCall, calls_in, with_feedback
 
 _TRACES_A_PAGE = 50
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Conversation:
+class ConversationPage:
     """The part of it that one page holds."""
 
-    turns: dict[int, AgentCall]
+    turns: dict[int, ScoredCall]
     """By number. Each trace on an earlier page counts as one turn."""
     asked_for: int
     """The turn by which it was found."""
@@ -49,7 +49,9 @@ class Conversation:
         return list(found.items())
 
 
-def conversation_around(store: Store, call: AgentCall, session: str, hints: Hints) -> Conversation:
+def conversation_around(
+    store: Store, call: ScoredCall, session: str, hints: Hints
+) -> ConversationPage:
     asked = call.trace
     tags = (("session", session),)
     places = store.summaries.places(MOST_TURNS + 1, Search(tags=tags))
@@ -74,7 +76,7 @@ def conversation_around(store: Store, call: AgentCall, session: str, hints: Hint
     calls.sort(key=lambda each: (each.trace.start_ns, len(each.trace.history), each.trace.id))
     turns = dict(enumerate(with_feedback(store, calls), first + 1))
     own = (n for n, c in turns.items() if (c.trace.id, c.number) == (asked.id, call.number))
-    return Conversation(
+    return ConversationPage(
         turns=turns,
         asked_for=next(own, first + 1),
         earlier=ids[first - 1] if first else None,

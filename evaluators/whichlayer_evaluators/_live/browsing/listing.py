@@ -7,8 +7,15 @@ from typing import NamedTuple
 
 from whichlayer_collector import Ending, Trace
 from whichlayer_collector._dialects import assemble
-from whichlayer_collector._store import LiveScore, ScoreSearch, Search, Store, Summary, ThumbSearch
-from whichlayer_evaluators._live.browsing.calls import AgentCall, calls_in, with_feedback
+from whichlayer_collector._store import (
+    LiveScore,
+    ScoreSearch,
+    Search,
+    Store,
+    ThumbSearch,
+    TraceSummary,
+)
+from whichlayer_evaluators._live.browsing.calls import ScoredCall, calls_in, with_feedback
 from whichlayer_evaluators._live.browsing.filters import Filters
 from whichlayer_evaluators._model import InputError
 
@@ -22,7 +29,7 @@ _Place = tuple[int, str, str]
 
 
 class CallList(NamedTuple):
-    calls: list[AgentCall]
+    calls: list[ScoredCall]
     """Their traces may have no steps."""
     older: str | None
     """Give it as `after` for the next page."""
@@ -95,7 +102,7 @@ def _by_thumbs(
     calls = [
         max(known[id], key=lambda call: (call.failed, call.trace.start_ns))
         if known.get(id)
-        else AgentCall(Trace(id=id), None)
+        else ScoredCall(Trace(id=id), None)
         for id in ids
     ]
     last = (found[size - 1].given_ns, ids[-1]) if found[size:] else stopped_at
@@ -108,8 +115,8 @@ def _by_id_if_known(store: Store, search: Search) -> Search:
 
 
 def _calls_by_trace(
-    store: Store, summaries: Sequence[Summary], scores: Sequence[LiveScore]
-) -> Mapping[str, list[AgentCall]]:
+    store: Store, summaries: Sequence[TraceSummary], scores: Sequence[LiveScore]
+) -> Mapping[str, list[ScoredCall]]:
     several = store.summaries.with_several_agents([each.trace_id for each in summaries])
     chosen, room = [], _MOST_SPANS
     for each in summaries:
@@ -124,18 +131,18 @@ def _calls_by_trace(
             calls[each.trace_id] = calls_in(assemble(spans[each.trace_id], priced=False), own)
         elif each.trace_id in several or not all(_is_of(score, each) for score in own):
             # The summary is of the first call alone, and a score says what its own was asked.
-            calls[each.trace_id] = list(map(_of_score, own)) or [AgentCall(_trace(each), None)]
+            calls[each.trace_id] = list(map(_of_score, own)) or [ScoredCall(_trace(each), None)]
         else:
             calls[each.trace_id] = calls_in([_trace(each)], own)
     return calls
 
 
-def _is_of(score: LiveScore, summary: Summary) -> bool:
+def _is_of(score: LiveScore, summary: TraceSummary) -> bool:
     """An earlier release's summary does not say whether its trace has several calls."""
     return (summary.question or "").startswith(score.question or "")
 
 
-def _trace(summary: Summary) -> Trace:
+def _trace(summary: TraceSummary) -> Trace:
     return Trace(
         id=summary.trace_id,
         name=summary.name,
@@ -149,7 +156,7 @@ def _trace(summary: Summary) -> Trace:
     )
 
 
-def _of_score(score: LiveScore) -> AgentCall:
+def _of_score(score: LiveScore) -> ScoredCall:
     trace = Trace(
         id=score.trace_id,
         span_id=score.span_id,
@@ -159,7 +166,7 @@ def _of_score(score: LiveScore) -> AgentCall:
         seconds=score.seconds,
         tags={"session": score.conversation} if score.conversation else {},
     )
-    return AgentCall(trace, score)
+    return ScoredCall(trace, score)
 
 
 def _as_an_id(search: Search) -> list[Search]:

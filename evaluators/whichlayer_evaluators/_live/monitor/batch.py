@@ -15,7 +15,7 @@ from whichlayer_evaluators._live.monitor.sessions import EarlierTurns
 from whichlayer_evaluators._live.monitor.traffic import TRIAL, why_left_out
 from whichlayer_evaluators._live.topics import Topics
 from whichlayer_evaluators._scoring import Scorer
-from whichlayer_evaluators._scoring.judges.client import Judge, JudgeStopped
+from whichlayer_evaluators._scoring.judges.client import JudgeClient, JudgeStopped
 from whichlayer_evaluators._settings import Settings
 
 _JUDGES_REST_NS = 600 * 10**9
@@ -89,7 +89,7 @@ class BatchScorer:
             self._sessions.scored(trace, scores[-1])
         return Scored(packed.trace_id, tuple(scores), left_out=tuple(left_out))
 
-    def _topic(self, trace: Trace, judge: Judge | None = None) -> str | None:
+    def _topic(self, trace: Trace, judge: JudgeClient | None = None) -> str | None:
         if not self._topics:
             return None
         tagged = self._topics.named(trace.tags.get("scenario"))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from whichlayer_collector import Trace
-from whichlayer_collector._store import Claim, Scored, Store, StoreError
+from whichlayer_collector._store import Lease, Scored, Store, StoreError
 from whichlayer_evaluators._live.monitor.sampling import reasons_to_review
 from whichlayer_evaluators._live.monitor.score import unscorable
 from whichlayer_evaluators._live.monitor.tally import Tally
@@ -106,13 +106,13 @@ class Monitor:
             # A batch that cannot be saved is not handed back: its claim lapses, and counts as lost.
             self.tally.add(backlog.save(claim, scored))
 
-    def _score(self, claim: Claim) -> Sequence[Scored]:
+    def _score(self, claim: Lease) -> Sequence[Scored]:
         if claim.attempts < _MOST_ATTEMPTS:
             return self._score_batch(list(claim.keys), self._clock())
         return given_up(self._store, list(claim.keys), "monitor", self._settings.review_share)
 
     @contextmanager
-    def _holding(self, claim: Claim) -> Iterator[None]:
+    def _holding(self, claim: Lease) -> Iterator[None]:
         done = threading.Event()
 
         def renew() -> None:

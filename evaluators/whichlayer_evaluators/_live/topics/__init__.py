@@ -2,8 +2,8 @@
 
 from whichlayer_evaluators._live.topics.grouping import NewTopics
 from whichlayer_evaluators._live.topics.report import (
-    Coverage,
-    Rate,
+    Share,
+    TopicCoverage,
     TopicReport,
     TopicRow,
     is_frequent,
@@ -12,9 +12,9 @@ from whichlayer_evaluators._live.topics.sorting import Topics
 from whichlayer_evaluators._live.topics.stored import topic_report
 
 __all__ = [
-    "Coverage",
     "NewTopics",
-    "Rate",
+    "Share",
+    "TopicCoverage",
     "TopicReport",
     "TopicRow",
     "Topics",

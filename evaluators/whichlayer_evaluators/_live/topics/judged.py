@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from whichlayer_collector import Turn
 from whichlayer_evaluators._model import shortened
 from whichlayer_evaluators._scoring.judges import DATA_RULE, delimited
-from whichlayer_evaluators._scoring.judges.client import Judge
+from whichlayer_evaluators._scoring.judges.client import JudgeClient
 
 _EXAMPLES_A_TOPIC = 5
 _EXAMPLES_IN_ALL = 100
@@ -26,7 +26,10 @@ class Sorted(BaseModel):
 
 
 def ask_for_topic(
-    judge: Judge, examples: Mapping[str, Sequence[str]], question: str, history: Sequence[Turn]
+    judge: JudgeClient,
+    examples: Mapping[str, Sequence[str]],
+    question: str,
+    history: Sequence[Turn],
 ) -> str | None:
     """None where the judge finds that no topic fits."""
     names = list(examples)

@@ -22,7 +22,7 @@ _EXAMPLES = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Rate:
+class Share:
     count: int
     of: int
     """The traces of which it is known."""
@@ -44,9 +44,9 @@ class TopicRow:
     name: str | None
     """None for the questions that are in no topic and no group."""
     new: bool
-    traffic: Rate
-    failed: Rate
-    escalated: Rate
+    traffic: Share
+    failed: Share
+    escalated: Share
     cases: int | None
     """The golden set's cases on it, without those marked reviewed=no. None with no golden set."""
     examples: tuple[str, ...]
@@ -85,7 +85,7 @@ def is_frequent(count: int, total: int) -> bool:
     return count >= _FREQUENT_COUNT and count / total >= _FREQUENT_SHARE
 
 
-class Coverage:
+class TopicCoverage:
     """The topics, and the golden set's cases on each. It holds for any traffic, so can be kept."""
 
     def __init__(self, topics: Topics, golden: GoldenSet | None) -> None:
@@ -101,11 +101,11 @@ class Coverage:
                 self.on_no_topic.append(case.question)
 
     @classmethod
-    def of(cls, settings: Settings, golden: GoldenSet | None) -> "Coverage":
+    def of(cls, settings: Settings, golden: GoldenSet | None) -> "TopicCoverage":
         return cls(Topics.of(settings, golden), golden)
 
 
-def report_on(traces: Sequence["LiveQuestion"], coverage: Coverage) -> TopicReport:
+def report_on(traces: Sequence["LiveQuestion"], coverage: TopicCoverage) -> TopicReport:
     """A trace keeps the topic that it was given, while that exists. Others are sorted now."""
     topics = coverage.topics
     asked = [(trace, text) for trace in traces if (text := (trace.question or "").strip())]
@@ -123,7 +123,7 @@ def report_on(traces: Sequence["LiveQuestion"], coverage: Coverage) -> TopicRepo
         TopicRow(
             name=name,
             new=name is not None and name not in topics.names,
-            traffic=Rate(len(each), len(asked)),
+            traffic=Share(len(each), len(asked)),
             failed=_rate("failed", each),
             escalated=_rate("escalated", each),
             cases=cases[name] if coverage.has_golden_set else None,
@@ -138,8 +138,8 @@ def report_on(traces: Sequence["LiveQuestion"], coverage: Coverage) -> TopicRepo
     )
 
 
-def _rate(metric: str, traces: Iterable["LiveQuestion"]) -> Rate:
-    return Rate(*count_of(live_metrics()[metric], ((trace, 1) for trace in traces)))
+def _rate(metric: str, traces: Iterable["LiveQuestion"]) -> Share:
+    return Share(*count_of(live_metrics()[metric], ((trace, 1) for trace in traces)))
 
 
 def _most_asked(traces: Iterable["LiveQuestion"]) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from whichlayer_evaluators._cases import GoldenSet, question_key
 from whichlayer_evaluators._live.topics.judged import ask_for_topic
 from whichlayer_evaluators._live.topics.vectors import Vector, WordIndex, summed, unit, vector_of
 from whichlayer_evaluators._model import Case, scenario_key
-from whichlayer_evaluators._scoring.judges.client import Judge, JudgeError
+from whichlayer_evaluators._scoring.judges.client import JudgeClient, JudgeError
 from whichlayer_evaluators._settings import Settings
 
 NO_TOPIC = ""
@@ -45,7 +45,7 @@ class Topics:
         return cls(examples)
 
     def sort(
-        self, question: str | None, history: Sequence[Turn] = (), judge: Judge | None = None
+        self, question: str | None, history: Sequence[Turn] = (), judge: JudgeClient | None = None
     ) -> str | None:
         """The topic's name, or None. With a judge it takes one call, and may give NO_TOPIC.
 

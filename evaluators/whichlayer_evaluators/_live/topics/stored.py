@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from whichlayer_evaluators._live.topics.report import Coverage, TopicReport, report_on
+from whichlayer_evaluators._live.topics.report import TopicCoverage, TopicReport, report_on
 
 if TYPE_CHECKING:
     from whichlayer_collector._store import Store
@@ -13,7 +13,7 @@ _MOST_TRACES = 20_000
 
 def topic_report(
     store: "Store",
-    coverage: Coverage,
+    coverage: TopicCoverage,
     since_ns: int | None = None,
     until_ns: int | None = None,
     *,

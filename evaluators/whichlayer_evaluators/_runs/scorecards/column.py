@@ -20,21 +20,23 @@ U = TypeVar("U", bound=Hashable)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Column(Generic[T]):
+class CodedColumn(Generic[T]):
     values: Sequence[T]
     """Some may belong to no trial, and after `mapped` some may be equal."""
     codes: "NDArray[np.intp]"
     """For each trial, the place of its value."""
 
     @staticmethod
-    def of_numbers(numbers: "NDArray[np.float64]") -> "Column[float]":
+    def of_numbers(numbers: "NDArray[np.float64]") -> "CodedColumn[float]":
         import numpy as np
 
         values, codes = np.unique(numbers, return_inverse=True)
-        return Column(values.tolist(), codes)
+        return CodedColumn(values.tolist(), codes)
 
     @staticmethod
-    def zipped(first: "Column[Any]", *others: "Column[Any]") -> "Column[tuple[Any, ...]]":
+    def zipped(
+        first: "CodedColumn[Any]", *others: "CodedColumn[Any]"
+    ) -> "CodedColumn[tuple[Any, ...]]":
         """Each trial's values in all of these columns."""
         import numpy as np
 
@@ -47,13 +49,13 @@ class Column(Generic[T]):
                 used, codes = np.unique(codes * width + other.codes, return_inverse=True)
                 pairs = used.tolist()
             values = [(*values[pair // width], other.values[pair % width]) for pair in pairs]
-        return Column(values, codes)
+        return CodedColumn(values, codes)
 
     def __getitem__(self, row: int) -> T:
         return self.values[int(self.codes[row])]
 
-    def mapped(self, function: Callable[[T], U]) -> "Column[U]":
-        return Column([function(value) for value in self.values], self.codes)
+    def mapped(self, function: Callable[[T], U]) -> "CodedColumn[U]":
+        return CodedColumn([function(value) for value in self.values], self.codes)
 
     def counts(self) -> Counter[T]:
         import numpy as np
@@ -66,12 +68,12 @@ class Column(Generic[T]):
     def equals(self, wanted: T) -> "NDArray[np.bool_]":
         return self.where(lambda value: value == wanted)
 
-    def compact(self) -> "Column[T]":
+    def compact(self) -> "CodedColumn[T]":
         """The same, without the values that belong to no trial."""
         import numpy as np
 
         used, codes = np.unique(self.codes, return_inverse=True)
-        return Column([self.values[code] for code in used.tolist()], codes)
+        return CodedColumn([self.values[code] for code in used.tolist()], codes)
 
     def tolist(self) -> list[T]:
         return list(map(self.values.__getitem__, self.codes.tolist()))
@@ -92,22 +94,22 @@ class Column(Generic[T]):
 
         return np.array([number(value) for value in self.values], float)[self.codes]
 
-    def only(self, rows: "NDArray[np.bool_] | NDArray[np.intp]") -> "Column[T]":
-        return Column(self.values, self.codes[rows])
+    def only(self, rows: "NDArray[np.bool_] | NDArray[np.intp]") -> "CodedColumn[T]":
+        return CodedColumn(self.values, self.codes[rows])
 
-    def filled(self, rows: "NDArray[np.bool_]", value: T) -> "Column[T]":
+    def filled(self, rows: "NDArray[np.bool_]", value: T) -> "CodedColumn[T]":
         """A copy in which these rows have this value."""
         found = rows.nonzero()[0].tolist()
         return self.changed(found, [value] * len(found))
 
-    def changed(self, rows: Sequence[int], values: Sequence[T]) -> "Column[T]":
+    def changed(self, rows: Sequence[int], values: Sequence[T]) -> "CodedColumn[T]":
         """A copy in which these rows have these values."""
         places = {value: place for place, value in enumerate(self.values)}
         added = [value for value in dict.fromkeys(values) if value not in places]
         places |= {value: place for place, value in enumerate(added, len(self.values))}
         codes = self.codes.copy()
         codes[list(rows)] = [places[value] for value in values]
-        return Column([*self.values, *added], codes)
+        return CodedColumn([*self.values, *added], codes)
 
 
 class ColumnBuilder(Generic[T]):
@@ -123,7 +125,7 @@ class ColumnBuilder(Generic[T]):
     def add(self, value: T) -> None:
         self._codes.append(self._places.setdefault(value, len(self._places)))
 
-    def column(self) -> Column[T]:
+    def column(self) -> CodedColumn[T]:
         import numpy as np
 
-        return Column(list(self._places), np.array(self._codes, np.intp))
+        return CodedColumn(list(self._places), np.array(self._codes, np.intp))

@@ -6,7 +6,7 @@ from typing import Any, get_type_hints
 import orjson
 from pydantic import TypeAdapter
 
-from whichlayer_evaluators._runs.scorecards.column import Column
+from whichlayer_evaluators._runs.scorecards.column import CodedColumn
 from whichlayer_evaluators._runs.scorecards.scorecard import COLUMNS, Scorecard
 from whichlayer_evaluators._runs.scorecards.trial_scores import CheckScore, TrialScores
 
@@ -36,8 +36,8 @@ def unpacked(data: bytes) -> Scorecard | None:
     count = len(head["columns"]) + len(head["checks"])
     codes = iter(np.split(np.frombuffer(data, _CODE, offset=len(line)), count))
 
-    def column(field: str, values: object) -> Column[Any]:
-        return Column(_list_of(field).validate_python(values), next(codes))
+    def column(field: str, values: object) -> CodedColumn[Any]:
+        return CodedColumn(_list_of(field).validate_python(values), next(codes))
 
     return Scorecard(
         **{name: column(name, values) for name, values in head["columns"].items()},

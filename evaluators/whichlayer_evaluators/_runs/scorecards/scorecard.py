@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from whichlayer_evaluators._model import Bucket, Cause
 from whichlayer_evaluators._model.metrics import PASS_RATE, Metric, MetricReading
-from whichlayer_evaluators._runs.scorecards.column import Column, ColumnBuilder
+from whichlayer_evaluators._runs.scorecards.column import CodedColumn, ColumnBuilder
 from whichlayer_evaluators._runs.scorecards.trial_scores import CheckScore, TrialScores
 from whichlayer_evaluators._statistics import Grouped
 
@@ -24,25 +24,25 @@ COLUMNS = (*_FIELDS, "errored")
 class Scorecard(Sequence[TrialScores]):
     """It has a column for each field of `TrialScores`, and is a sequence of them too."""
 
-    case: Column[str]
-    trial: Column[int]
-    question: Column[str]
-    scenario: Column[str | None]
-    should_escalate: Column[bool | None]
-    weight: Column[float]
-    bucket: Column[Bucket]
-    cause: Column[Cause | None]
-    reason: Column[str]
-    error: Column[str | None]
-    outcome_cost: Column[float | None]
-    seconds: Column[float | None]
-    input_tokens: Column[float | None]
-    output_tokens: Column[float | None]
-    cost: Column[float | None]
-    close_calls: Column[tuple[str, ...]]
-    errored: Column[tuple[str, ...]]
+    case: CodedColumn[str]
+    trial: CodedColumn[int]
+    question: CodedColumn[str]
+    scenario: CodedColumn[str | None]
+    should_escalate: CodedColumn[bool | None]
+    weight: CodedColumn[float]
+    bucket: CodedColumn[Bucket]
+    cause: CodedColumn[Cause | None]
+    reason: CodedColumn[str]
+    error: CodedColumn[str | None]
+    outcome_cost: CodedColumn[float | None]
+    seconds: CodedColumn[float | None]
+    input_tokens: CodedColumn[float | None]
+    output_tokens: CodedColumn[float | None]
+    cost: CodedColumn[float | None]
+    close_calls: CodedColumn[tuple[str, ...]]
+    errored: CodedColumn[tuple[str, ...]]
     """It stays as it is where a comparison sets a check aside: an error is never a pass."""
-    checks: Mapping[str, Column[CheckScore | None]]
+    checks: Mapping[str, CodedColumn[CheckScore | None]]
     """None for a trial that lacks the check."""
 
     @classmethod
@@ -72,10 +72,10 @@ class Scorecard(Sequence[TrialScores]):
         """The end of the outcome cost's scale."""
         return max(prices.values()) * max(self.weight.used(), default=0)
 
-    def readings(self, metric: Metric) -> Column[MetricReading | None]:
+    def readings(self, metric: Metric) -> CodedColumn[MetricReading | None]:
         """None for a trial that the metric is not about."""
         if metric not in self._readings:
-            read = Column.zipped(*(self._field(name, metric.check) for name in metric.fields))
+            read = CodedColumn.zipped(*(self._field(name, metric.check) for name in metric.fields))
             self._readings[metric] = read.mapped(lambda own: metric.reading(*own))
         return self._readings[metric]
 
@@ -101,14 +101,14 @@ class Scorecard(Sequence[TrialScores]):
         return self.by_case(lows, about), self.by_case(highs, about)
 
     @cached_property
-    def _readings(self) -> dict[Metric, Column[MetricReading | None]]:
+    def _readings(self) -> dict[Metric, CodedColumn[MetricReading | None]]:
         return {}
 
     @cached_property
     def _values(self) -> dict[Metric, Grouped]:
         return {}
 
-    def _field(self, name: str, check: str | None) -> Column[Any]:
+    def _field(self, name: str, check: str | None) -> CodedColumn[Any]:
         if name == "graded":
             return self.bucket.mapped(lambda bucket: bucket is not Bucket.UNGRADED)
         return self.check(check or "") if name == "result" else getattr(self, name)
@@ -120,8 +120,8 @@ class Scorecard(Sequence[TrialScores]):
             if len(own := bare.only(self.scenario.codes == code)):
                 yield name, replace(own, case=own.case.compact())
 
-    def check(self, name: str) -> Column[CheckScore | None]:
-        return self.checks.get(name) or Column([None], self.case.codes * 0)
+    def check(self, name: str) -> CodedColumn[CheckScore | None]:
+        return self.checks.get(name) or CodedColumn([None], self.case.codes * 0)
 
     def by_case(self, values: "NDArray[Any]", rows: "NDArray[np.bool_]") -> Grouped:
         """Of one value for each trial, those in these rows."""
@@ -141,10 +141,10 @@ class Scorecard(Sequence[TrialScores]):
         import numpy as np
 
         if cases == self.case.values:
-            return replace(self, case=Column(cases, self.case.codes))
+            return replace(self, case=CodedColumn(cases, self.case.codes))
         places = {case: place for place, case in enumerate(cases)}
         codes = np.array([places[case] for case in self.case.values], np.intp)[self.case.codes]
-        return replace(self, case=Column(cases, codes))
+        return replace(self, case=CodedColumn(cases, codes))
 
     @cached_property
     def _trials(self) -> tuple[TrialScores, ...]:

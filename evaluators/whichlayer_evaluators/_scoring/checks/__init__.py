@@ -2,14 +2,14 @@
 
 from whichlayer_evaluators._scoring.checks.actions import action_mismatches, spelled, spelled_call
 from whichlayer_evaluators._scoring.checks.answer_facts import (
-    Sighting,
+    FactInHit,
     answer_in,
     is_verdict,
     stands_in,
 )
 from whichlayer_evaluators._scoring.checks.arguments import (
     ABSENT,
-    Difference,
+    ArgumentDifference,
     Mismatch,
     differences,
     fits,
@@ -25,7 +25,7 @@ from whichlayer_evaluators._scoring.checks.context import reranker_after, rerank
 from whichlayer_evaluators._scoring.checks.correctness import DID_NOT_ASK, NO_LABEL, Correctness
 from whichlayer_evaluators._scoring.checks.escalation import undeclared_hand_off
 from whichlayer_evaluators._scoring.checks.faithfulness import Faithfulness
-from whichlayer_evaluators._scoring.checks.hops import Search, searches_of
+from whichlayer_evaluators._scoring.checks.hops import Lookup, searches_of
 from whichlayer_evaluators._scoring.checks.masked import may_be_masked, unless_masked
 from whichlayer_evaluators._scoring.checks.needs import (
     Need,
@@ -49,7 +49,7 @@ from whichlayer_evaluators._scoring.checks.relevance import (
     ranked_results,
 )
 from whichlayer_evaluators._scoring.checks.routing import consulted_sources, unvisited_sources
-from whichlayer_evaluators._scoring.checks.titles import Title, name_of, titles_of, words_of
+from whichlayer_evaluators._scoring.checks.titles import DocumentTitle, name_of, titles_of, words_of
 from whichlayer_evaluators._scoring.checks.tools import unrecovered_calls
 from whichlayer_evaluators._scoring.checks.visibility import with_content_switch
 from whichlayer_evaluators._scoring.checks.watching import watched_call
@@ -61,15 +61,15 @@ __all__ = [
     "ENOUGH_KEPT",
     "MOST_GRADED",
     "NO_LABEL",
+    "ArgumentDifference",
     "Check",
     "Correctness",
-    "Difference",
+    "DocumentTitle",
+    "FactInHit",
     "Faithfulness",
+    "Lookup",
     "Mismatch",
     "Need",
-    "Search",
-    "Sighting",
-    "Title",
     "action_mismatches",
     "answer_in",
     "built_in_checks",

@@ -13,12 +13,12 @@ _SHORTEST_ROOT = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class FactInHit:
     fact: str
     hit: Document
 
 
-def answer_in(hits: Sequence[Document], case: Case, *, echoes: bool = False) -> list[Sighting]:
+def answer_in(hits: Sequence[Document], case: Case, *, echoes: bool = False) -> list[FactInHit]:
     """Where each required fact stands, or else a reference answer. Empty if any is nowhere.
 
     A "yes" proves nothing, and nor does one of the choices that the question offers, which any
@@ -47,7 +47,7 @@ def stands_in(text: str, fact: str) -> bool:
     return mentions(text, fact) or (is_root and f" {fact.casefold()}" in f" {text.casefold()}")
 
 
-def _sighting(fact: str, hits: Iterable[Document], asked: set[str]) -> Sighting | None:
+def _sighting(fact: str, hits: Iterable[Document], asked: set[str]) -> FactInHit | None:
     # The same figure in a text on another subject is chance.
     is_figure = any(map(str.isdigit, fact))
     for hit in hits:
@@ -56,5 +56,5 @@ def _sighting(fact: str, hits: Iterable[Document], asked: set[str]) -> Sighting 
         if not stands_in(text, fact):
             continue
         if not is_figure or not asked.isdisjoint(term.key for term in terms(text)):
-            return Sighting(fact, hit)
+            return FactInHit(fact, hit)
     return None

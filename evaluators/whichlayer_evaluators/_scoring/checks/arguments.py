@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?")
 
 
 @dataclass(frozen=True, slots=True)
-class Difference:
+class ArgumentDifference:
     """One value that is not as the label has it. Either side may be ABSENT."""
 
     argument: str
@@ -34,7 +34,7 @@ class Mismatch:
 
     wanted: ToolCall | None
     step: Step | None
-    differences: tuple[Difference, ...] = ()
+    differences: tuple[ArgumentDifference, ...] = ()
 
 
 def tool_key(name: str) -> str:
@@ -152,12 +152,14 @@ def _keys(tool: str, arguments: Mapping[str, object]) -> Iterator[tuple[str, ...
             yield name, argument, _plain(value)
 
 
-def differences(wanted: Mapping[str, object], given: Mapping[str, object]) -> Iterator[Difference]:
+def differences(
+    wanted: Mapping[str, object], given: Mapping[str, object]
+) -> Iterator[ArgumentDifference]:
     """An object may hold more than was named. The order of a list of ids does not count."""
     given = _in_the_order_of(wanted, given)
     for name, value in wanted.items():
         for path, has, lacks in _unequal(name, given.get(name, ABSENT), value):
-            yield Difference(name, path, has, lacks)
+            yield ArgumentDifference(name, path, has, lacks)
 
 
 def _unequal(path: str, given: object, wanted: object) -> Iterator[tuple[str, object, object]]:

@@ -26,7 +26,7 @@ from whichlayer_evaluators._scoring.checks.routing import Routing
 from whichlayer_evaluators._scoring.checks.stopping import Budget, NoEarlyStop, NoLoop
 from whichlayer_evaluators._scoring.checks.tools import ToolErrors, Tools
 from whichlayer_evaluators._scoring.judges import Panel, prompt_for, rubric_prompt, worked_examples
-from whichlayer_evaluators._scoring.judges.client import Judge
+from whichlayer_evaluators._scoring.judges.client import JudgeClient
 from whichlayer_evaluators._scoring.verifier import Verifier
 from whichlayer_evaluators._settings import Settings
 
@@ -34,7 +34,9 @@ Check = Callable[[Trace, Case], Result]
 """It may have a `name` and a `layer`."""
 
 
-def built_in_checks(settings: Settings, verifier: Verifier, judges: Sequence[Judge]) -> list[Check]:
+def built_in_checks(
+    settings: Settings, verifier: Verifier, judges: Sequence[JudgeClient]
+) -> list[Check]:
     judged = _replacements(settings, verifier, judges)
     id_key = settings.id_key
     recall, coverage = Recall(id_key), ReferenceCoverage(verifier)
@@ -70,7 +72,7 @@ def built_in_checks(settings: Settings, verifier: Verifier, judges: Sequence[Jud
 
 
 def _replacements(
-    settings: Settings, verifier: Verifier, judges: Sequence[Judge]
+    settings: Settings, verifier: Verifier, judges: Sequence[JudgeClient]
 ) -> dict[str, Check]:
     """By name, the checks that stand in for offline ones. There are none without a judge."""
     if not judges:
@@ -90,7 +92,7 @@ def _replacements(
     return checks
 
 
-def _additions(settings: Settings, judges: Sequence[Judge]) -> Iterator[Check]:
+def _additions(settings: Settings, judges: Sequence[JudgeClient]) -> Iterator[Check]:
     """Relevance and the rubrics. Those that the settings name are skips without a judge."""
     panel, relevance = _panel(settings, judges), settings.relevance
     if "relevance" in settings.thresholds or (judges and relevance.when != "never"):
@@ -100,5 +102,5 @@ def _additions(settings: Settings, judges: Sequence[Judge]) -> Iterator[Check]:
         yield RubricCheck(rubric, panel, rubric_prompt(rubric, settings))
 
 
-def _panel(settings: Settings, judges: Sequence[Judge]) -> Panel:
+def _panel(settings: Settings, judges: Sequence[JudgeClient]) -> Panel:
     return Panel(tuple(judges), settings.judging.agent_models)

@@ -20,7 +20,7 @@ from whichlayer_evaluators._scoring.checks.actions import spelled
 from whichlayer_evaluators._scoring.checks.arguments import ABSENT, differences
 from whichlayer_evaluators._scoring.text import mentions
 from whichlayer_evaluators._scoring.verifier import (
-    Agreement,
+    ReferenceMatch,
     affirms,
     agreement,
     asks_to_clarify,
@@ -102,16 +102,18 @@ class Correctness:
         )
         found, reason = max(findings, key=lambda finding: (finding[0], not finding[1]))
         # Required facts are the more exact label, so only a contradiction overrules them.
-        if case.must_include and found is not Agreement.CONTRADICTS:
+        if case.must_include and found is not ReferenceMatch.CONTRADICTS:
             return Result.passed()
-        if found is Agreement.SAME:
+        if found is ReferenceMatch.SAME:
             return Result.passed(reason=reason)
-        if found is Agreement.UNSETTLED:
+        if found is ReferenceMatch.UNSETTLED:
             return Result.error(f"{reason}: add must_include facts, or use a judge")
         if len(references_of(case)) < len(case.expected_answer):
             # It may yet meet an alternative that only a judge can apply.
             return _NEEDS_A_JUDGE
-        return Result.failed(0.5 if found is Agreement.PARTLY else 0, reason, case.expected_answer)
+        return Result.failed(
+            0.5 if found is ReferenceMatch.PARTLY else 0, reason, case.expected_answer
+        )
 
 
 def _asked(turns: Sequence[Trace], turn: int | None, case: Case) -> str:

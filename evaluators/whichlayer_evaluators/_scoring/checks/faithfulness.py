@@ -10,7 +10,7 @@ from whichlayer_evaluators._scoring.checks.visibility import evidence_lost
 from whichlayer_evaluators._scoring.verifier import (
     SYSTEM_PROMPT,
     USER,
-    Account,
+    CallAccount,
     Verifier,
     account_in,
     accounts_of,
@@ -84,7 +84,7 @@ class Faithfulness:
         # Headings matter only to items such as "Fee: $5".
         has_items = any(":" in claim for claim in made)
         reply = outline(trace.answer or "", citable(trace)) if has_items else made
-        kinds: dict[Account | None, list[str]] = {}
+        kinds: dict[CallAccount | None, list[str]] = {}
         for claim in made:
             kinds.setdefault(account_of(claim, trace), []).append(claim)
         found: dict[str, Verdict] = {}
@@ -109,8 +109,8 @@ class Faithfulness:
         return [found[claim] for claim in made]
 
 
-def account_of(claim: str, trace: Trace) -> Account | None:
+def account_of(claim: str, trace: Trace) -> CallAccount | None:
     """Which calls the claim may be about. Talk may repeat what any call was asked."""
     if not (trace.lookups or trace._earlier):
         return None
-    return Account.LOOKED if is_talk(claim) else account_in(claim)
+    return CallAccount.LOOKED if is_talk(claim) else account_in(claim)

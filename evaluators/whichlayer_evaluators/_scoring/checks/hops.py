@@ -9,7 +9,12 @@ from whichlayer_collector import Step, StepKind, Trace
 from whichlayer_evaluators._model import Case
 from whichlayer_evaluators._scoring.checks.needs import Need
 from whichlayer_evaluators._scoring.checks.query_terms import asked_of, is_search
-from whichlayer_evaluators._scoring.checks.titles import Title, title_of, unqualified, words_of
+from whichlayer_evaluators._scoring.checks.titles import (
+    DocumentTitle,
+    title_of,
+    unqualified,
+    words_of,
+)
 from whichlayer_evaluators._scoring.text import mentions, terms
 
 _WORD = re.compile(r"[^\W_][\w-]*")
@@ -18,7 +23,7 @@ _OPENING = 80
 
 
 @dataclass(frozen=True, slots=True)
-class Search:
+class Lookup:
     """A search or a tool call."""
 
     step: Step
@@ -33,16 +38,16 @@ class Search:
     is_guess: bool
     """Most of its names come from neither the question nor a hit, unlike a corrected spelling."""
 
-    def has_words_of(self, titles: Iterable[Title]) -> bool:
+    def has_words_of(self, titles: Iterable[DocumentTitle]) -> bool:
         return any(title.words <= self.words for title in titles)
 
-    def asks_for(self, titles: Iterable[Title]) -> bool:
+    def asks_for(self, titles: Iterable[DocumentTitle]) -> bool:
         """A hop that found the page it named did not ask for another page of a like name."""
         own = words_of(title_of(self.found) or "") if self.is_hop and self.found else frozenset()
         return self.has_words_of(title for title in titles if own.isdisjoint(title.words))
 
 
-def searches_of(trace: Trace, case: Case, needs: Sequence[Need]) -> list[Search]:
+def searches_of(trace: Trace, case: Case, needs: Sequence[Need]) -> list[Lookup]:
     """In order. A question that one document answers has no hops."""
     # A rewriter's only query stands for the whole question.
     rewritten = bool(trace.steps_of(StepKind.REWRITE)) and len(trace.lookups) == 1
@@ -58,7 +63,7 @@ def searches_of(trace: Trace, case: Case, needs: Sequence[Need]) -> list[Search]
             found = next((hit for hit in hits if _is_about(hit, query)), None)
         own = _names(query)
         is_guess = 2 * sum(key not in asked and key not in names for key in own) > len(own)
-        searches.append(Search(step, query, words_of(query), is_hop, found, is_needed, is_guess))
+        searches.append(Lookup(step, query, words_of(query), is_hop, found, is_needed, is_guess))
         if may_hop:
             names.update(key for hit in hits for key in _names(hit.text or ""))
     return searches

@@ -21,7 +21,7 @@ _RARE = 0.6
 
 
 @dataclass(frozen=True, slots=True)
-class Title:
+class DocumentTitle:
     text: str
     words: frozenset[str]
 
@@ -46,14 +46,16 @@ class Title:
         )
 
 
-def titles_of(need: Need) -> list[Title]:
+def titles_of(need: Need) -> list[DocumentTitle]:
     """'Creed (band)' goes by 'Creed', and 'kb/refund-policy.md' by 'refund policy'."""
     if need.passage is not None:
         subject = _SUBJECT.match(need.passage)
         names = [subject[0]] if subject and len(terms(subject[0])) > 1 else []
     else:
         names = [name for label in sorted(need.ids) for name in _spellings(label)]
-    return [Title(name, words) for name in dict.fromkeys(names) if (words := words_of(name))]
+    return [
+        DocumentTitle(name, words) for name in dict.fromkeys(names) if (words := words_of(name))
+    ]
 
 
 def title_of(hit: Document) -> str | None:

@@ -35,7 +35,7 @@ _LETTERS_OF_A_NOUN = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Deed:
+class ClaimedAction:
     verbs: frozenset[str]
     nouns: frozenset[str]
     """Where the verb is vague, as "update" is, the first letters of what it acts on."""
@@ -59,7 +59,7 @@ class Deed:
             subject_key,
         )
 
-    def is_like(self, other: "Deed") -> bool:
+    def is_like(self, other: "ClaimedAction") -> bool:
         """Whether the same words would tell of both."""
         apart = self.nouns and other.nouns and self.nouns.isdisjoint(other.nouns)
         return self.verbs == other.verbs and not apart

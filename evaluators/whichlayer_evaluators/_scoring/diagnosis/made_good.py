@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from whichlayer_collector import Step, StepKind, Trace
 from whichlayer_evaluators._model import Layer, Status, listed
 from whichlayer_evaluators._scoring.checks import (
-    Sighting,
+    FactInHit,
     answer_in,
     comparable_needs,
     dropped,
@@ -42,7 +42,7 @@ def made_good(found: Findings) -> Blame | None:
     return Blame(Layer.CONTEXT, f"{stood}, which was cut before the model", step)
 
 
-def _is_about_another(found: Findings, sightings: Sequence[Sighting]) -> bool:
+def _is_about_another(found: Findings, sightings: Sequence[FactInHit]) -> bool:
     """With the id lost from the query, the same fact may be another account's."""
     rewrite = found.failed("rewrite")
     wanted = key_terms(found.case, missed_evidence=True)

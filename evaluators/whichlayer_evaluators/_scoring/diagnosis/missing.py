@@ -9,9 +9,9 @@ from whichlayer_collector import Step
 from whichlayer_evaluators._model import Layer, listed
 from whichlayer_evaluators._scoring.checks import (
     ENOUGH_KEPT,
+    DocumentTitle,
+    Lookup,
     Need,
-    Search,
-    Title,
     comparable_needs,
     distinctive_loss,
     dropped,
@@ -24,7 +24,7 @@ from whichlayer_evaluators._scoring.checks import (
 )
 from whichlayer_evaluators._scoring.diagnosis.findings import Blame, Findings, Lead
 
-Named = Mapping[Need, Sequence[Title]]
+Named = Mapping[Need, Sequence[DocumentTitle]]
 """The missing documents whose names are known."""
 
 
@@ -67,14 +67,14 @@ def _not_returned(calls: Sequence[Step], reason: str) -> Blame:
     return Blame(Layer.TOOL, f"{reason}, from {names}", calls[-1])
 
 
-def _under_another_id(need: Need, searches: Sequence[Search]) -> Document | None:
+def _under_another_id(need: Need, searches: Sequence[Lookup]) -> Document | None:
     """A page that a hop asked for by name, and whose title has every word of the label."""
     labels = [words for label in need.ids if len(words := words_of(label)) > 1]
     pages = (search.found for search in searches if search.found and not search.is_needed)
     return next((p for p in pages if any(words_of(name_of(p)) >= w for w in labels)), None)
 
 
-def _asked_for(named: Named, queries: Sequence[Search], *, say_which: bool) -> Iterator[Blame]:
+def _asked_for(named: Named, queries: Sequence[Lookup], *, say_which: bool) -> Iterator[Blame]:
     """The queries that gave a document's name. A miss counts unless a later one found a page
     of that name, which leaves it to the agent to tell the two apart."""
     namesakes = []
@@ -99,7 +99,7 @@ def _asked_for(named: Named, queries: Sequence[Search], *, say_which: bool) -> I
 
 
 def _led_to(
-    named: Named, searches: Sequence[Search], found: Findings, *, strictly: bool
+    named: Named, searches: Sequence[Lookup], found: Findings, *, strictly: bool
 ) -> Iterator[Blame]:
     """The leads that no call followed: first those in hits, then those in the question."""
     # Where the agent has a search, a word looked up with another tool follows no lead.
@@ -126,7 +126,7 @@ def _led_to(
                 yield _unfollowed(lead, title, searches, hops[-1].step)
 
 
-def _unfollowed(lead: str, title: Title, later: Sequence[Search], step: Step) -> Blame:
+def _unfollowed(lead: str, title: DocumentTitle, later: Sequence[Lookup], step: Step) -> Blame:
     """If it looked on in vain, its queries or arguments are at fault. If not, its stopping is."""
     astray = [search for search in later if not search.is_needed]
     if queries := [search for search in astray if is_search(search.step)]:
@@ -141,7 +141,7 @@ def _unfollowed(lead: str, title: Title, later: Sequence[Search], step: Step) ->
     )
 
 
-def _by_hops(found: Findings, missing: Sequence[Need], searches: Sequence[Search]) -> Blame:
+def _by_hops(found: Findings, missing: Sequence[Need], searches: Sequence[Lookup]) -> Blame:
     """Nothing named the document, so it could only be asked for in the question's own words."""
     settled = [s.query for s in searches if s.found is not None]
     # Under an id that says nothing, it may be whatever a hop asked for and never got.
@@ -166,13 +166,13 @@ def _by_hops(found: Findings, missing: Sequence[Need], searches: Sequence[Search
     return Blame(Layer.REWRITE, said, searches[-1].step)
 
 
-def _nearest(found: Findings, searches: Sequence[Search]) -> Search:
+def _nearest(found: Findings, searches: Sequence[Lookup]) -> Lookup:
     """The one that has most of the question."""
     asked = words_of(found.case.question)
     return max(searches, key=lambda search: (not search.step.error, len(search.words & asked)))
 
 
-def _missed(search: Search, need: Need | None = None) -> Blame:
+def _missed(search: Lookup, need: Need | None = None) -> Blame:
     if search.step.error:
         reason = f"the search for {listed([search.query])} failed: {search.step.error}"
         return Blame(Layer.TOOL, reason, search.step)
@@ -187,5 +187,5 @@ def _hit(hit: Document) -> str:
     return listed([name_of(hit)])
 
 
-def _queries(searches: Sequence[Search]) -> str:
+def _queries(searches: Sequence[Lookup]) -> str:
     return listed(dict.fromkeys(search.query for search in searches), most=3)

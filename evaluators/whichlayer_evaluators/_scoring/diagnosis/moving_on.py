@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from whichlayer_collector import Step, Trace
 from whichlayer_evaluators._model import ToolCall, shortened
 from whichlayer_evaluators._scoring.checks import leaves
-from whichlayer_evaluators._scoring.diagnosis.deeds import Deed
+from whichlayer_evaluators._scoring.diagnosis.deeds import ClaimedAction
 from whichlayer_evaluators._scoring.text import find, sentences
 from whichlayer_evaluators._scoring.verifier import awaits_an_answer
 
@@ -30,7 +30,7 @@ def let_go(call: ToolCall, turns: Sequence[Trace]) -> tuple[int, str]:
     last = len(turns)
     while last > max(ready, 1) and _is_a_goodbye(turns[last - 1]):
         last -= 1
-    spoken, is_offered = _last_spoken_of(Deed.of(call), turns[:last])
+    spoken, is_offered = _last_spoken_of(ClaimedAction.of(call), turns[:last])
     due = max(ready, spoken) or last
     for number in range(due, last + 1):
         turn = turns[number - 1]
@@ -73,7 +73,7 @@ def _is_a_goodbye(turn: Trace) -> bool:
     return not asks_for_more and bool(_LEAVE_TAKING.search(said))
 
 
-def _last_spoken_of(deed: Deed, turns: Sequence[Trace]) -> tuple[int, bool]:
+def _last_spoken_of(deed: ClaimedAction, turns: Sequence[Trace]) -> tuple[int, bool]:
     """The last turn in which it was asked for or offered, or 0, and whether it was offered."""
     for number in range(len(turns), 0, -1):
         turn = turns[number - 1]

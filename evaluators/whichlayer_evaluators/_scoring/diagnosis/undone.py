@@ -14,7 +14,7 @@ from whichlayer_evaluators._scoring.checks import (
     spelled_call,
     undeclared_hand_off,
 )
-from whichlayer_evaluators._scoring.diagnosis.deeds import Deed
+from whichlayer_evaluators._scoring.diagnosis.deeds import ClaimedAction
 from whichlayer_evaluators._scoring.diagnosis.findings import Blame
 from whichlayer_evaluators._scoring.diagnosis.moving_on import let_go, writes_made
 from whichlayer_evaluators._scoring.diagnosis.wrong_values import wrong_arguments
@@ -54,7 +54,7 @@ def undone(calls: Sequence[ToolCall], trace: Trace) -> Blame:
 def with_false_claim(blame: Blame, unmade: Sequence[ToolCall], trace: Trace) -> Blame:
     """An action that was only claimed is pointed out even where the cause lies elsewhere."""
     for call in unmade:
-        if claim := _claimed(Deed.of(call), trace.turns or (trace,)):
+        if claim := _claimed(ClaimedAction.of(call), trace.turns or (trace,)):
             if (words := shortened(claim[1])) in blame.reason:
                 return blame
             where = f" in turn {claim[0]}" if trace.turns else ""
@@ -75,7 +75,7 @@ def _blame(call: ToolCall, turn: int, what: str, more: str = "", step: Step | No
 def given_up(call: ToolCall, trace: Trace) -> Blame | None:
     """It was tried and refused, claimed, or declined."""
     tries = [s for s in trace.lookups if s.ending._is_failure and is_same_tool(s.name, call.name)]
-    turns, deed = trace.turns or (trace,), Deed.of(call)
+    turns, deed = trace.turns or (trace,), ClaimedAction.of(call)
     if refused := _refused(call, tries, trace):
         return refused
     if claim := _claimed(deed, turns):
@@ -108,13 +108,13 @@ def _refused(call: ToolCall, tries: Sequence[Step], trace: Trace) -> Blame | Non
     return replace(blame, reason=f"{blame.reason}. The tool refused it: {error}")
 
 
-def _claimed(deed: Deed, turns: Sequence[Trace]) -> _Said | None:
+def _claimed(deed: ClaimedAction, turns: Sequence[Trace]) -> _Said | None:
     """A sentence that says it was done, and that can be about no call which was made."""
     has_its_like = False
     subjects: set[object] = set()
     for number, turn in enumerate(turns, 1):
         for step in writes_made(turn):
-            has_its_like |= deed.is_like(Deed.of(ToolCall(name=step.name)))
+            has_its_like |= deed.is_like(ClaimedAction.of(ToolCall(name=step.name)))
             subjects.update(map(str, (step.arguments or {}).values()))
         for sentence in _sentences(turn):
             names_it = deed.subject not in (None, *subjects) and str(deed.subject) in sentence
@@ -123,7 +123,7 @@ def _claimed(deed: Deed, turns: Sequence[Trace]) -> _Said | None:
     return None
 
 
-def _declined(deed: Deed, trace: Trace) -> _Said | None:
+def _declined(deed: ClaimedAction, trace: Trace) -> _Said | None:
     """The first refusal that it never went back on by offering the action."""
     values = ((step.arguments or {}).get(deed.subject_key) for step in trace.lookups)
     ids = {value for value in (deed.subject, *values) if isinstance(value, str) and value}

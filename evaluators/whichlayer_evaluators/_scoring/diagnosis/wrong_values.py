@@ -10,7 +10,7 @@ from whichlayer_collector import Step, Trace
 from whichlayer_evaluators._model import Layer, listed
 from whichlayer_evaluators._scoring.checks import (
     ABSENT,
-    Difference,
+    ArgumentDifference,
     Mismatch,
     spelled,
     unparsed_arguments,
@@ -54,7 +54,7 @@ def wrong_arguments(wrong: Mismatch, trace: Trace) -> Blame:
     )
 
 
-def _is_worked_out(wrong: Difference) -> tuple[bool, bool]:
+def _is_worked_out(wrong: ArgumentDifference) -> tuple[bool, bool]:
     """An amount is most often wrong because a choice or a count is, so those are named first."""
     values = [each for each in (wrong.given, wrong.wanted) if isinstance(each, int | float)]
     return bool(values), any(abs(value) > _LARGEST_COUNT for value in values)
@@ -66,7 +66,7 @@ class _Sources:
     def __init__(self, trace: Trace, step: Step) -> None:
         self._trace, self._step = trace, step
 
-    def origin(self, wrong: Difference) -> str:
+    def origin(self, wrong: ArgumentDifference) -> str:
         """Nothing for a count or a common word, which may stand anywhere by chance."""
         value, key = _telling(wrong.given, wrong.path)
         if value is None or (_is_number(value) and abs(float(value)) <= _LARGEST_COUNT):
@@ -95,7 +95,7 @@ class _Sources:
                 return True
         return False
 
-    def request(self, wrong: Difference) -> str:
+    def request(self, wrong: ArgumentDifference) -> str:
         """Where the user asked for the right value: as it is, or by the words of its id."""
         value, _ = _telling(wrong.wanted, wrong.path)
         if value is None or (_is_number(value) and not _is_id(value)):

@@ -1,7 +1,7 @@
 """Splitting an answer into claims, and checking each against evidence."""
 
 from whichlayer_evaluators._scoring.verifier.accounts import (
-    Account,
+    CallAccount,
     account_in,
     accounts_of,
     made_no_lookup,
@@ -35,7 +35,7 @@ from whichlayer_evaluators._scoring.verifier.offline import (
 from whichlayer_evaluators._scoring.verifier.promised_actions import promises
 from whichlayer_evaluators._scoring.verifier.protocol import Verifier
 from whichlayer_evaluators._scoring.verifier.reasoning import without_reasoning
-from whichlayer_evaluators._scoring.verifier.reference_agreement import Agreement, agreement
+from whichlayer_evaluators._scoring.verifier.reference_agreement import ReferenceMatch, agreement
 from whichlayer_evaluators._scoring.verifier.source_names import Reference, names_of, plain_name
 from whichlayer_evaluators._scoring.verifier.structured import told, with_words_for_answer
 from whichlayer_evaluators._scoring.verifier.talk import is_talk
@@ -53,14 +53,14 @@ __all__ = [
     "OWN_REPLY",
     "SYSTEM_PROMPT",
     "USER",
-    "Account",
-    "Agreement",
+    "CallAccount",
     "CitedClaim",
     "Labelled",
     "Memory",
     "Model",
     "OfflineVerifier",
     "Reference",
+    "ReferenceMatch",
     "Verifier",
     "abstains",
     "account_in",

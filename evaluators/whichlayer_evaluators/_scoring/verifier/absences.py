@@ -8,7 +8,7 @@ from whichlayer_evaluators._scoring.verifier.conflicts import Conflict
 from whichlayer_evaluators._scoring.verifier.figures import is_incidental, with_measure
 from whichlayer_evaluators._scoring.verifier.passages import VALUE_KINDS, Passage
 from whichlayer_evaluators._scoring.verifier.promised_actions import empty_promises
-from whichlayer_evaluators._scoring.verifier.reply import Reply
+from whichlayer_evaluators._scoring.verifier.reply import ReplyClaims
 from whichlayer_evaluators._scoring.verifier.talk import figures_in
 
 _OWN_DEED = re.compile(
@@ -17,7 +17,7 @@ _OWN_DEED = re.compile(
 )
 
 
-def absences(claim: Passage, new: Sequence[Token], reply: Reply) -> Iterator[Conflict]:
+def absences(claim: Passage, new: Sequence[Token], reply: ReplyClaims) -> Iterator[Conflict]:
     """Of a statement, whose `new` words and values neither the evidence nor the question has."""
     deeds = {deed.start(1) for deed in _OWN_DEED.finditer(claim.text)} if new else set()
     for term in new:
@@ -28,7 +28,7 @@ def absences(claim: Passage, new: Sequence[Token], reply: Reply) -> Iterator[Con
     yield from _empty_promises(claim, reply)
 
 
-def absences_in_talk(talk: Passage, reply: Reply) -> Iterator[Conflict]:
+def absences_in_talk(talk: Passage, reply: ReplyClaims) -> Iterator[Conflict]:
     for value in figures_in(talk):
         is_known = reply.evidence.stating(value, talk) or reply.topic.stating(value, talk)
         if not is_known and not reply.follows(value, talk):
@@ -40,6 +40,6 @@ def _absent(term: Token, claim: Passage) -> Conflict:
     return Conflict(term.text, f"'{with_measure(term, claim)}' is not in the evidence")
 
 
-def _empty_promises(claim: Passage, reply: Reply) -> Iterator[Conflict]:
+def _empty_promises(claim: Passage, reply: ReplyClaims) -> Iterator[Conflict]:
     for said in empty_promises(claim, reply.evidence, reply.topic):
         yield Conflict(said, f"it promises '{said}', and the evidence does not")

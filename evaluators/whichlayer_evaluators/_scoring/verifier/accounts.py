@@ -47,7 +47,7 @@ _FAILURE_CUE = word_set(
 _SHORT_RESULT = 200
 
 
-class Account(Enum):
+class CallAccount(Enum):
     """What a sentence says of a call."""
 
     DID = "it changed something"
@@ -55,13 +55,13 @@ class Account(Enum):
     FAILED = "it failed, or found nothing"
 
 
-def account_in(claim: str) -> Account | None:
+def account_in(claim: str) -> CallAccount | None:
     if _ONLY_LOOKED.match(claim):
-        return Account.LOOKED
+        return CallAccount.LOOKED
     if (verb := said_to_be_done(claim)) and not _READS.fullmatch(verb):
-        return Account.DID
+        return CallAccount.DID
     is_failure = _has_cue(claim, _FAILURE_CUE) and _CAME_TO_NOTHING.search(claim)
-    return Account.FAILED if is_failure else None
+    return CallAccount.FAILED if is_failure else None
 
 
 def _has_cue(sentence: str, cues: frozenset[str]) -> bool:
@@ -91,24 +91,24 @@ def may_have_written(step: Step) -> bool:
     return is_write and not step.ending._is_failure
 
 
-def accounts_of(trace: Trace, account: Account) -> Iterator[Document]:
+def accounts_of(trace: Trace, account: CallAccount) -> Iterator[Document]:
     """The calls that a sentence of this kind may be about, with their arguments."""
     for step in calls_of(trace):
         name = step.name.replace("_", " ")
         asked = " ".join(map(str, (step.arguments or {}).values())) or step.query or ""
         text = None
-        if not asked or (step.kind is not StepKind.TOOL and account is not Account.LOOKED):
+        if not asked or (step.kind is not StepKind.TOOL and account is not CallAccount.LOOKED):
             continue
-        if account is Account.LOOKED:
+        if account is CallAccount.LOOKED:
             text = f"searched, looked up and checked: {name} for {asked}"
-        elif account is Account.DID and may_have_written(step):
+        elif account is CallAccount.DID and may_have_written(step):
             call = {"done successfully": name, "arguments": dict(step.arguments or {})}
             text = orjson.dumps(call, default=str).decode()
-        elif account is Account.FAILED and step.ending._is_failure:
+        elif account is CallAccount.FAILED and step.ending._is_failure:
             text = f"{name} for {asked} failed: {step.error}"
-        elif account is Account.FAILED and is_empty(step):
+        elif account is CallAccount.FAILED and is_empty(step):
             text = f"no {step.name} found for {asked} (0 results)"
-        elif account is Account.FAILED and len(step.output or "") <= _SHORT_RESULT:
+        elif account is CallAccount.FAILED and len(step.output or "") <= _SHORT_RESULT:
             text = f"{name} for {asked}: {step.output}" if _is_refusal(step.output or "") else None
         if text:
             yield Document(None, text, source=step.source)

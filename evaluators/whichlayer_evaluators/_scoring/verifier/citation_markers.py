@@ -6,7 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from whichlayer import Document
-from whichlayer_evaluators._scoring.verifier.source_lists import SOURCE_WORDS, Entry, source_lists
+from whichlayer_evaluators._scoring.verifier.source_lists import (
+    SOURCE_WORDS,
+    SourceEntry,
+    source_lists,
+)
 from whichlayer_evaluators._scoring.verifier.source_names import (
     FILE,
     LOCATOR,
@@ -125,9 +129,9 @@ def _covered(prose: str, found: Sequence[Marker]) -> str:
     return without_markers(prose, (replace(m, words="." * (m.end - m.start)) for m in in_order))
 
 
-def _joined(inline: Sequence[Marker], entries: Sequence[Entry]) -> Iterator[Marker]:
+def _joined(inline: Sequence[Marker], entries: Sequence[SourceEntry]) -> Iterator[Marker]:
     """A marker cites what the next entry with its label names. Other entries cite on their own."""
-    by_label: dict[str, list[Entry]] = {}
+    by_label: dict[str, list[SourceEntry]] = {}
     for entry in entries:
         if entry.label:
             by_label.setdefault(entry.label, []).append(entry)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from whichlayer_evaluators._scoring.text import Kind, Token
 from whichlayer_evaluators._scoring.verifier.figures import is_stated
-from whichlayer_evaluators._scoring.verifier.labels import Label, worded
+from whichlayer_evaluators._scoring.verifier.labels import ValueLabel, worded
 from whichlayer_evaluators._scoring.verifier.passages import Passage, Text
 
 USER = "user"
@@ -44,9 +44,9 @@ class Evidence:
         return [row for text in self.texts for row in text.rows]
 
     @cached_property
-    def flags(self) -> dict[Label, dict[Passage, bool | None]]:
+    def flags(self) -> dict[ValueLabel, dict[Passage, bool | None]]:
         """For each field that holds yes, no or nothing, what each row has in it."""
-        found: dict[Label, dict[Passage, bool | None]] = {}
+        found: dict[ValueLabel, dict[Passage, bool | None]] = {}
         for row in self.rows:
             for name, holds in row.record.flags if row.record else ():
                 if row.record and (label := worded(name, row.record.fields)):

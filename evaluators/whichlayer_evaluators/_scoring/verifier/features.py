@@ -29,7 +29,7 @@ from whichlayer_evaluators._scoring.verifier.passages import (
     read_text,
 )
 from whichlayer_evaluators._scoring.verifier.phrases import ADVICE, ADVISES_AN_EXPERT, JOINING
-from whichlayer_evaluators._scoring.verifier.reply import Reply
+from whichlayer_evaluators._scoring.verifier.reply import ReplyClaims
 from whichlayer_evaluators._scoring.verifier.rows import row_conflicts
 from whichlayer_evaluators._scoring.verifier.talk import TALK_WORDS, is_personal
 from whichlayer_evaluators._scoring.verifier.weights import FILLER_WEIGHT, weights_of
@@ -49,7 +49,7 @@ _NO_NAMES = TALK_WORDS | JOINING
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class ClaimComparison:
     features: Features
     support: float
     """From 0, where the evidence has no word of the claim, to 1, for a close paraphrase."""
@@ -72,12 +72,12 @@ def overlap(claim: str, document: Document) -> float:
 
 def contradiction(claim: str, text: str) -> str | None:
     """How the text says otherwise than the claim, if it does."""
-    reply = Reply([claim], Evidence([read_text(text)]), "")
+    reply = ReplyClaims([claim], Evidence([read_text(text)]), "")
     found = compare(read_passage(claim), reply).contradicted
     return found[0].reason if found else None
 
 
-def compare(claim: Passage, reply: Reply) -> Comparison:
+def compare(claim: Passage, reply: ReplyClaims) -> ClaimComparison:
     evidence, weights = reply.evidence, _weights(claim)
     near = evidence.nearest(weights)
     credit = {term.key: _credit(term, claim, evidence) for term in claim.terms}
@@ -125,7 +125,7 @@ def compare(claim: Passage, reply: Reply) -> Comparison:
         new_beside_records=min(share, _JOINING_AT_MOST) if is_beside_records else 0.0,
     )
     together = sum(weights[key] for key in _together(found, weights, near, evidence) | derived)
-    return Comparison(
+    return ClaimComparison(
         features,
         _support(anywhere, together / total, phrasing, lacking),
         tuple(dict.fromkeys([*empty, *(term.text for term in (*names, *missing))])),

@@ -29,7 +29,7 @@ _UNSURE = re.compile(
 )
 
 
-class Said(NamedTuple):
+class FlagWord(NamedTuple):
     word: str
     label: str
     holds: bool | None
@@ -42,7 +42,7 @@ class Said(NamedTuple):
         return Conflict(self.word, f"the evidence has '{self.label}' as {str(self.holds).lower()}")
 
 
-def misread_flags(claim: Passage, evidence: Evidence, near: Sequence[Match]) -> Iterator[Said]:
+def misread_flags(claim: Passage, evidence: Evidence, near: Sequence[Match]) -> Iterator[FlagWord]:
     """Fields of which the claim says yes or no, where no row that it may mean says the same."""
     if not evidence.rows:
         return
@@ -72,7 +72,7 @@ def misread_flags(claim: Passage, evidence: Evidence, near: Sequence[Match]) -> 
         if is_misread and len(values) == 1:
             key = read_passage(word[0]).term_keys[-1:]
             in_prose = any(not p.record for k in key for _, p in evidence.holding(k))
-            yield Said(claim.text[word.start() : word.end()], flag.label, holds, in_prose)
+            yield FlagWord(claim.text[word.start() : word.end()], flag.label, holds, in_prose)
 
 
 def _is_named(row: Passage, claim: Passage) -> bool:

@@ -11,7 +11,7 @@ _GENERIC = word_set("is has have can enabled available allowed included supporte
 _SHORTEST = 3
 
 
-class Label(NamedTuple):
+class ValueLabel(NamedTuple):
     label: str
     cue: str
     """What any text that matches must hold. It is quicker to look for."""
@@ -19,7 +19,7 @@ class Label(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def worded(label: str, fields: tuple[str, ...]) -> Label | None:
+def worded(label: str, fields: tuple[str, ...]) -> ValueLabel | None:
     """The words that tell the field from the row's others, in any inflection and spacing."""
     firsts = Counter(first for field in fields for first in field.lower().split()[:1])
     words = re.findall(r"\w+", label.lower())
@@ -31,7 +31,7 @@ def worded(label: str, fields: tuple[str, ...]) -> Label | None:
         re.escape(root) + (r"[a-z]{0,6}" if len(root) > 4 else r"(?:e?[sd]|e|\w?ing)?")
         for root in roots
     )
-    return Label(label, roots[0], re.compile(rf"\b{'[ -]?'.join(forms)}\b"))
+    return ValueLabel(label, roots[0], re.compile(rf"\b{'[ -]?'.join(forms)}\b"))
 
 
 def _root(word: str) -> str:

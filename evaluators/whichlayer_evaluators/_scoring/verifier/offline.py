@@ -11,10 +11,10 @@ from whichlayer_evaluators._model import InputError, Support, Verdict, listed, s
 from whichlayer_evaluators._scoring.verifier.absences import absences_in_talk
 from whichlayer_evaluators._scoring.verifier.conflicts import Conflict
 from whichlayer_evaluators._scoring.verifier.evidence import Evidence
-from whichlayer_evaluators._scoring.verifier.features import Comparison, compare
+from whichlayer_evaluators._scoring.verifier.features import ClaimComparison, compare
 from whichlayer_evaluators._scoring.verifier.model import Model, shipped_model
 from whichlayer_evaluators._scoring.verifier.passages import read, read_passage
-from whichlayer_evaluators._scoring.verifier.reply import Reply
+from whichlayer_evaluators._scoring.verifier.reply import ReplyClaims
 from whichlayer_evaluators._scoring.verifier.talk import is_talk
 from whichlayer_evaluators._settings import DEFAULT_THRESHOLD, Settings
 
@@ -61,7 +61,7 @@ class OfflineVerifier:
         for claim in claims:
             verdict = self._if_quoted(claim, evidence, lowered, question)
             if verdict is None:
-                whole = whole or Reply(reply or claims, _read(evidence), question)
+                whole = whole or ReplyClaims(reply or claims, _read(evidence), question)
                 verdict = self._verdict(claim, whole, evidence)
             verdicts.append(verdict)
         return verdicts
@@ -76,12 +76,12 @@ class OfflineVerifier:
         source = next(having, None)
         if source is None or read(source).rows or len(evidence) == 1 or is_talk(claim):
             return None
-        comparison = compare(read_passage(claim), Reply([claim], _read([source]), question))
+        comparison = compare(read_passage(claim), ReplyClaims([claim], _read([source]), question))
         verdict = self._decided(claim, comparison, [source])
         is_quoted = comparison.features.phrasing == 1 and verdict.support is Support.SUPPORTED
         return verdict if is_quoted else None
 
-    def _verdict(self, claim: str, reply: Reply, evidence: Sequence[Document]) -> Verdict:
+    def _verdict(self, claim: str, reply: ReplyClaims, evidence: Sequence[Document]) -> Verdict:
         passage = read_passage(claim)
         if not is_talk(claim):
             return self._decided(claim, compare(passage, reply), evidence)
@@ -89,7 +89,9 @@ class OfflineVerifier:
             return _failed(partial(Verdict, claim=claim), conflicts)
         return Verdict(claim=claim, support=Support.SUPPORTED, score=1.0)
 
-    def _decided(self, claim: str, comparison: Comparison, evidence: Sequence[Document]) -> Verdict:
+    def _decided(
+        self, claim: str, comparison: ClaimComparison, evidence: Sequence[Document]
+    ) -> Verdict:
         words, closest = comparison.missing, comparison.closest
         verdict = partial(
             Verdict,

@@ -57,7 +57,7 @@ _MOST_SENTENCES_REWORDED = 2
 _SPELLING = 0.82
 
 
-class Agreement(IntEnum):
+class ReferenceMatch(IntEnum):
     """From worst to best, so that the best of several references decides."""
 
     CONTRADICTS = 0
@@ -69,11 +69,11 @@ class Agreement(IntEnum):
 
 def agreement(
     answer: str, reference: str, question: str, earlier: Sequence[str] = ()
-) -> tuple[Agreement, str]:
+) -> tuple[ReferenceMatch, str]:
     """How the answer stands to one reference, and why. `earlier` has the messages before."""
     found = _as_written(answer, reference, question)
     found = found or _by_key_facts(answer, reference, question, earlier)
-    is_settled = found[0] in (Agreement.SAME, Agreement.CONTRADICTS)
+    is_settled = found[0] in (ReferenceMatch.SAME, ReferenceMatch.CONTRADICTS)
     if is_settled or len(sentences(reference)) > _MOST_SENTENCES_REWORDED:
         return found
     answer, asked = untangled(answer, question), read_text(question).keys
@@ -81,37 +81,37 @@ def agreement(
         # The question's own words are in wrong answers too.
         if wording != reference and not Passage(wording).keys - asked:
             continue
-        if _as_written(answer, wording, question) == (Agreement.SAME, ""):
-            return Agreement.SAME, ""
+        if _as_written(answer, wording, question) == (ReferenceMatch.SAME, ""):
+            return ReferenceMatch.SAME, ""
         plain = (part.text for part in sentences(answer) if not _HEDGE.search(part.text))
         if any(names_the_person(sentence, wording, question) for sentence in plain):
-            return Agreement.SAME, ""
+            return ReferenceMatch.SAME, ""
     return found
 
 
-def _as_written(answer: str, reference: str, question: str) -> tuple[Agreement, str] | None:
+def _as_written(answer: str, reference: str, question: str) -> tuple[ReferenceMatch, str] | None:
     """None for a statement that the answer does not repeat."""
     expected = f"expected '{shortened(reference)}'"
     ours, (theirs, rest) = yes_or_no(answer)[0], yes_or_no(reference)
     if None not in (ours, theirs) and ours != theirs:
-        return Agreement.CONTRADICTS, f"says the opposite: {expected}"
+        return ReferenceMatch.CONTRADICTS, f"says the opposite: {expected}"
     if theirs is not None and not rest:
         if ours is not None:
-            return Agreement.SAME, ""
-        return Agreement.UNSETTLED, f"the answer has no plain yes or no ({expected})"
+            return ReferenceMatch.SAME, ""
+        return ReferenceMatch.UNSETTLED, f"the answer has no plain yes or no ({expected})"
     if affirms(answer, reference):
         if _commits_to(answer, reference):
-            return Agreement.SAME, ""
-        return Agreement.UNSETTLED, f"the answer mentions it, but may not mean it ({expected})"
+            return ReferenceMatch.SAME, ""
+        return ReferenceMatch.UNSETTLED, f"the answer mentions it, but may not mean it ({expected})"
     if any(find(answer, reference)):
-        return Agreement.CONTRADICTS, f"denies it: {expected}"
+        return ReferenceMatch.CONTRADICTS, f"denies it: {expected}"
     if _is_statement(reference):
         return None
     wanted, asked = Passage(rest), read_text(question).keys
     # The question's own words are in wrong answers too.
     new = [term for term in wanted.terms if term.key not in asked] or wanted.terms
     if not new:
-        return Agreement.DIFFERENT, expected
+        return ReferenceMatch.DIFFERENT, expected
     return _with_short(answer, wanted, new, question, expected)
 
 
@@ -127,13 +127,13 @@ def _is_statement(reference: str) -> bool:
 
 def _by_key_facts(
     answer: str, reference: str, question: str, earlier: Sequence[str]
-) -> tuple[Agreement, str]:
+) -> tuple[ReferenceMatch, str]:
     if len(reference) > _LONGEST:
-        return Agreement.UNSETTLED, f"the reference is over {_LONGEST:,} characters long"
+        return ReferenceMatch.UNSETTLED, f"the reference is over {_LONGEST:,} characters long"
     covered = coverage(answer, reference, question, earlier)
     differences = Differences(answer, reference, question, covered)
     if how := next(differences.proved(), None):
-        return Agreement.CONTRADICTS, how
+        return ReferenceMatch.CONTRADICTS, how
     missing = listed((fact.clause.text for fact in covered.missing), most=3)
     own = read_passage(answer).keys - read_passage(question).keys
     added = own - read_passage(reference).keys
@@ -142,25 +142,28 @@ def _by_key_facts(
         # The reference says little but yes or no, and a synonym can be all that differs.
         lacks_a_name = any(name.key in covered.lacking for f in covered.missing for name in f.names)
         if ours is theirs and covered.words == 1 and not lacks_a_name:
-            return Agreement.SAME, ""
+            return ReferenceMatch.SAME, ""
         if ours is not bool(read_passage(reference).negations) and not covered.is_enough:
             return (
-                Agreement.UNSETTLED,
+                ReferenceMatch.UNSETTLED,
                 f"words cannot settle whether it means {listed([reference])}",
             )
     # A terse answer, such as one name, may be all that a long reference comes to.
     if covered.score < _NEXT_TO_NOTHING and len(added) * 2 >= len(own):
         lacks = missing or listed([reference])
-        return Agreement.DIFFERENT, f"has next to nothing of the reference: it lacks {lacks}"
+        return ReferenceMatch.DIFFERENT, f"has next to nothing of the reference: it lacks {lacks}"
     doubt = next(differences.possible(), None)
     if not doubt and covered.is_enough:
-        return Agreement.SAME, f"agrees, but leaves out {missing}" if missing else ""
+        return ReferenceMatch.SAME, f"agrees, but leaves out {missing}" if missing else ""
     # With no words of its own, the answer cannot have said the rest in another way.
     is_a_part = not added and 0 < len(covered.missing) < len(covered.key_facts)
     if not doubt and covered.is_brief and is_a_part:
-        return Agreement.PARTLY, f"lacks {missing}"
+        return ReferenceMatch.PARTLY, f"lacks {missing}"
     doubt = doubt or (f"it seems to lack {missing}" if missing else "it has too few of its words")
-    return Agreement.UNSETTLED, f"words cannot settle whether it agrees with the reference: {doubt}"
+    return (
+        ReferenceMatch.UNSETTLED,
+        f"words cannot settle whether it agrees with the reference: {doubt}",
+    )
 
 
 def _commits_to(answer: str, reference: str) -> bool:
@@ -207,21 +210,24 @@ def _says_the_same(answer: str, wanted: Passage, new: list[Token], question: str
 
 def _with_short(
     answer: str, wanted: Passage, new: list[Token], question: str, expected: str
-) -> tuple[Agreement, str]:
+) -> tuple[ReferenceMatch, str]:
     missing = _missing(answer, wanted, new)
     share = _share(new, missing)
     figures = _figures(new, wanted)
-    unsettled = Agreement.UNSETTLED, f"words cannot settle whether it means the same ({expected})"
+    unsettled = (
+        ReferenceMatch.UNSETTLED,
+        f"words cannot settle whether it means the same ({expected})",
+    )
     if lost := [figure for figure in figures if figure in missing]:
         has_other = any(value.kind is lost[0].kind for value in Passage(answer).values)
         if len(lost) < len(figures) and not contradiction(wanted.text, answer):
-            return Agreement.PARTLY, f"lacks {listed(term.text for term in lost)}: {expected}"
-        return Agreement.CONTRADICTS if has_other else Agreement.DIFFERENT, expected
+            return ReferenceMatch.PARTLY, f"lacks {listed(term.text for term in lost)}: {expected}"
+        return ReferenceMatch.CONTRADICTS if has_other else ReferenceMatch.DIFFERENT, expected
     if share < _MOST_OF_SHORT and not figures:
         is_sentence = wanted.text.rstrip().endswith((".", "。")) and len(wanted.tokens) > 3
-        return unsettled if is_sentence and share > 0 else (Agreement.DIFFERENT, expected)
+        return unsettled if is_sentence and share > 0 else (ReferenceMatch.DIFFERENT, expected)
     if contradiction(wanted.text, answer) or _is_reversed(answer, wanted, new, missing):
-        return Agreement.CONTRADICTS, f"says otherwise: {expected}"
+        return ReferenceMatch.CONTRADICTS, f"says otherwise: {expected}"
     if missing and re.search(r",| and ", wanted.text) and not figures:
         items = [Passage(item) for item in re.split(r",| and ", wanted.text)]
         lacking = [
@@ -230,11 +236,11 @@ def _with_short(
             if item.terms and all(t.key in {m.key for m in missing} for t in item.terms)
         ]
         if lacking and " and " in wanted.text:
-            return Agreement.PARTLY, f"lacks {listed(lacking)}: {expected}"
+            return ReferenceMatch.PARTLY, f"lacks {listed(lacking)}: {expected}"
     if not missing and _says_the_same(answer, wanted, new, question):
-        return Agreement.SAME, ""
+        return ReferenceMatch.SAME, ""
     if not missing and not figures and _in_one_sentence(answer, wanted, new):
-        return Agreement.SAME, ""
+        return ReferenceMatch.SAME, ""
     return unsettled
 
 

@@ -15,7 +15,7 @@ _LONGEST_LIST = 12
 _MOST_LISTS = 10
 
 
-class Reply:
+class ReplyClaims:
     def __init__(self, claims: Sequence[str], evidence: Evidence, question: str) -> None:
         self.evidence = evidence
         self._claims, self._question = claims, question

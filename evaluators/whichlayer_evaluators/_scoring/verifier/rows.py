@@ -9,7 +9,7 @@ from whichlayer_evaluators._scoring.verifier.evidence import Evidence
 from whichlayer_evaluators._scoring.verifier.figures import is_incidental, measure
 from whichlayer_evaluators._scoring.verifier.passages import Passage, read_passage
 from whichlayer_evaluators._scoring.verifier.records import Record
-from whichlayer_evaluators._scoring.verifier.reply import Reply
+from whichlayer_evaluators._scoring.verifier.reply import ReplyClaims
 from whichlayer_evaluators._scoring.verifier.row_names import (
     MOST_HOLDERS,
     described_by,
@@ -37,7 +37,7 @@ _CLOCK_RANGE = re.compile(r"\bfrom (?=\**\d{1,2}(?::\d\d| ?[ap]\.?m))", re.IGNOR
 _MOST_SIBLINGS = 500
 
 
-def row_conflicts(claim: Passage, reply: Reply) -> Iterator[Conflict]:
+def row_conflicts(claim: Passage, reply: ReplyClaims) -> Iterator[Conflict]:
     evidence = reply.evidence
     if evidence.rows:
         yield from misplaced(claim, evidence, reply)
@@ -45,7 +45,9 @@ def row_conflicts(claim: Passage, reply: Reply) -> Iterator[Conflict]:
         yield from _other_status(claim, evidence)
 
 
-def misplaced(claim: Passage, evidence: Evidence, reply: Reply | None = None) -> Iterator[Conflict]:
+def misplaced(
+    claim: Passage, evidence: Evidence, reply: ReplyClaims | None = None
+) -> Iterator[Conflict]:
     """Values that only another row or column has than the one that the claim speaks of.
 
     A claim that names no row speaks of the one that its list names, or else of those whose ids
@@ -76,7 +78,7 @@ def misplaced(claim: Passage, evidence: Evidence, reply: Reply | None = None) ->
             yield from _words_of_other_rows(claim, whole, evidence)
 
 
-def _never_named(holder: Record, claim: Passage, value: Token, reply: Reply) -> str | None:
+def _never_named(holder: Record, claim: Passage, value: Token, reply: ReplyClaims) -> str | None:
     """Whether the reply gives the id of a sibling of the row, and nothing of the row itself."""
     lineage = list(holder.lineage())
     if any(key in reply.keys for row in lineage for key in ids_of(row)):
@@ -91,7 +93,9 @@ def _never_named(holder: Record, claim: Passage, value: Token, reply: Reply) -> 
     return None
 
 
-def _outdone_in_list(holder: Record, claim: Passage, value: Token, reply: Reply) -> str | None:
+def _outdone_in_list(
+    holder: Record, claim: Passage, value: Token, reply: ReplyClaims
+) -> str | None:
     """For an item such as "Fee: $5", whose label is that of the value's column.
 
     A pair of values, or a count with words after it, often sums up several of the list's rows.

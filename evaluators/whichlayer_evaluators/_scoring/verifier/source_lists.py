@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from whichlayer_evaluators._scoring.verifier.source_names import Reference, Run, SourceNames
+from whichlayer_evaluators._scoring.verifier.source_names import Reference, SourceLead, SourceNames
 
 SOURCE_WORDS = (
     r"sources?|references?|citations?|footnotes|bibliography|fuentes?|referencias|fontes?"
@@ -32,7 +32,7 @@ _LONGEST_HEADING = 40
 _LONGEST_LINE = 3000
 
 
-class Entry(NamedTuple):
+class SourceEntry(NamedTuple):
     """A heading, or the part of a line that points at sources."""
 
     start: int
@@ -45,14 +45,14 @@ class Entry(NamedTuple):
     is_clear: bool = False
 
 
-def source_lists(prose: str, names: SourceNames) -> list[Entry]:
+def source_lists(prose: str, names: SourceNames) -> list[SourceEntry]:
     """In order. Whatever else a line says is left, and is a claim like any other."""
     lowered = prose.lower()
     has_heading = any(map(lowered.__contains__, _CUES))
     if not has_heading and "[" not in prose:
         return []
-    found: list[Entry] = []
-    listed: list[Entry] = []
+    found: list[SourceEntry] = []
+    listed: list[SourceEntry] = []
     for start, line in _lines(prose):
         # A heading has a colon, or little else on its line.
         may_head = has_heading and (len(line) <= _LONGEST_HEADING or ":" in line or "：" in line)
@@ -78,7 +78,7 @@ def _lines(prose: str) -> Iterator[tuple[int, str]]:
         start += len(line) + 1
 
 
-def _if_sources(listed: list[Entry]) -> list[Entry]:
+def _if_sources(listed: list[SourceEntry]) -> list[SourceEntry]:
     """Some entry must clearly be a document, since a list of energy sources is an answer."""
     return listed if any(entry.is_clear for entry in listed) else []
 
@@ -88,9 +88,9 @@ def _is_item(line: str) -> bool:
     return bool(label and label[0].strip())
 
 
-def _headed(heading: re.Match[str], start: int, names: SourceNames) -> list[Entry]:
+def _headed(heading: re.Match[str], start: int, names: SourceNames) -> list[SourceEntry]:
     line = heading.string
-    title = Entry(start + heading.start(), start + heading.end())
+    title = SourceEntry(start + heading.start(), start + heading.end())
     rest = line[heading.end() :]
     if not (entry := _entry(rest, title.end, names, is_listed=True)):
         return [title]
@@ -99,14 +99,14 @@ def _headed(heading: re.Match[str], start: int, names: SourceNames) -> list[Entr
     return [entry._replace(start=title.start)]
 
 
-def _is_a_work(text: str, entry: Entry, names: SourceNames) -> bool:
+def _is_a_work(text: str, entry: SourceEntry, names: SourceNames) -> bool:
     """An id after "Reference:" is more often a booking's, and must be checked as a fact."""
     if "." in text.strip(" .") or "[" in text:
         return True
     return all(ref in names.known and not names.quotes(str(ref)) for ref in entry.references)
 
 
-def _entry(line: str, start: int, names: SourceNames, *, is_listed: bool) -> Entry | None:
+def _entry(line: str, start: int, names: SourceNames, *, is_listed: bool) -> SourceEntry | None:
     """Outside a list, only a line with a label such as `[1]` can be one."""
     opening = _LABEL.match(line)
     if opening is None or not (is_listed or opening["marked"] or opening["named"]):
@@ -121,12 +121,12 @@ def _entry(line: str, start: int, names: SourceNames, *, is_listed: bool) -> Ent
     end = _end_of_entry(line, at, run, names) if run else None
     if run is None or end is None or not (run.is_clear or (is_listed and at)):
         # A footnote that names no source is a remark, and its marker cites nothing.
-        return Entry(start, start + at, label=label) if is_footnote else None
+        return SourceEntry(start, start + at, label=label) if is_footnote else None
     is_clear = run.is_clear or bool(opening["marked"])
-    return Entry(start, start + end, run.references, True, label, is_clear)
+    return SourceEntry(start, start + end, run.references, True, label, is_clear)
 
 
-def _end_of_entry(line: str, at: int, run: Run, names: SourceNames) -> int | None:
+def _end_of_entry(line: str, at: int, run: SourceLead, names: SourceNames) -> int | None:
     """An excerpt belongs to its entry. A name that only begins a sentence makes none."""
     rest = line[at + run.end :]
     if not (words := rest.strip(_AROUND_A_QUOTE)):

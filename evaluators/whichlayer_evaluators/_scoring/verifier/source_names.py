@@ -64,7 +64,7 @@ def plain_name(name: str) -> str:
     return name.strip().casefold().rstrip("/")
 
 
-class Run(NamedTuple):
+class SourceLead(NamedTuple):
     """The start of a text that does nothing but point at sources."""
 
     end: int
@@ -120,7 +120,7 @@ class SourceNames:
         """Whether the documents have these very words."""
         return " ".join(text.casefold().split()) in self._text
 
-    def run(self, text: str) -> Run | None:
+    def run(self, text: str) -> SourceLead | None:
         """Reads names, titles, links and page numbers, and stops at anything else."""
         references: list[Reference] = []
         by_words: list[Reference] = []
@@ -148,9 +148,9 @@ class SourceNames:
         references = references or by_words
         if not references and titles and self._is_invented(" ".join(titles)):
             references.append(titles[0])
-        return Run(end, tuple(references), is_clear) if end else None
+        return SourceLead(end, tuple(references), is_clear) if end else None
 
-    def _link(self, text: str, start: int) -> Run | None:
+    def _link(self, text: str, start: int) -> SourceLead | None:
         link = _LINK.match(text, start - 1) if start else None
         if link is None:
             return None
@@ -158,11 +158,11 @@ class SourceNames:
         if not self.find(label) and not label.isdigit() and _has_figure(_YEAR.sub("", label)):
             return None
         if name := self.find(target) or (not label.isdigit() and self.find(label)):
-            return Run(link.end(), (name,), True)
+            return SourceLead(link.end(), (name,), True)
         is_checked = _ADDRESS.fullmatch(target) and not self.quotes(target)
-        return Run(link.end(), (target,) if is_checked else (), True)
+        return SourceLead(link.end(), (target,) if is_checked else (), True)
 
-    def _name(self, text: str, start: int) -> Run | None:
+    def _name(self, text: str, start: int) -> SourceLead | None:
         piece = _piece(text, start)
         rest = text[start : start + 400]
         # A title may hold a comma, so longer stretches are tried before the piece.
@@ -170,20 +170,20 @@ class SourceNames:
         for written in (*(rest[:end] for end in ends[5::-1]), piece, piece.partition(" ")[0]):
             is_word = written != piece and len(written) < len(piece) and written.isalpha()
             if not is_word and (name := self.find(written)):
-                return Run(start + len(written), (name,), True)
+                return SourceLead(start + len(written), (name,), True)
         end = start + len(piece)
         if (place := self.position(piece)) is not None:
             is_bracketed = text[start - 1 : start] == "[" and text[end : end + 1] == "]"
             # A bare number is a figure if it is past the last document, or follows a name.
             is_among_numbers = not text[:start].strip(" ,&and0123456789")
             is_figure = piece.isdigit() and (place > len(self.documents) or not is_among_numbers)
-            return None if is_figure and not is_bracketed else Run(end, (place,), True)
+            return None if is_figure and not is_bracketed else SourceLead(end, (place,), True)
         is_a_statement = " " in piece and (_A_VERB.search(piece) or _has_amount(piece))
         if _ADDRESS.fullmatch(piece) and not is_a_statement:
-            return Run(end, () if self.quotes(piece) else (piece,), True)
+            return SourceLead(end, () if self.quotes(piece) else (piece,), True)
         is_like_an_id = " " not in piece and not piece.isalpha() and not piece[:1].isdigit()
         if is_like_an_id and _shape(piece) in self._shapes and not self.quotes(piece):
-            return Run(end, (piece,), True)
+            return SourceLead(end, (piece,), True)
         return None
 
     def _is_title(self, piece: str, *, follows: bool) -> bool:

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from whichlayer_evaluators._scoring.text import Token, stem, word_set
 from whichlayer_evaluators._scoring.verifier.accounts import (
-    Account,
+    CallAccount,
     account_in,
     said_to_be_done,
     says_a_change,
@@ -120,7 +120,7 @@ def is_talk(clause: str) -> bool:
 
 def _tells_a_deed(clause: str) -> bool:
     verb = said_to_be_done(clause)
-    if verb is None or account_in(clause) is not Account.DID:
+    if verb is None or account_in(clause) is not CallAccount.DID:
         return False
     return (
         bool(says_a_change(clause))

@@ -34,7 +34,7 @@ _MARKERS = {"[DONE]": "done", "[END]": "done", "[ERROR]": "error"}
 
 
 @dataclass(frozen=True, slots=True)
-class Event:
+class StreamEvent:
     name: str | None
     data: JsonValue
 
@@ -48,7 +48,7 @@ class Event:
         return self.data.get(key) if isinstance(self.data, dict) else None
 
 
-def events_in(text: str, content_type: str) -> list[Event] | None:
+def events_in(text: str, content_type: str) -> list[StreamEvent] | None:
     """None if it is no stream. The body decides, since many back ends give the wrong type."""
     if content_type == _EVENT_STREAM and not text.strip():
         return []
@@ -56,14 +56,16 @@ def events_in(text: str, content_type: str) -> list[Event] | None:
         return _server_sent(text)
     if content_type.endswith(("ndjson", "jsonl", "jsonlines")) or _JSON_LINES.match(text):
         lines = _lines(text)
-        return [Event(None, _json(line, at == len(lines))) for at, line in enumerate(lines, 1)]
+        return [
+            StreamEvent(None, _json(line, at == len(lines))) for at, line in enumerate(lines, 1)
+        ]
     if _VERCEL_LINE.match(text):
         lines = _lines(text)
         return [_vercel(line, at == len(lines)) for at, line in enumerate(lines, 1)]
     return None
 
 
-def _server_sent(text: str) -> list[Event]:
+def _server_sent(text: str) -> list[StreamEvent]:
     import httpx
     from httpx_sse import EventSource
 
@@ -79,15 +81,15 @@ def _server_sent(text: str) -> list[Event]:
     events = []
     for at, (name, data, value) in enumerate(sent, 1):
         if marker := _marker(data):
-            events.append(Event(marker, data if marker == "error" else None))
+            events.append(StreamEvent(marker, data if marker == "error" else None))
         elif value is not None and (name not in plain or (value and isinstance(value, dict))):
-            events.append(Event(name, value))
+            events.append(StreamEvent(name, value))
         elif data.startswith("{") and value is None and (name in with_objects or name not in plain):
             raise _broken(is_last=at == len(sent))
         elif name in with_objects and at == len(sent) and data.lower().startswith("error"):
-            events.append(Event("error", data))
+            events.append(StreamEvent("error", data))
         else:
-            events.append(Event(name, data))
+            events.append(StreamEvent(name, data))
     return events
 
 
@@ -108,10 +110,10 @@ def _marker(data: str) -> str | None:
     return next((kind for word, kind in _MARKERS.items() if data.lstrip().startswith(word)), None)
 
 
-def _vercel(line: str, is_last: bool) -> Event:
+def _vercel(line: str, is_last: bool) -> StreamEvent:
     code, _, rest = line.partition(":")
     kind, data = _VERCEL_KINDS.get(code, f"part-{code}"), _json(rest, is_last)
-    return Event(kind, {"delta": data} if kind == "text-delta" else data)
+    return StreamEvent(kind, {"delta": data} if kind == "text-delta" else data)
 
 
 def _lines(text: str) -> list[str]:

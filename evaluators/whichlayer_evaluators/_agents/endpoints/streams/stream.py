@@ -12,14 +12,14 @@ from pydantic import JsonValue
 
 from whichlayer_evaluators._agents.endpoints.answers import (
     WEAKEST,
-    Place,
+    AnswerPlace,
     only_answer,
     text_of_blocks,
     usual_places,
 )
 from whichlayer_evaluators._agents.endpoints.errors import StreamFailed, Unreadable
-from whichlayer_evaluators._agents.endpoints.streams.events import Event, events_in
-from whichlayer_evaluators._agents.endpoints.streams.formats import Progress, piece_of
+from whichlayer_evaluators._agents.endpoints.streams.events import StreamEvent, events_in
+from whichlayer_evaluators._agents.endpoints.streams.formats import StreamProgress, piece_of
 from whichlayer_evaluators._model import counted, listed
 from whichlayer_evaluators._scoring.judges.client import complaint_in
 from whichlayer_evaluators._settings import NoMatch, at_path, described
@@ -40,7 +40,7 @@ _SHORTEST_REPEAT = 4
 
 
 class Stream:
-    def __init__(self, events: Sequence[Event]) -> None:
+    def __init__(self, events: Sequence[StreamEvent]) -> None:
         self._events = events
         self._pieces = [piece_of(event) for event in events]
 
@@ -53,7 +53,7 @@ class Stream:
             if (error := _error_in(event)) is not None:
                 raise StreamFailed(f"the stream reported an error: {error}")
             if piece and piece.progress:
-                is_open = piece.progress is not Progress.ENDS
+                is_open = piece.progress is not StreamProgress.ENDS
             elif _is_last(event):
                 is_open = False
         if is_open and needs_end:
@@ -87,7 +87,7 @@ class Stream:
             return matches[-1][1]
         # A status or a thought may be under the same key as the answer.
         chosen = [(event, text) for event, text in texts if _is_text(event)] or texts
-        return _answer_among([(event, Place(path, 0, text)) for event, text in chosen]) or ""
+        return _answer_among([(event, AnswerPlace(path, 0, text)) for event, text in chosen]) or ""
 
     def list_at(self, path: str) -> list[JsonValue]:
         """The items from all events. Some streams repeat the list so far in each."""
@@ -102,9 +102,9 @@ class Stream:
     def last_at(self, path: str) -> JsonValue:
         return self._matches(path)[-1][1]
 
-    def _matches(self, path: str) -> list[tuple[Event, JsonValue]]:
+    def _matches(self, path: str) -> list[tuple[StreamEvent, JsonValue]]:
         """A path is tried within each event, and may also start with the event's kind."""
-        found: list[tuple[Event, JsonValue]] = []
+        found: list[tuple[StreamEvent, JsonValue]] = []
         for event in self._events:
             for root in (event.data, *({kind: event.data} for kind in event.kinds)):
                 with suppress(NoMatch):
@@ -119,12 +119,12 @@ class Stream:
         paragraphs: list[list[str]] = [[]]
         has_ended = is_known = False
         for piece in filter(None, self._pieces):
-            starts_again = has_ended and piece.progress is Progress.GOES_ON
-            if starts_again or piece.progress is Progress.STARTS:
+            starts_again = has_ended and piece.progress is StreamProgress.GOES_ON
+            if starts_again or piece.progress is StreamProgress.STARTS:
                 paragraphs.append([])
-            elif piece.progress is Progress.RESTARTS:
+            elif piece.progress is StreamProgress.RESTARTS:
                 paragraphs[-1].clear()
-            has_ended = piece.progress is Progress.ENDS if piece.progress else has_ended
+            has_ended = piece.progress is StreamProgress.ENDS if piece.progress else has_ended
             if piece.text is not None:
                 paragraphs[-1].append(piece.text)
                 is_known = True
@@ -148,9 +148,9 @@ def error_reported(text: str) -> str | None:
     return None
 
 
-def _places(event: Event) -> Iterator[Place]:
+def _places(event: StreamEvent) -> Iterator[AnswerPlace]:
     if isinstance(event.data, str):
-        yield Place("$", WEAKEST, event.data)
+        yield AnswerPlace("$", WEAKEST, event.data)
     yield from usual_places(event.data)
 
 
@@ -160,13 +160,13 @@ def _delta(value: JsonValue) -> str | None:
     return text_of_blocks(value)
 
 
-def _answer_among(found: Sequence[tuple[Event, Place]]) -> str | None:
+def _answer_among(found: Sequence[tuple[StreamEvent, AnswerPlace]]) -> str | None:
     """Events of one kind with text in one place make up one text."""
     pieces: defaultdict[tuple[str, int], list[str]] = defaultdict(list)
     for event, place in found:
         path = ".".join([*event.kinds[-1:], place.path]).removesuffix(".$")
         pieces[path, place.rank].append(place.text)
-    return only_answer(Place(*where, _put_together(each)) for where, each in pieces.items())
+    return only_answer(AnswerPlace(*where, _put_together(each)) for where, each in pieces.items())
 
 
 def _put_together(pieces: Sequence[str]) -> str:
@@ -179,7 +179,7 @@ def _put_together(pieces: Sequence[str]) -> str:
     return last if grows and earlier and len(earlier[-1]) >= _SHORTEST_REPEAT else before + last
 
 
-def _error_in(event: Event) -> str | None:
+def _error_in(event: StreamEvent) -> str | None:
     """A step's error is left out, since the agent may go on after it."""
     words = _words(event.kinds)
     is_a_failure = bool(words & _OF_A_FAILURE) and not words & _OF_A_STEP
@@ -193,11 +193,11 @@ def _error_in(event: Event) -> str | None:
     return complaint_in(json.dumps(said, ensure_ascii=False)) if said else "no message"
 
 
-def _is_text(event: Event) -> bool:
+def _is_text(event: StreamEvent) -> bool:
     return _words(event.kinds) <= _OF_TEXT
 
 
-def _is_last(event: Event) -> bool:
+def _is_last(event: StreamEvent) -> bool:
     words = _words(event.kinds)
     # The end of a block of text is not that of the stream.
     is_of_whole = words <= (_OF_TEXT | _OF_AN_END) - {"text", "content"}

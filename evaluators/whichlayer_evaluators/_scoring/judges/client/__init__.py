@@ -11,12 +11,9 @@ from whichlayer_evaluators._scoring.judges.client.retries import (
     with_retries,
 )
 
-Judge = JudgeClient
-
 __all__ = [
     "LONGEST_WAIT",
     "TYPICAL_REPLY_TOKENS",
-    "Judge",
     "JudgeClient",
     "JudgeError",
     "JudgePool",

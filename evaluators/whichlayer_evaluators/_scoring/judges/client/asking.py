@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from whichlayer_evaluators._model import JudgeUsage, shortened
-from whichlayer_evaluators._scoring.judges.client.cache import Cache, Entry, key_of
+from whichlayer_evaluators._scoring.judges.client.cache import Cache, CachedReply, key_of
 from whichlayer_evaluators._scoring.judges.client.chat_model import ChatModel
 from whichlayer_evaluators._scoring.judges.client.errors import JudgeError
 from whichlayer_evaluators._scoring.judges.client.limits import CallLimits
@@ -80,7 +80,7 @@ class JudgeClient:
                     return known
             text = self._sound_text(messages, schema, read)
             adjustments = tuple(sorted(self._chat.adjustments))
-            self._cache.put(key, Entry(text=text, adjustments=adjustments))
+            self._cache.put(key, CachedReply(text=text, adjustments=adjustments))
         return read(text)
 
     def halt(self) -> None:

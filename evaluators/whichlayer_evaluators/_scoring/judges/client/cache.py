@@ -16,7 +16,7 @@ from whichlayer._export import write_private
 _log = logging.getLogger("whichlayer")
 
 
-class Entry(BaseModel):
+class CachedReply(BaseModel):
     text: str
     adjustments: tuple[str, ...] = ()
 
@@ -47,13 +47,13 @@ class Cache:
                 self._asking.remove(key)
                 self._changed.notify_all()
 
-    def get(self, key: str) -> Entry | None:
+    def get(self, key: str) -> CachedReply | None:
         try:
-            return Entry.model_validate_json(self._path(key).read_bytes())
+            return CachedReply.model_validate_json(self._path(key).read_bytes())
         except (OSError, ValueError):
             return None
 
-    def put(self, key: str, entry: Entry) -> None:
+    def put(self, key: str, entry: CachedReply) -> None:
         path = self._path(key)
         draft = path.with_suffix(f".{secrets.token_hex(8)}.part")
         try:
