@@ -3,15 +3,17 @@
 import csv
 import math
 import sqlite3
+import time
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy import text
 
-from whichlayer_collector._store import Store
+from whichlayer_collector._store import Feedback, Store
+from whichlayer_collector._store.feedback_writing import write_feedback
 from whichlayer_collector._store.live_counts import replace_live
-from whichlayer_collector._store.tables import live, metadata, traces
+from whichlayer_collector._store.tables import feedback, live, metadata, traces
 from whichlayer_collector._store.values import digest
 from whichlayer_evaluators._evaluation.finishing import finish_run
 from whichlayer_evaluators._runs import find_run
@@ -64,17 +66,25 @@ def copy_traces(database: sqlite3.Connection, times: int) -> None:
 
 
 def copy_scores(store: Store, times: int) -> None:
+    """Users' thumbs too."""
     with store._database.writing() as connection:
         scores = [row._asdict() for row in connection.execute(live.select())]
         ids = {row.key: row.trace_id for row in connection.execute(traces.select())}
+        thumbs = connection.execute(feedback.select()).all()
         for n in range(1, times):
+            ago = n * SECONDS_APART * 10**9
             copies = [
                 score
                 | {"trace_key": (key := score["trace_key"] + n * APART), "trace_id": ids[key]}
-                | {"start_ns": score["start_ns"] - n * SECONDS_APART * 10**9}
+                | {"start_ns": score["start_ns"] - ago}
                 for score in scores
             ]
             replace_live(connection, (), copies)
+            given = (
+                Feedback(ids[row.trace_key + n * APART], row.thumb, row.comment, row.given_ns - ago)
+                for row in thumbs
+            )
+            write_feedback(connection, given, (), time.time_ns())
 
 
 def copy_trials(database: sqlite3.Connection, run_id: str, times: int) -> None:

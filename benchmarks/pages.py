@@ -9,6 +9,7 @@ and drops them.
 
 import argparse
 import itertools
+import json
 import os
 import re
 import shutil
@@ -28,7 +29,9 @@ import httpx
 from enlarged import enlarge, move_to_postgres
 from scoring import scratch_database
 from search import SPANS_A_TRACE, batch
+from whichlayer_app._demo import CASES
 from whichlayer_collector._store import Store
+from whichlayer_evaluators import load_cases
 from whichlayer_evaluators._runs import all_runs, find_run
 
 COMMAND = [sys.executable, "-m", "whichlayer_app"]
@@ -36,15 +39,19 @@ STARTS = 5
 TURNS = 3
 MOST = 3
 TRACES_A_BATCH = 50
-LARGE_RUNS = ("demo-before", "demo-after", "stopped")
+LARGE_RUNS = ("demo-before", "demo-after", "stopped", "ungraded")
 Times = dict[str, list[tuple[float, float]]]
 """For each page, the milliseconds of each visit to the demo's store and to the large one."""
 TRAFFIC = """
 import csv, whichlayer as wl
 from whichlayer_app._demo import CASES, support
 wl.init()
-for case in csv.DictReader(CASES.open(encoding="utf-8")):
-    support(case["question"], scrub_ids=True)
+for number, case in enumerate(csv.DictReader(CASES.open(encoding="utf-8"))):
+    with wl.step("request"):
+        wl.tag(session=f"chat-{number // 4}")
+        support(case["question"], scrub_ids=True)
+        if number % 4 == 0:
+            wl.feedback(number % 8 == 0, comment="About my payout.")
 """
 
 
@@ -54,12 +61,15 @@ def environment(home: Path, database: str | None = None) -> dict[str, str]:
 
 
 def make_demo(home: Path) -> None:
-    """The demo twice, one more run, and the demo's questions as live traffic."""
-    target = ["whichlayer_app._demo:support", "--cases", str(home / "demo.csv")]
+    """The demo twice, two more runs, and the demo's questions as live conversations."""
+    run = [*COMMAND, "run", "whichlayer_app._demo:support", "--cases"]
+    marked = [{"question": c.question, "full_marks": "It helps"} for c in load_cases(CASES)]
+    (home / "marked.json").write_text(json.dumps(marked))
     for command in (
         [*COMMAND, "demo"],
         [*COMMAND, "demo"],
-        [*COMMAND, "run", *target, "--name", "stopped"],
+        [*run, "demo.csv", "--name", "stopped"],
+        [*run, "marked.json", "--name", "ungraded"],
         [sys.executable, "-c", TRAFFIC],
         [*COMMAND, "monitor", "--once"],
     ):
@@ -113,6 +123,7 @@ def warm_up(client: httpx.Client, home: Path) -> None:
         f"/review/queue?run={run.id}",
         f"/review/agreement?run={run.id}",
         f"/traces/{trial.trace_id}",
+        f"/review/case?trace={trial.trace_id}",
         "/traces?text=qqq",
         "/monitor?last=1h",
     ):
@@ -121,7 +132,8 @@ def warm_up(client: httpx.Client, home: Path) -> None:
 
 def addresses(home: Path) -> dict[str, str]:
     with Store.open(f"sqlite:///{home}/store.db") as store:
-        base, run, stopped = (find_run(store, name) for name in LARGE_RUNS)
+        base, run, stopped, ungraded = (find_run(store, name) for name in LARGE_RUNS)
+        disliked = store.queue.newest("thumbs_down", 1)[0].trace_id
         failed = next(trial for trial in run.trials() if trial.cause)
     return {
         "runs": "/",
@@ -138,10 +150,18 @@ def addresses(home: Path) -> dict[str, str]:
         "traces, a rare word": "/traces?text=bitcoin",
         "traces, a word in none": "/traces?text=zebra",
         "traces, two letters in none": "/traces?text=zq",
+        "traces, by layer": "/traces?layer=rewrite",
+        "traces, a layer in none": "/traces?layer=context",
+        "traces, thumbs down": "/traces?thumb=down",
         "a trace": f"/traces/{failed.trace_id}",
+        "a conversation": f"/traces/{disliked}/conversation",
         "review": "/review",
         "review, an item": f"/review/queue?run={run.id}",
         "review, agreement": f"/review/agreement?run={run.id}",
+        "review, ungraded": f"/review/queue?run={ungraded.id}&only=ungraded",
+        "review, thumbs down": "/review/queue?traces=thumbs_down&check=correctness",
+        "review, a new case": f"/review/case?trace={disliked}",
+        "review, cases": "/review/cases",
         "golden set": "/golden",
         "golden set, by text": "/golden?q=payout",
     }

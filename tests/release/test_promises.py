@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -79,6 +80,20 @@ def test_its_traces_labels_and_live_scores_open_whole(release):
         assert (counted.layer, counted.failed, counted.traces) == ("rewrite", True, 1)
         assert Scores.of(find_run(store, "after")).values("cause.rewrite")["q16"] == [1]
         assert {label.reviewer for label in store.labels.list()} == {"first reviewer"}
+
+
+def test_its_span_files_are_taken_in(release):
+    shutil.copytree(release / "spans", ".whichlayer/spans")
+    newest = json.loads(command("traces", "--format", "json", "--text", "payout arrive"))[0]
+    assert newest["question"] == "When does a payout arrive?"
+    assert "retrieval" in [step["kind"] for step in newest["steps"]]
+    assert not [*Path(".whichlayer/spans").iterdir()]
+
+
+@pytest.mark.parametrize("release", RELEASES[:1], indirect=True, ids=["0.1.0"])
+def test_its_traces_are_summarised_again_for_the_searches_of_today(release):
+    with Store.open() as store:
+        assert store.summaries.refresh() == len(json.loads((release / "traces.json").read_text()))
 
 
 def test_an_earlier_run_replays_with_the_target_and_the_recordings_that_it_names(release):

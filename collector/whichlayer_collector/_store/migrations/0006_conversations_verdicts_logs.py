@@ -40,6 +40,8 @@ def upgrade() -> None:
     )
     _search_live_scores()
     _keep_feedback()
+    # Summaries now cover every agent call of a trace, and more libraries' spans are read.
+    op.execute(sa.table("traces", sa.column("stale", sa.Boolean)).update().values(stale=True))
 
 
 def _search_live_scores() -> None:
