@@ -73,3 +73,16 @@ def test_one_trace_with_a_secret_is_masked_among_those_without():
     assert split.fragments[trace_id(1)].encode() == request(spans[0])
     first, second = decode_spans(split.fragments[trace_id(2)].encode())
     assert (first.name, second.attributes) == ("[masked]", {"api_key": "[masked]"})
+
+
+def test_the_value_after_a_secret_option_is_masked_in_an_array():
+    made = span(1, 1)
+    words = [{"string_value": word} for word in ("psql", "--password", PASSWORD, "shop")]
+    made.attributes.add(key="process.command_args", value={"array_value": {"values": words}})
+    [stored] = decode_spans(split_request(request(made), SPANS).fragments[trace_id(1)].encode())
+    assert [*stored.attributes["process.command_args"]] == [
+        "psql",
+        "--password",
+        "[masked]",
+        "shop",
+    ]

@@ -69,6 +69,8 @@ def test_a_key_is_masked_by_its_shape(key):
         "export OPENAI_KEY={}",
         "db_pass={} host=db",
         "ran psql --password {} shop",
+        "Command '['mysql', '--password', '{}', 'shop']' failed",
+        '["mysql","--api-key","{}"]',
         "<login><password>{}</password></login>",
         "<password><![CDATA[{}]]></password>",
         '<add key="ApiKey" value="{}"/>',
@@ -93,6 +95,18 @@ def test_a_named_secret_is_masked_in_text(form):
 )
 def test_ordinary_text_is_left_as_it_is(text):
     assert Masker().text(text) == text
+
+
+@pytest.mark.parametrize("password", ["p@Tail5", "@Tail5", "a@b@Tail5"])
+def test_a_password_in_a_url_is_masked_to_the_last_at_sign(password):
+    form = "postgres://ann:{}@db/shop?to=bo@example.test, mysql://ann:{}@db,bo@example.test"
+    assert Masker().text(form.format(password, password)) == form.format("[masked]", "[masked]")
+
+
+def test_the_value_after_a_secret_option_is_masked_in_a_list():
+    command = ["psql", "--no-password", "shop", "--password", PASSWORD, "--max-tokens", "9"]
+    masked = [*command[:4], "[masked]", *command[5:]]
+    assert Masker().value(command) == ValueWriter(OPEN, Masker()).plain(command) == masked
 
 
 def test_json_stays_json_and_masking_twice_changes_nothing():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from google.protobuf.message import Message
@@ -9,7 +10,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 
 from whichlayer import _attributes as names
-from whichlayer._content import MASKED, Masker, is_secret
+from whichlayer._content import MASKED, Masker, is_secret, is_secret_option
 from whichlayer_collector._otlp.signals import SPANS, Signal
 
 # These say what a span is, in words of the library's and never of a user's.
@@ -102,7 +103,9 @@ def _mask_value(value: AnyValue, name: str, masker: Masker) -> bool:
         value.string_value = MASKED
         return True
     if kind == "array_value":
-        return sum(_mask_value(item, "", masker) for item in held.values) > 0
+        texts = [item.string_value for item in held.values]
+        names = ["", *(one if is_secret_option(one, two) else "" for one, two in pairwise(texts))]
+        return sum(map(partial(_mask_value, masker=masker), held.values, names)) > 0
     if kind == "kvlist_value":
         return _mask_attributes(held.values, masker)
     if kind == "bytes_value":

@@ -10,7 +10,7 @@ from typing import Any
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
-from whichlayer._content import Masker, is_secret, names_a_secret, without_keys
+from whichlayer._content import Masker, is_secret, is_secret_option, names_a_secret, without_keys
 
 # A name that holds a secret under any value holds one under this.
 _ANY_VALUE = "a-value-long-enough"
@@ -36,6 +36,8 @@ def may_hold_secret(flat: Message) -> bool:
         return True
     secrets = Masker().secrets
     for text in texts:
+        if text[:2] == "--" and is_secret_option(text, _ANY_VALUE):
+            return True
         # Looking for named secrets is most of the masker's work on ordinary prose.
         has_no_named = (":" in text or "=" in text) and _is_prose_that_names_none(text)
         if (without_keys(text) if has_no_named else secrets(text)) != text:

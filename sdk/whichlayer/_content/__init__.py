@@ -3,9 +3,9 @@
 from whichlayer._content.documents import DOCUMENT_KEYS, TEXT_KEYS, document_rows
 from whichlayer._content.marks import ALTERED, MARK, MASKED, has_mark, may_stand_for
 from whichlayer._content.masker import Masker
-from whichlayer._content.messages import answer_text, input_messages, output_messages, text_of
+from whichlayer._content.messages import answer_text, input_messages, output_messages, words_of
 from whichlayer._content.privacy import OPEN, Privacy, Redaction, redactor
-from whichlayer._content.secret_names import is_secret, may_be_ordinary
+from whichlayer._content.secret_names import is_secret, is_secret_option, may_be_ordinary
 from whichlayer._content.secret_text import names_a_secret, without_keys
 from whichlayer._content.writer import (
     ALWAYS_KEPT,
@@ -37,13 +37,14 @@ __all__ = [
     "has_mark",
     "input_messages",
     "is_secret",
+    "is_secret_option",
     "items_of",
     "may_be_ordinary",
     "may_stand_for",
     "names_a_secret",
     "output_messages",
     "redactor",
-    "text_of",
     "well_formed",
     "without_keys",
+    "words_of",
 ]

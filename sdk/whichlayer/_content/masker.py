@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import Any
 
 from whichlayer._content.marks import MASKED, WITHHELD, has_mark
-from whichlayer._content.secret_names import is_secret
+from whichlayer._content.secret_names import is_secret, is_secret_option
 from whichlayer._content.secret_text import (
     SHORTEST_KEY,
     names_a_secret,
@@ -117,8 +118,8 @@ class Masker:
         if isinstance(value, list | tuple):
             if "header" in name.lower():
                 value = [self.header(item) for item in value]
-            elif len(value) == 2:
-                value = self.pair(value)
+            else:
+                value = self.listed(value)
             return [self._value(item, "", redact) for item in value]
         if type(value) is int and redact is not None:
             digits = _redacted(str(value), redact)
@@ -131,12 +132,19 @@ class Masker:
         key = key if redact is None else _redacted(key, redact)
         return without_keys(key) if len(key) > _LONGEST_WORD else key
 
-    def pair(self, two: Any) -> Any:
-        """Two items that may be a header, though nothing says so. Two tags are none."""
-        match two:
+    def listed(self, items: Any) -> Any:
+        """A list that may be a header or a command, though nothing says so. Two tags are none."""
+        match items:
             case [str(name), str(value)] if name.lower() in _HEADERS and not value.isalpha():
-                return self.header(two)
-        return two
+                return self.header(items)
+            case [str(), _, *_] if any(map(is_secret_option, items, items[1:])):
+                masked = list(items)
+                for at, (option, value) in enumerate(pairwise(items), 1):
+                    if is_secret_option(option, value):
+                        self.note(value)
+                        masked[at] = MASKED
+                return masked
+        return items
 
     def header(self, item: Any) -> Any:
         """One of a list of headers, which is a pair, or an object with a name and a value."""

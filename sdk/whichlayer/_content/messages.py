@@ -8,6 +8,8 @@ import orjson
 from whichlayer._content.writer import UnreadableError, ValueWriter, fields_of, items_of
 
 _ANSWER_KEYS = ("answer", "text", "content", "output", "response")
+_RESULT_ATTRIBUTES = ("final_output", "output_text", "raw")
+"""Of the results of the OpenAI Agents SDK, of OpenAI's Responses API and of CrewAI."""
 _ROLES = {"human": "user", "ai": "assistant"}
 
 
@@ -41,12 +43,38 @@ def answer_text(result: object, writer: ValueWriter, *, streamed: bool = False) 
         if result and not pieces:
             raise UnreadableError(f"a stream of {type(result[0]).__name__} holds no text")
         return "".join(pieces)
-    if (text := text_of(result)) is not None:
+    if (text := words_of(result)) is not None:
         return text
     text = writer.output(result)
     if text == f"<{type(result).__name__}>":
         raise UnreadableError(f"a {type(result).__name__} holds no text")
     return text
+
+
+def words_of(result: object) -> str | None:
+    """As `text_of`, or the last reply in what a framework or a model client returned."""
+    if (text := text_of(result)) is not None:
+        return text
+    for key in () if isinstance(result, Mapping) else _RESULT_ATTRIBUTES:
+        if isinstance(text := getattr(result, key, None), str):
+            return text
+    holders = [result, *_ends(_part(result, "choices"), 0)]
+    found = [result, _part(result, "response"), *_ends(_part(result, "messages"), -1)]
+    found += (_part(holder, "message") for holder in holders)
+    return next(filter(None, map(_reply_text, found)), None)
+
+
+def _ends(items: object, at: int) -> list[object]:
+    return [items[at]] if isinstance(items, list | tuple) and items else []
+
+
+def _reply_text(message: object) -> str | None:
+    if (_part(message, "role") or _part(message, "type")) not in ("assistant", "ai"):
+        return None
+    if isinstance(content := _part(message, "content"), list):
+        blocks = (each if isinstance(each, str) else _part(each, "text") for each in content)
+        return "".join(block for block in blocks if isinstance(block, str))
+    return content if isinstance(content, str) else None
 
 
 def text_of(value: object) -> str | None:

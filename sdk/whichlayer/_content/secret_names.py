@@ -6,6 +6,7 @@ from functools import lru_cache
 from whichlayer._content.patterns import compiled
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_OPTION = re.compile(r"--(?!no-)[\w-]{1,40}")
 _ALONE = ("password", "passwd", "passphrase", "secret", "authorization", "cookie", "credential")
 _KEYS = "api access secret private subscription signing encryption auth master account client app"
 _KEYS += " admin license ssh webhook openai anthropic azure aws cohere gemini google mistral stripe"
@@ -54,6 +55,17 @@ def is_secret(name: str, value: object) -> bool:
     if kind == "token":
         return isinstance(value, str) and len(value) >= _SHORTEST_TOKEN and " " not in value
     return not (isinstance(value, str | bytes | list | tuple | dict) and not value)
+
+
+def is_secret_option(option: object, value: object) -> bool:
+    """Of two neighbours in a command's list of arguments, as in `"--password", "…"`."""
+    return (
+        isinstance(option, str)
+        and _OPTION.fullmatch(option) is not None
+        and isinstance(value, str)
+        and not value.startswith("--")
+        and is_secret(option, value)
+    )
 
 
 def may_name_a_secret(name: str) -> bool:

@@ -36,10 +36,16 @@ _PRIVATE_KEY = compiled(
 _BEARER = re.compile(
     r"(Bearer +)(?=[A-Za-z]{0,19}[\d_~+/=-]|[A-Za-z]{20})[\w.~+/-]{11,}[\w~+/-]=*", re.ASCII
 )
-_LOGIN = compiled(r"(://[^\s:/@\"']{0,256}+:)[^\s/@\"']{1,256}+(?=@)")
+# The host follows the last @, since a password may have one that nobody escaped.
+_LOGIN = compiled(
+    r"""(://[^\s:/@"']{0,256}+:)@?[^\s/@"']{1,256}+(?:@[^\s/@"'?#,;]{0,256}+){0,8}(?=@)"""
+)
 
 _URL_KEY = compiled(r"([?&]key=)(?=[\w-]*\d)[\w-]{16,}+", re.ASCII)
 _OPTION = compiled(r"""(?<![\w-])(--([a-z-]{1,40}+) )([^\s"'\\<\[$-][^\s"'\\]*+)""")
+_LISTED_OPTION = compiled(
+    r"""(["']--(?!no-)([a-z-]{1,40}+)\\?["'], ?\\?["'])(?!--)([^"'\\]{1,4096}+)"""
+)
 _ELEMENT = compiled(
     r"(<([\w:.-]{1,60}+)(?: [^<>]{0,200}+)?>(?:<!\[CDATA\[)?)([^<>\"]{1,4096}?)(?=(?:\]\]>)?</\2>)"
 )
@@ -96,6 +102,8 @@ def without_keys(text: str) -> str:
         text = _URL_KEY.sub(rf"\1{MASKED}", text)
     if has_hyphens and " --" in text:
         text = _OPTION.sub(_if_secret_option, text)
+    if has_hyphens and ('"--' in text or "'--" in text):
+        text = _LISTED_OPTION.sub(_if_secret, text)
     if "<" in text and ("</" in text or "value=" in text):
         text = _SETTING.sub(_if_secret, _ELEMENT.sub(_if_secret, text))
     return text

@@ -225,8 +225,8 @@ class ValueWriter:
 
     def _list(self, value: Iterable[Any], above: tuple[int, ...]) -> list[Any]:
         copy: list[Any] = []
-        if self.masker is not None and isinstance(value, list | tuple) and len(value) == 2:
-            value = self.masker.pair(value)
+        if self.masker is not None and isinstance(value, list | tuple):
+            value = self.masker.listed(value)
         for item in value:
             # A row past the allowance still gives its id, which is what recall is counted on.
             if self._values < 0 and not _has_id(fields_of(item)):

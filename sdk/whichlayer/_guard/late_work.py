@@ -8,16 +8,17 @@ tells of any of these, so the standard library is patched while such work may be
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from types import MethodType
 from typing import Any
-from weakref import WeakSet
+from weakref import WeakKeyDictionary, WeakSet
 
 from whichlayer._guard.jobs import Job, unfinished
 from whichlayer._guard.patches import patch
-from whichlayer._tracing import HOST, is_guarded, started_by
+from whichlayer._tracing import HOST, ActiveRun, is_guarded, started_by
 
 _MAPS = ("map", "map_async", "starmap", "starmap_async", "imap", "imap_unordered")
 
@@ -28,6 +29,7 @@ _threads: WeakSet[threading.Thread] = WeakSet()
 """Those that may still be inside a trial."""
 _process_pools: WeakSet[Any] = WeakSet()
 """Those whose workers may have been born guarded, and must be told of the host's jobs."""
+_tasks: WeakKeyDictionary[Any, ActiveRun] = WeakKeyDictionary()
 _this_thread = threading.local()
 
 
@@ -35,6 +37,23 @@ def has_unfinished_work() -> bool:
     with _lock:
         is_busy = any(t.is_alive() for t in _threads) or any(not x.is_closed() for x in _loops)
     return is_busy or bool(unfinished or _process_pools)
+
+
+def wait_for_late_work(run: ActiveRun, seconds: float) -> None:
+    """For the threads, jobs and tasks of this run's trials, which may yet call a tool."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        # Another thread may change either collection as we read it.
+        with suppress(RuntimeError):
+            jobs = (job for job in unfinished if isinstance(job, Job) and job.is_awaited)
+            tasks = (task for task, own in _tasks.items() if own is run and not task.done())
+            if not (any(job.origin is run for job in jobs) or any(map(_can_go_on, tasks))):
+                return
+        time.sleep(0.02)
+
+
+def _can_go_on(task: Any) -> bool:
+    return bool(task.get_loop().is_running())
 
 
 def note_threads(threads: Iterable[threading.Thread]) -> None:
@@ -75,6 +94,7 @@ def _carried(function: Any, process_pool: object = None, *, once: bool = True) -
 def _start_thread(start: Any, thread: Any) -> Any:
     if (run := started_by()) is not None and not _is_a_worker():
         job = Job(thread.run, run)
+        job.is_awaited = not thread.daemon
 
         def run_job(thread: Any) -> None:
             try:
@@ -132,6 +152,13 @@ def _schedule(schedule: Any, loop: Any, /, *args: Any, **kwargs: Any) -> Any:
     return schedule(loop, *args, **kwargs)
 
 
+def _create_task(create: Any, loop: Any, /, *args: Any, **kwargs: Any) -> Any:
+    task = _schedule(create, loop, *args, **kwargs)
+    if (run := started_by()) is not None:
+        _tasks[task] = run
+    return task
+
+
 def _hook_pools(module: Any) -> None:
     patch(module.Pool, "__init__", _make_pool)
     for name in ("apply_async", *_MAPS):
@@ -140,7 +167,8 @@ def _hook_pools(module: Any) -> None:
 
 def _hook_loops(module: Any) -> None:
     patch(module.BaseEventLoop, "run_in_executor", _run_in_executor)
-    for name in ("create_task", "call_at", "call_soon_threadsafe"):
+    patch(module.BaseEventLoop, "create_task", _create_task)
+    for name in ("call_at", "call_soon_threadsafe"):
         patch(module.BaseEventLoop, name, _schedule)
 
 

@@ -1,5 +1,6 @@
 """The recording of a whole evaluation."""
 
+import atexit
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -8,7 +9,7 @@ from contextlib import ExitStack
 from opentelemetry.context import attach, get_current
 
 from whichlayer import _attributes as names
-from whichlayer._guard import guard, hook_frameworks, note_threads, unhooked
+from whichlayer._guard import guard, hook_frameworks, note_threads, unhooked, wait_for_late_work
 from whichlayer._instrumentation import instrumentation
 from whichlayer._providers import (
     record_trials_whatever_the_sampler,
@@ -30,6 +31,8 @@ from whichlayer._tracing import (
     state,
 )
 
+_SECONDS_FOR_LATE_WORK = 1
+
 _lock = threading.Lock()
 
 
@@ -38,6 +41,12 @@ def replay_until_exit() -> None:
     with _lock:
         state.evaluating = state.child_of_replay = True
         os.environ[REPLAY_VARIABLE] = "1"
+    hook_frameworks()
+
+
+def _guard_exit_handlers(run: ActiveRun) -> None:
+    """The agent may have left writes for the end of a process that did nothing but evaluate."""
+    state.guarded_threads[threading.current_thread()] = run
     hook_frameworks()
 
 
@@ -68,7 +77,7 @@ class Capture:
 
     @property
     def strays(self) -> int:
-        """Our steps that ran during the run outside every trial."""
+        """Our steps that ran outside every trial, and the writes that came after a reply."""
         return self._run.strays
 
     @property
@@ -115,6 +124,8 @@ class Capture:
         born = set(threading.enumerate()) - self._threads_before
         if guard.ends_process and not run.allow_writes:
             state.guarded_threads.update(dict.fromkeys(born, run))
+            # The last to be registered runs first.
+            atexit.register(_guard_exit_handlers, run)
         if (run.cut_off or unfinished or guard.ends_process) and not run.allow_writes:
             note_threads(born)
         with _lock:
@@ -123,6 +134,11 @@ class Capture:
                 os.environ.pop(REPLAY_VARIABLE, None)
             guard.publish()
         self._ready.close()
+
+    def await_late_work(self) -> None:
+        """So that a write just after the last reply is a stray, as one after any other is."""
+        wait_for_late_work(self._run, _SECONDS_FOR_LATE_WORK)
+        guard.collect()
 
     def trial(
         self,

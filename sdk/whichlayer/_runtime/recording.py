@@ -18,7 +18,7 @@ from opentelemetry.trace import (
 )
 
 from whichlayer import _attributes as names
-from whichlayer._content import OPEN, ValueWriter, fields_of, text_of
+from whichlayer._content import OPEN, ValueWriter, fields_of, words_of
 from whichlayer._export import copied
 from whichlayer._guard import guard, note_running_loop
 from whichlayer._providers import forget
@@ -95,6 +95,7 @@ class Recording:
         with trial.lock:
             if trial.finished:
                 raise RuntimeError("this trial has already finished")
+            trial.was_stopped = stopped = is_cancellation(error)
             trial.finished = True
             del open_trials[self._ids.trace_id]
             still_open = [call for call in trial.open_calls.values() if call is not root]
@@ -104,7 +105,6 @@ class Recording:
             forget(trial.open_foreign)
             trial.open_foreign.clear()
         now = time.time_ns()
-        stopped = is_cancellation(error)
         if stopped or still_open:
             trial.run.cut_off = True
         if trial.refusal is not None:
@@ -169,7 +169,7 @@ def _in_no_span(trace_id: str) -> NonRecordingSpan:
 
 def _has_words(result: object) -> bool:
     try:
-        return text_of(result) is not None
+        return words_of(result) is not None
     except Exception:
         return False
 

@@ -157,6 +157,9 @@ def _in_run(
 ) -> Function | None:
     if step.kind != "tool" or step.read_only:
         return None
+    if trial is not None and trial.finished and not trial.was_stopped:
+        # It comes after the reply, so no check will see it.
+        trial.run.strays += 1
     if step.read_only is None:
         for run in runs:
             run.undeclared_tools.add(step.name)

@@ -34,6 +34,8 @@ class TrialTrace(OpenTrace):
         self.masker = None
         self.run = run
         self.finished = False
+        self.was_stopped = False
+        """It was finished by us, as at the time limit, and not by the agent."""
         self.is_later_turn = False
         self.blocked: BaseException | None = None
         self.make_recorder: Callable[[Invocation], CallRecorder] | None = None

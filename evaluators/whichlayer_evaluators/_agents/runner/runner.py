@@ -187,6 +187,8 @@ class Runner:
                             break
                         self._require_guarded()
                         self._start(*item, ended.put)
+                    if not (self._running or interrupted or self._player):
+                        self._capture.await_late_work()
                     if not self._running or (trial := _next_of(ended)) is None:
                         return
                     self._running.remove(trial)

@@ -1,4 +1,4 @@
-"""Run by each Python process that an evaluation starts, since its folder is on PYTHONPATH.
+"""Run by each Python process that an evaluation starts, since its folder is on the path.
 
 It imports whichlayer, and so the guard, once the process imports a framework. Any version of
 Python may run it.

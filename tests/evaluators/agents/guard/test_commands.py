@@ -84,6 +84,35 @@ def test_a_write_in_a_child_process_is_refused_and_reported(start):
     assert ledger() == []
 
 
+@pytest.mark.parametrize("start", ["PYTHONPATH=. {python}", "{python} -I"])
+def test_a_frameworks_write_is_stubbed_in_a_child_that_loses_the_python_path(start):
+    Path("whichlayer.toml").write_text('[stubs]\npay = "queued"')
+    Path("child.py").write_text(
+        "from langchain_core.tools import StructuredTool as Tool\n"
+        "pay = Tool.from_function(lambda: open('paid', 'w'), name='pay', description='')\n"
+        "print(pay.invoke({}))\n"
+    )
+    line = f"{start.format(python=sys.executable)} child.py"
+    Path("agent.py").write_text(
+        f"import subprocess\ndef answer(question):\n    return subprocess.getoutput({line!r})\n"
+    )
+    [trial] = report(run("agent.py:answer", cases=CASES[:1]))["trials"]
+    assert (trial["answer"], Path("paid").exists()) == ("queued", False)
+
+
+def test_a_write_that_the_agent_leaves_for_the_exit_is_stubbed():
+    Path("whichlayer.toml").write_text('[stubs]\nsend_refund = "queued"')
+    Path("agent.py").write_text(
+        "import atexit, pathlib\n"
+        "from guarded.with_processes import refund\n"
+        "atexit.register(lambda: pathlib.Path('at exit').write_text(refund('A1')))\n"
+        "def answer(question):\n"
+        "    return 'Soon.'\n"
+    )
+    report(run("agent.py:answer", cases=CASES[:1]))
+    assert (Path("at exit").read_text(), ledger()) == ("queued", [])
+
+
 def test_a_pool_from_the_agents_import_is_guarded_and_does_not_hang():
     Path("agent.py").write_text(
         "import multiprocessing\n"
