@@ -238,6 +238,27 @@ def test_a_clients_own_span_inside_a_traced_model_call_is_that_call():
     assert (trace.answer, trace._content_switch) == (ANSWER, None)
 
 
+@pytest.mark.parametrize(("scope", "calls"), [("client", 1), ("instrumentation", 2)])
+def test_a_clients_own_span_beside_a_traced_stream_is_that_call(scope, calls):
+    counts = {names.OPERATION: "chat", names.INPUT_TOKENS: 30, names.OUTPUT_TOKENS: 4}
+    stream = chat("stream", "desk", (1, 9), [ASKED], scope="instrumentation")
+    stream = replace(stream, attributes=stream.attributes | counts)
+    trace = only([agent(), stream, span("client", "desk", (2, 8), counts, scope=scope)])
+    assert (len(trace.steps), trace.input_tokens) == (calls, 30 * calls)
+
+
+def test_a_requests_tags_hold_for_the_agent_below_it():
+    request = span("POST /ask", None, (0, 99), {"release": "42", "plan": "free"})
+    desk = span("desk", "POST /ask", (1, 9), {names.OPERATION: "invoke_agent", "plan": "pro"})
+    assert only([request, desk]).tags == {"release": "42", "plan": "pro"}
+
+
+def test_a_step_of_ours_around_a_bare_client_has_its_question_and_answer():
+    request = span("request", None, (0, 9), {names.KIND: "step"})
+    trace = only([request, chat("chat", "request", (1, 8), [ASKED])])
+    assert (trace.question, trace.answer) == (QUESTION, ANSWER)
+
+
 def test_two_runs_of_adk_under_one_request_are_two_traces():
     spans = [span("POST /ask", None, (0, 99))]
     for n in (1, 2):

@@ -177,6 +177,13 @@ def test_a_back_ends_own_stream_needs_no_path(text):
     assert answer_of(text, SSE) == answer_of(text) == WHOLE
 
 
+def test_a_replacement_withdraws_the_answer_and_a_failed_tool_does_not():
+    said = {"event": "message", "answer": WHOLE}
+    withdrawn = sse(said, {"event": "message_replace", "answer": "Blocked."})
+    assert answer_of(withdrawn) == answer_of(withdrawn, answer="answer") == "Blocked."
+    assert answer_of(sse({"tool": "search", "status": "error"}, said)) == WHOLE
+
+
 def test_plain_tokens_stay_as_written_even_where_they_could_be_json():
     tokens = ['"Basic"', " is ", "1.50", " ", "[1]", "\n", "true"]
     assert answer_of(sse(*tokens)) == '"Basic" is 1.50 [1]\ntrue'
@@ -208,6 +215,7 @@ def test_a_secret_or_a_character_that_is_split_between_events_is_whole_again():
         sse(("error", {"status_code": 500, "message": "Overloaded"})),
         sse(("error", {"type": "rate_limit", "detail": "Overloaded"})),
         sse({"type": "RUN_ERROR", "message": "Overloaded"}),
+        sse({"status": "error", "message": "Overloaded"}),
         sse(("error", "Overloaded")),
         sse("[ERROR] Overloaded"),
         sse("Error: Overloaded"),

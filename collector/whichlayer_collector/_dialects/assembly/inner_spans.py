@@ -11,6 +11,8 @@ from whichlayer_collector._dialects.reading import NOTHING, Reading
 from whichlayer_collector._span import Span
 from whichlayer_collector._trace import Ending, Step, StepKind
 
+_MOST_AT_ONCE = 64
+
 
 def without_inner_models(tree: Tree, readings: Mapping[str, Reading]) -> dict[str, Reading]:
     """A model's span with just one more inside it is one call. The text may be in either."""
@@ -27,7 +29,25 @@ def without_inner_models(tree: Tree, readings: Mapping[str, Reading]) -> dict[st
             if not (outer.step.prompt and inner.step.prompt):
                 kept[span.span_id] = _one_model(outer, inner)
                 del kept[inside[0].span_id]
+    # The span of a stream is not made the current one, so the client's own stands beside it.
+    told: dict[str | None, list[Span]] = defaultdict(list)
+    for span in sorted(filter(is_model, tree.spans), key=lambda span: span.start_ns):
+        waiting, inner = told[span.parent_id], kept[span.span_id]
+        if inner.step.prompt:
+            waiting[:] = *waiting[-_MOST_AT_ONCE:], span
+        elif twin := next((each for each in waiting if _is_twin(each, span, kept)), None):
+            waiting.remove(twin)
+            kept[twin.span_id] = _one_model(kept[twin.span_id], kept.pop(span.span_id))
     return kept
+
+
+def _is_twin(outer: Span, inner: Span, readings: Mapping[str, Reading]) -> bool:
+    one, other = readings[outer.span_id].step, readings[inner.span_id].step
+    return (
+        outer.scope != inner.scope
+        and inner.start_ns <= outer.end_ns
+        and (one.input_tokens, one.output_tokens) == (other.input_tokens, other.output_tokens)
+    )
 
 
 def _one_model(outer: Reading, inner: Reading) -> Reading:

@@ -57,7 +57,11 @@ def _trace(tree: Tree, scope: Scope, readings: Mapping[str, Reading], hints: Hin
     answer = head.step.output if has_agent else None
     ending, error = ending_of(top)
     hidden = any(span.attributes.get(names.CONTENT_HIDDEN) is True for span in family)
-    if any(names.KIND not in span.attributes for span in tops):
+    # A plain step of ours, as around a request, says no more than another library's span does.
+    holds_theirs = top.attributes.get(names.KIND) == "step" and any(
+        span.span_id in readings and names.KIND not in span.attributes for span in family
+    )
+    if holds_theirs or any(names.KIND not in span.attributes for span in tops):
         question, history = find_question(tree, tops, readings)
         # With spans lost, the last words that came may not be the last that were said.
         if answer is None and scope.gap is None:
@@ -79,8 +83,7 @@ def _trace(tree: Tree, scope: Scope, readings: Mapping[str, Reading], hints: Hin
         citations=tuple(citation for reading in speakers for citation in reading.citations),
         given=(*(document for reading in read for document in reading.given), *unseen.remembered),
         instructions=tuple(dict.fromkeys(text for each in read for text in each.instructions)),
-        tags=_session_above(tree, top)
-        | plain_tags(top.attributes)
+        tags=_tags_from_above(tree, top)
         | {key: value for reading in reversed(read) for key, value in reading.tags.items()},
         ending=ending,
         error=error,
@@ -114,11 +117,11 @@ def _content_switch(read: Sequence[Reading], hidden: bool) -> str | None:
     return next(filter(None, advised), None)
 
 
-def _session_above(tree: Tree, span: Span) -> dict[str, str]:
-    """An application often names the conversation on its own span for the request."""
-    tags = session_tags(span.attributes)
-    for above in tree.ancestors(span):
-        tags = session_tags(above.attributes) | tags
+def _tags_from_above(tree: Tree, span: Span) -> dict[str, str]:
+    """An application often names the conversation or the case on its own span for the request."""
+    tags: dict[str, str] = {}
+    for each in span, *tree.ancestors(span):
+        tags = session_tags(each.attributes) | plain_tags(each.attributes) | tags
     return tags
 
 

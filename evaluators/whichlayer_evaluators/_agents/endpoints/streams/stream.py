@@ -29,6 +29,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _OF_TEXT = frozenset(
     {"agent", "ai", "answer", "assistant", "chat", "chunk", "content", "data", "delta", "llm"}
     | {"message", "output", "partial", "reply", "response", "run", "stream", "text", "token"}
+    | {"replace"}
 )
 _OF_AN_END = frozenset(
     {"close", "complete", "completed", "done", "end", "final", "finish", "finished", "result"}
@@ -164,6 +165,9 @@ def _answer_among(found: Sequence[tuple[StreamEvent, AnswerPlace]]) -> str | Non
     """Events of one kind with text in one place make up one text."""
     pieces: defaultdict[tuple[str, int], list[str]] = defaultdict(list)
     for event, place in found:
+        # Moderation may withdraw all that was said so far.
+        if "replace" in _words(event.kinds):
+            pieces.clear()
         path = ".".join([*event.kinds[-1:], place.path]).removesuffix(".$")
         pieces[path, place.rank].append(place.text)
     return only_answer(AnswerPlace(*where, _put_together(each)) for where, each in pieces.items())
@@ -187,6 +191,8 @@ def _error_in(event: StreamEvent) -> str | None:
         return None
     response = event.get("response")
     error = event.get("error") or (response.get("error") if isinstance(response, dict) else None)
+    if isinstance(event.data, dict) and event.get("status") in ("error", "failed"):
+        is_a_failure |= not _words(tuple(event.data)) & _OF_A_STEP
     if not (error or is_a_failure):
         return None
     said = (error is not True and error) or event.get("errorText") or event.data
