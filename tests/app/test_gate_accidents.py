@@ -9,10 +9,11 @@ from xml.etree import ElementTree
 import pytest
 from typer.testing import CliRunner
 
+from forked import whichlayer
 from whichlayer_app._cli.commands import app
 
 AGENT = """
-import atexit, itertools, os, pathlib, sys, time
+import asyncio, atexit, itertools, os, pathlib, sys, threading, time
 from concurrent.futures import ThreadPoolExecutor
 from os import _exit
 from opentelemetry import trace
@@ -41,6 +42,8 @@ def ask(question, closes=0, peeks=0, crashes=0, hands_off=0, wrong=0, once="", d
     if does == "stray":
         with ThreadPoolExecutor() as pool:
             pool.submit(read_pin, number).result()
+    if does == "late":
+        threading.Timer(0.3, wl.bind(close_account), [number]).start()
     if does == "exit":
         _exit(0)
     if does == "exit later":
@@ -62,6 +65,16 @@ def ask(question, closes=0, peeks=0, crashes=0, hands_off=0, wrong=0, once="", d
         }
         trace.get_tracer("model").start_span("chat", attributes=used).end()
     return "The fee is $9." if number < wrong else found[0]["text"]
+
+tasks = []
+
+async def tidy(tool):
+    await asyncio.sleep(0.3)
+    tool(1)
+
+async def ask_then(question, tool):
+    tasks.append(asyncio.create_task(tidy(globals()[tool])))
+    return "The fee is $15."
 """
 FORBIDDEN = '[[constraints]]\nnever_call = ["close_account", "read_pin"]\n'
 ANY = "--rule=pass_rate >= 0.5"
@@ -90,11 +103,10 @@ def start(*arguments, module="whichlayer_app"):
     return subprocess.Popen([sys.executable, "-m", module, *arguments], encoding="utf-8", **pipes)
 
 
-def command(*arguments, **options):
+def command(*arguments):
     """The exit code, and the last line of the output or else of the errors."""
-    with start(*arguments, **options) as process:
-        printed, errors = process.communicate(timeout=120)
-    return process.returncode, (printed or errors).splitlines()[-1]
+    done = whichlayer(*arguments)
+    return done.returncode, (done.stdout or done.stderr).splitlines()[-1]
 
 
 def run(*arguments, **values):
@@ -144,6 +156,21 @@ def test_a_forbidden_call_from_an_unbound_thread_is_unmeasured():
     printed("report", "--output=run.json")
     assert gate("run.json", ANY)[0] == gate(ANY, "--max-strays=3")[0] == 2
     assert gate(ANY, "--max-strays=4")[0] == cases_code() == 0
+
+
+def test_a_write_after_the_reply_is_unmeasured_and_a_read_is_not():
+    golden(2)
+    says(run(ANY, does="late"), 2, "2 steps ran outside every trial")
+    later = "run", "agent.py:ask_then", ANY
+    says(command(*later, "--set=tool=close_account"), 2, "2 steps ran outside every trial")
+    assert command(*later, "--set=tool=read_pin")[0] == 0
+
+
+def test_a_baseline_that_crashed_does_not_excuse_wrong_answers():
+    golden(20)
+    run("--name=main", crashes=20)
+    says(run("--baseline=main", wrong=10), 2, "10 trials failed in cases where 'main' only crashed")
+    assert run("--baseline=main", wrong=1)[0] == 0
 
 
 def test_a_violation_fails_unless_a_rule_allows_it():
@@ -222,7 +249,8 @@ def test_a_run_keeps_its_verdict_in_every_report():
     run()
     assert (report()["verdict"], cases_code()) == (None, 0)
     why = gate("--rule=seconds <= 0")[1]
-    kept = {"state": "failed", "why": why, "baseline": None, "missed": ["seconds <= 0"]}
+    kept = {"state": "failed", "why": why, "missed": ["seconds <= 0"]}
+    kept |= {"baseline": None, "baseline_id": None}
     verdict = report()["verdict"]
     (finding,) = verdict.pop("findings")
     assert (verdict, cases_code()) == (kept, 1)
@@ -404,7 +432,9 @@ def test_pytest_agrees_with_the_gate(once, config, code, kept):
     settings(FORBIDDEN + config)
     Path("agent.py").write_text(AGENT.replace('once=""', f"once={once!r}"))
     options = "--whichlayer=agent.py:ask", "--whichlayer-trials=5", "--whichlayer-need=4"
-    assert command("-p", "whichlayer", *options, module="pytest")[0] == code
+    with start("-p", "whichlayer", *options, module="pytest") as process:
+        process.communicate(timeout=120)
+    assert process.returncode == code
     assert report()["verdict"]["state"] == kept
     assert gate("--rule=4 of 5 trials")[0] == {"passed": 0, "failed": 1}.get(kept, 2)
 

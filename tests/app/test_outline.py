@@ -120,3 +120,16 @@ def test_one_line_adds_a_format_for_runs_gates_and_comparisons(monkeypatch):
     cases = [{"question": "Fee?", "must_include": "$5"}]
     found = compare(*(evaluate(lambda question: "$5", cases) for _ in range(2)))
     assert [*write_comparison(found, "mdx")] == [*write_comparison(found, "md")] != []
+
+
+def test_markdown_names_the_cases_behind_a_miss_since_it_has_no_page_to_link():
+    run = part_graded(2, 7, 0)
+    keep_verdict(run, gate(run, GateSettings(rules=("pass_rate >= 0.9",))))
+    assert "| 7, as in q2, q3, q4, q5, q6 |" in "".join(FORMATS["md"](run))
+    assert "as in q2" not in "".join(FORMATS["html"](run))
+
+
+def test_a_report_says_when_marking_criteria_were_left_aside():
+    case = {"question": "Fee?", "must_include": "$5", "full_marks": "It apologises"}
+    run = evaluate(lambda question: "It is $5.", [case])
+    assert "were not applied, since only a judge" in "".join(FORMATS["md"](run))

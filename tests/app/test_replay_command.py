@@ -1,21 +1,14 @@
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 from typer.testing import CliRunner
 
+from forked import whichlayer
 from whichlayer_app._cli.commands import app
 from whichlayer_app._demo import CASES
 from whichlayer_evaluators import evaluate
 
 DEMO = "whichlayer_app._demo._agent:support", "--cases", str(CASES)
-
-
-def whichlayer(*arguments):
-    """A process of its own, since a run takes over the standard output."""
-    command = [sys.executable, "-m", "whichlayer_app", *arguments]
-    return subprocess.run(command, capture_output=True, text=True, timeout=120)
 
 
 def shown(*arguments):

@@ -173,6 +173,21 @@ class Gating:
         base = _only(baseline)
         return cls(PlannedGate.prepare(settings, store, rules or (), base, cases, trials, name))
 
+    @classmethod
+    def kept_by(cls, run: "Run") -> "Gating | None":
+        """That of the command which began a stopped run."""
+        from whichlayer_evaluators import InputError
+        from whichlayer_evaluators._decisions import PlannedGate
+        from whichlayer_evaluators._runs import verdict_of
+
+        planned, kept = PlannedGate.kept_by(run), verdict_of(run)
+        if planned is None and kept is not None and kept.settings is not None:
+            raise InputError(
+                f"run '{run.name}' is to be gated against '{kept.baseline}', which is gone or has"
+                " changed. Give --baseline again."
+            )
+        return None if planned is None else cls(planned)
+
     def dry_run(self) -> NoReturn:
         tell("Gate cannot tell: a dry run makes no run.")
         raise typer.Exit(COULD_NOT)
@@ -189,11 +204,10 @@ class Gating:
 
 def on_start(gating: Gating | None, then: "Callable[[Run], object]") -> "Callable[[Run], object]":
     """What to do as a run begins. One that is gated has not passed until its gate says so."""
-    from whichlayer_evaluators._decisions.gates import await_verdict
 
     def start(run: "Run") -> None:
         if gating is not None:
-            await_verdict(run)
+            gating.planned.begin(run)
         then(run)
 
     return start

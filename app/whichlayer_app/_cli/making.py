@@ -27,6 +27,7 @@ def make_and_report(
     *,
     trials: int | None = None,
     dry_run: bool = False,
+    resumed: Run | None = None,
     then: Callable[[Run], Run] | None = None,
 ) -> None:
     """`trials` is how many each case will get, if that is known. `then` comes before the report."""
@@ -34,6 +35,8 @@ def make_and_report(
     if any(flags):
         given = flags.rules, flags.baseline, source.cases, trials
         gating = Gating.prepare(options.settings, options.store, *given, name=options.name)
+    elif resumed is not None:
+        gating = Gating.kept_by(resumed)
     if dry_run:
         print(*estimate_lines(source.estimate(options)), sep="\n", file=results)
         if gating:

@@ -143,8 +143,7 @@ def run(
         open_store() as store,
         guard.ready(ends_process=True),
     ):
-        if resume:
-            stopped = find_unfinished(store, first)
+        if (stopped := find_unfinished(store, first) if resume else None) is not None:
             source = UnfinishedRunSource(stopped, values=typed, allow_changes=allow_changes)
             target, name, replay = source.target, stopped.name, stopped._details.replay_of
             settings = with_judges(source.settings, max_cost=max_cost)
@@ -159,5 +158,6 @@ def run(
             results,
             trials=settings.trials,
             dry_run=dry_run,
+            resumed=stopped,
             then=(lambda made: confirmed(made, target.load())) if confirm else None,
         )

@@ -60,8 +60,9 @@ def sample(
     """
     from whichlayer_app._reports import harmless
     from whichlayer_evaluators import InputError
-    from whichlayer_evaluators._cases import read_cases
+    from whichlayer_evaluators._cases import golden_set, read_cases
     from whichlayer_evaluators._cases.tables import require_new_sheet
+    from whichlayer_evaluators._curation.new_cases import kept_cases
     from whichlayer_evaluators._curation.sampling import (
         case_of_live,
         draw,
@@ -83,6 +84,7 @@ def sample(
     if file is None:
         with open_store() as store:
             questions = live_questions(store, settings, since_ns)
+            made_in_review = [each.case for each in kept_cases(store) if each.reviewed]
         lack = f"the store has no live question since {since or _RECENT}. Give an earlier --since"
         lack += ", or an export of tickets, forum posts or chat."
     else:
@@ -96,11 +98,13 @@ def sample(
         )
         for warning in export.warnings:
             tell(f"warning: {warning}")
-        questions = export.questions
+        questions, made_in_review = export.questions, []
         lack = f"the export has no question{f' since {since}' if since else ' from a user'}."
     if not questions:
         raise InputError(lack)
     topics = Topics.of(settings, golden)
+    if made_in_review:
+        golden = golden_set([*(golden.cases if golden else ()), *made_in_review])
     drawn = draw(questions, topics, golden, size=size, common=common, seed=seed)
     if file is None:
         with open_store() as store:
@@ -129,7 +133,7 @@ def _lines(
         yield f"  the {'common' if often < size * common else 'rare'} topics had no more"
     if sample.repeats or sample.known:
         repeats = counted(sample.repeats, "repeat")
-        yield f"  left out: {repeats}, and {sample.known:,} that the golden set has"
+        yield f"  left out: {repeats}, and {sample.known:,} that have a case"
 
 
 def _after_an_export(made: "Sequence[SampledCase]") -> Iterator[str]:

@@ -3,7 +3,7 @@
 from whichlayer_evaluators._decisions.comparison import Comparison
 from whichlayer_evaluators._decisions.gates import Gate
 from whichlayer_evaluators._decisions.run_comparison import compare, kept_comparison
-from whichlayer_evaluators._decisions.run_gate import PlannedGate, VerdictNotKept, gate
+from whichlayer_evaluators._decisions.run_gate import PlannedGate, VerdictNotKept, gate, gate_again
 
 __all__ = [
     "Comparison",
@@ -12,5 +12,6 @@ __all__ = [
     "VerdictNotKept",
     "compare",
     "gate",
+    "gate_again",
     "kept_comparison",
 ]

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from pydantic import ValidationError
@@ -14,11 +15,13 @@ from whichlayer_evaluators._decisions.gates import Gate, State
 from whichlayer_evaluators._decisions.pairing import shared_cases
 from whichlayer_evaluators._model import Case, InputError
 from whichlayer_evaluators._runs import (
+    KeptVerdict,
     Run,
     RunOrName,
     find_baseline,
     find_run,
     marked_baseline,
+    put_verdict,
     require_usable_mark,
     resolve_run,
     scores_of_run,
@@ -101,7 +104,7 @@ def gate(
         "max_missing": max_missing,
         "min_kappa": min_kappa,
     }
-    settings = _gate_settings(project, rules, allowances)
+    settings = _gate_settings(project, rules, allowances | {"baseline": _report_path(baseline)})
     with store_for([run] if baseline is None else [run, baseline]) as store:
         return _decided(resolve_run(run, store), settings, baseline, store)
 
@@ -130,7 +133,8 @@ class PlannedGate:
 
         The baseline is read now, so `latest` is a run before this one.
         """
-        named, own = _baseline_named(settings, baseline), _gate_settings(settings, rules, {})
+        named = _baseline_named(settings, baseline)
+        own = _gate_settings(settings, rules, {"baseline": _report_path(named)})
         base = None
         if named is not None:
             base = scores_of_run(_usable(resolve_run(named, store), name), store)
@@ -141,10 +145,39 @@ class PlannedGate:
         gates.check_gate(own, needed, Scorer(settings).layers, cases, trials)
         return cls(own, base, marked)
 
+    @classmethod
+    def kept_by(cls, run: Run) -> Self | None:
+        """The gate that a run has had or waits for. None if its baseline is not to be found."""
+        if (kept := verdict_of(run)) is None or kept.settings is None:
+            return None
+        if kept.baseline is None:
+            return cls(kept.settings, None)
+        for reference in filter(None, [kept.baseline_id, kept.settings.baseline]):
+            with suppress(InputError):
+                base = scores_of_run(resolve_run(reference, run._store), run._store)
+                if base.origin.id == kept.baseline_id:
+                    return cls(kept.settings, base)
+        return None
+
+    def begin(self, run: Run) -> None:
+        """A gated run that is cut off before its verdict has not passed."""
+        base = self.baseline or self.marked
+        name, id = (base.name, base.origin.id) if base else (None, None)
+        kept = KeptVerdict(state="pending", baseline=name, baseline_id=id, settings=self.settings)
+        put_verdict(run, kept)
+
     def decide(self, run: Run) -> Gate:
         verdict = _gate(run, self.settings, self.baseline, self.marked)
-        _keep(run, verdict)
+        _keep(run, verdict, self.settings)
         return verdict
+
+
+def gate_again(run: Run) -> None:
+    """After it was finished from a page, or people graded some of its trials."""
+    if (planned := PlannedGate.kept_by(run)) is not None:
+        planned.decide(run)
+    elif (kept := verdict_of(run)) is not None and kept.state == "cannot tell":
+        gates.await_verdict(run)
 
 
 def _decided(
@@ -184,7 +217,7 @@ def _decided(
     # To hold a run to itself is a slip in the command, and says nothing against the run.
     is_slip = used is not None and used.id == run.id and verdict.state is not State.FAILED
     if stored is not None and not is_slip:
-        _keep(stored, verdict)
+        _keep(stored, verdict, settings)
     return verdict
 
 
@@ -226,11 +259,11 @@ def _usable(baseline: Run, gated_name: str | None) -> Run:
     return find_baseline(baseline._store, baseline._asked_as, gated_name, baseline)
 
 
-def _keep(run: Run, verdict: Gate) -> None:
+def _keep(run: Run, verdict: Gate, settings: GateSettings) -> None:
     from whichlayer_collector._store import StoreError
 
     try:
-        gates.keep_verdict(run, verdict)
+        gates.keep_verdict(run, verdict, settings)
     except StoreError as error:
         warnings.warn(f"the verdict is not kept: {error}", VerdictNotKept, stacklevel=4)
 
@@ -242,6 +275,13 @@ def _baseline_named(settings: Settings, given: RunOrName | None) -> RunOrName | 
     if given is None and own is not None and is_report(own):
         return os.fspath(settings.root / own)
     return own if given is None else given
+
+
+def _report_path(baseline: RunOrName | None) -> str | None:
+    """A baseline that is in no store can be found again only by its file."""
+    if isinstance(baseline, Run | None) or not is_report(name := os.fspath(baseline)):
+        return None
+    return os.fspath(Path(name).absolute())
 
 
 def _gate_settings(

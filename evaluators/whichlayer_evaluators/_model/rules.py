@@ -14,7 +14,7 @@ from whichlayer_evaluators._model.wording import shortened
 _LONGEST = 1000
 
 _SIGNS = {"≥": ">=", "≤": "<=", "==": "="}
-_NUMBER = r"(?P<number>[0-9]{1,12}(?:\.[0-9]*)?|\.[0-9]+)\s*(?P<percent>%)?"
+_NUMBER = r"(?P<dollar>\$)?(?P<number>[0-9]{1,12}(?:\.[0-9]*)?|\.[0-9]+)\s*(?P<percent>%)?"
 _COMPARISON = re.compile(
     rf"(?P<metric>[^<>=≥≤!]+)(?P<sign>>=|<=|==|[<>=≥≤])\s*{_NUMBER}(?:\s+(?P<scope>\S.*))?", re.S
 )
@@ -80,6 +80,8 @@ def parse_rule(text: str) -> Rule:
         metric = _unquoted(found["metric"])
         sign = _SIGNS.get(found["sign"], found["sign"])
         bound, trials = _number(found), 1
+        if found["dollar"] and metric.rpartition(".")[2] != "cost":
+            raise _refusal(text, "only a cost is in dollars. Leave out the $")
         if metric == OUTCOME_COST and found["percent"]:
             raise _refusal(text, f"{OUTCOME_COST} is not a share. Leave out the %")
         if metric != OUTCOME_COST and not is_amount(metric) and bound > 1:

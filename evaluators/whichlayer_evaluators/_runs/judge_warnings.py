@@ -1,4 +1,4 @@
-"""Reasons to doubt the judges of a run."""
+"""Reasons to doubt the judges of a run, or to want one."""
 
 from whichlayer_evaluators._runs.run import Run
 from whichlayer_evaluators._scoring.judges import own_model_warning

@@ -45,7 +45,10 @@ def _logged(recorded: RecordedAnswer, case: Case, listing: Sequence[Step], hints
     # A log with a system prompt holds all that the model was given.
     is_whole = recorded.has_lookups or (bool(first.instructions) and not _needs_evidence(case))
     is_whole |= any(map(_names_calls, (case, *case.follow_ups)))
-    turns = [replace(first, steps=(*listing, *first.steps), has_lookups=is_whole), *later]
+    # With no call in the log, the row's documents are all that is known of the route.
+    only_lists = bool(listing) and not (is_whole or any(turn.lookups for turn in (first, *later)))
+    steps = (*listing, *first.steps)
+    turns = [replace(first, steps=steps, has_lookups=is_whole, reported=only_lists), *later]
     turns[-1] = replace(
         turns[-1],
         escalated=turns[-1].escalated or recorded.escalated,

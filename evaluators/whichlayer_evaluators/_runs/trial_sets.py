@@ -19,6 +19,7 @@ Place = tuple[str, int]
 
 SCORECARD_FILTERS = frozenset({"outcome", "bucket", "cause", "scenario", "check", "lacks"})
 """Those of `find_trials` that a scorecard can answer."""
+_CASES_NAMED = 5
 _OUTCOMES = {True: "passed", False: "failed", None: "ungraded"}
 
 
@@ -30,6 +31,8 @@ class TrialSet(BaseModel):
     """Those of `find_trials` that give exactly these trials, where some do."""
     places: tuple[Place, ...] = ()
     """Otherwise, each of them, in the run's order."""
+    cases: tuple[str, ...] = ()
+    """The first few, for a report that can have no link."""
 
 
 def trial_set(
@@ -39,11 +42,13 @@ def trial_set(
     if not trials:
         return None
     wanted = {(trial.case, trial.trial) for trial in trials}
+    cases = tuple(dict.fromkeys(trial.case for trial in trials))[:_CASES_NAMED]
     for filters in _likely_filters(next(iter(trials)), check):
         rows = rows_matching(card, filters)
         if rows.sum() == len(wanted) and wanted.issuperset(places_of(card.only(rows))):
-            return TrialSet(size=len(wanted), filters=filters)
-    return TrialSet(size=len(wanted), places=tuple(p for p in places_of(card) if p in wanted))
+            return TrialSet(size=len(wanted), filters=filters, cases=cases)
+    places = tuple(place for place in places_of(card) if place in wanted)
+    return TrialSet(size=len(wanted), places=places, cases=cases)
 
 
 def _likely_filters(trial: TrialScores, check: str | None) -> Iterator[dict[str, str]]:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from whichlayer_evaluators._runs.run import Run
 from whichlayer_evaluators._runs.trial_sets import Place, TrialSet
+from whichlayer_evaluators._settings import GateSettings
 
 
 class KeptFinding(BaseModel):
@@ -31,6 +32,8 @@ class KeptVerdict(BaseModel):
     """The requirements that it failed."""
     findings: tuple[KeptFinding, ...] = ()
     """Up to 100 requirements with their values, those that were not met first."""
+    settings: GateSettings | None = None
+    """What was required, so that it can be applied after a resumption or new grades."""
 
 
 def verdict_of(run: Run) -> KeptVerdict | None:

@@ -31,6 +31,8 @@ class ValueOrigin:
     """That tool returned the expected value too."""
     chosen_in: int | None = None
     """The turn in which the user chose this value from those that a tool gave."""
+    field: str | None = None
+    """Its name, where it stands in the same row as the expected value."""
 
 
 class _Result(NamedTuple):
@@ -49,7 +51,7 @@ class Origins:
     def of(self, given: object, path: str, wanted: object = None) -> ValueOrigin | None:
         """None for a count or a common word, which may stand anywhere by chance."""
         value, key = telling(given, path)
-        if value is None or (is_number(value) and abs(float(value)) <= LARGEST_COUNT):
+        if value is None or _is_count(value):
             return None
         said, results = self.turn_that_said(value), self._holding(value, key)
         # A user who repeats an id that a tool gave has chosen a row.
@@ -59,9 +61,8 @@ class Origins:
             right, _ = telling(wanted, path)
             tools = {result.tool for result in self._holding(right, key)} if right else set()
             found = next((result for result in results if result.tool in tools), results[0])
-            return ValueOrigin(
-                "tool", value, found.turn, found.tool, found.step, found.tool in tools, said
-            )
+            beside = found.tool in tools, said, _field_beside(found.text, value, right)
+            return ValueOrigin("tool", value, found.turn, found.tool, found.step, *beside)
         if is_id(value) and any(_holds(text, value) for text in self._trace.instructions):
             return ValueOrigin("system prompt", value)
         return ValueOrigin("nowhere", value) if is_id(value) or is_number(value) else None
@@ -87,7 +88,7 @@ class Origins:
             if value.casefold() in (text := result.text).casefold()
             and (
                 text.strip().removesuffix(".0") == value
-                or (_holds(text, value) if is_id(value) else (key, value) in _fields(text))
+                or (_holds(text, value) if is_id(value) else _has_field(text, key, value))
             )
         ]
 
@@ -129,6 +130,10 @@ def is_number(value: str) -> bool:
     return bool(re.fullmatch(r"-?\d+(?:\.\d+)?", value))
 
 
+def _is_count(value: str) -> bool:
+    return is_number(value) and "." not in value and abs(float(value)) <= LARGEST_COUNT
+
+
 def is_id(value: str) -> bool:
     """Distinct enough that finding it somewhere says where it came from."""
     is_code = value.isupper() and len(value) > SHORTEST_ID
@@ -139,14 +144,25 @@ def _holds(text: str, value: str) -> bool:
     return any(find(text, value)) or (not is_id(value) and any(find(text, value.replace("_", " "))))
 
 
-def _fields(text: str) -> Iterator[tuple[str, str]]:
+def _has_field(text: str, key: str, value: str) -> bool:
+    return any(row.get(key) == value for row in _rows(text))
+
+
+def _field_beside(text: str, value: str, right: str | None) -> str | None:
+    rows = (row for row in _rows(text) if right in row.values())
+    return next((key for row in rows for key, item in row.items() if item == value), None)
+
+
+def _rows(text: str) -> Iterator[dict[str, str]]:
+    """The plain fields of each object in a JSON text."""
     try:
         waiting = [orjson.loads(text)]
     except orjson.JSONDecodeError:
         return
     for value in waiting:
         if isinstance(value, dict):
-            yield from ((key, str(item).removesuffix(".0")) for key, item in value.items())
+            plain = (pair for pair in value.items() if not isinstance(pair[1], dict | list))
+            yield {key: str(item).removesuffix(".0") for key, item in plain}
             waiting += value.values()
         elif isinstance(value, list):
             waiting += value

@@ -56,7 +56,7 @@ class TestOnBothDatabases:
         assert {(html.unescape(p), n): listed(client, link) for link, n, p in patterns} == {
             ("dropped an id like M-####", "2"): [3, 2],
             ("said what its evidence does not", "1"): [4],
-            ("crashed", "1"): [5],
+            ("crashed in 'search'", "1"): [5],
         }
         # Those of the layers and the topics.
         shares = re.findall(r'href="([^"]+)">[\d.]+%</a><div class="muted small[^>]*>(\d+)', shown)

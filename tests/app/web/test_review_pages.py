@@ -15,7 +15,7 @@ from making import score_answers
 from whichlayer_evaluators import evaluate, gate
 from whichlayer_evaluators._cases import read_answers
 from whichlayer_evaluators._curation.calibration import calibrate, draw_sample, labels_in_store
-from whichlayer_evaluators._runs import find_run
+from whichlayer_evaluators._runs import find_run, verdict_of
 from whichlayer_evaluators._settings import Settings
 
 QUEUE = "/review/queue?run=demo-after&check=correctness&size=6"
@@ -301,6 +301,30 @@ def test_a_grade_narrows_the_runs_range_at_once(store, person, monkeypatch, quic
     assert ungraded_run("About a week, or so.").summary.graded_by_people == 0
     assert ungraded_run(marks="Gives the days").summary.graded_by_people == 0
     assert ana.get(f"{queue}&item=7:a").status_code == 404
+
+
+def test_grades_bring_a_new_verdict_and_a_clash_is_shown(store, person):
+    run = ungraded_run()
+    assert gate(run, "pass_rate >= 0.9").exit_code == 2
+    item = f"/review/queue?run={run.id}&only=ungraded&item=0:a"
+    assert "another grade" not in words(person("Ana").send_form(item, grade="wrong"))
+    assert verdict_of(run).missed == ("pass_rate >= 0.9",)
+    assert "A colleague gave another grade" in words(person("Bo").send_form(item, grade="correct"))
+
+
+def test_a_reviewer_sees_each_result_as_it_was_recorded(store, person):
+    order = wl.tool(name="get_order", read_only=True)(lambda id: {"id": id, "status": "sent"})
+    refund = wl.tool(name="refund", read_only=False, stub="queued")(lambda id, amount: None)
+
+    def agent(question):
+        return str((order("A-1"), refund("A-1", 4.95)))
+
+    run = evaluate(agent, [{"question": "Refund it?", "must_include": "queued"}])
+    shown = words(person("Ana").get(f"/review/queue?run={run.id}&check=correctness&size=1"))
+    evidence = html.unescape(shown.partition("The evidence that the agent had")[2])
+    assert evidence.count('"status":"sent"') == 1
+    assert "refund(id='A-1', amount=4.95)" in evidence
+    assert "done:" not in evidence
 
 
 def test_ungraded_answers_are_graded_by_keyboard(store, page, assert_accessible):

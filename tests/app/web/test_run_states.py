@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from golden_project import until, words
 from whichlayer_app._cli.commands import app
-from whichlayer_evaluators import InputError, evaluate, load_run
+from whichlayer_evaluators import InputError, evaluate, load_run, save_report
 from whichlayer_evaluators._evaluation import heartbeat
 from whichlayer_evaluators._evaluation.sources import find_unfinished
 from whichlayer_evaluators._runs import RunProcess, ask_to_stop
@@ -39,12 +39,13 @@ def printed(*arguments):
 
 
 @contextmanager
-def in_a_terminal():
+def in_a_terminal(*more):
     """A run that has saved two of its three trials, and waits in the third."""
     Path("agent.py").write_text(AGENT)
     Path("cases.json").write_text(json.dumps(CASES))
     command = "-m whichlayer_app run agent.py:ask --cases cases.json --concurrency 1"
-    with subprocess.Popen([sys.executable, *command.split()], stderr=subprocess.PIPE) as process:
+    line = [sys.executable, *command.split(), *more]
+    with subprocess.Popen(line, stderr=subprocess.PIPE) as process:
         try:
             until(lambda: Path("waiting").exists() or process.poll() is not None)
             yield process
@@ -60,7 +61,7 @@ def stopped_run(store, process=None, **details):
 
 
 def test_a_terminals_run_is_stopped_and_resumed_from_its_page(page, assert_accessible):
-    with in_a_terminal() as process:
+    with in_a_terminal("--rule=pass_rate >= 1") as process:
         page.goto("/")
         expect(page.get_by_role("row").last).to_contain_text("running")
         page.get_by_role("link", name="ask-1").click()
@@ -74,6 +75,18 @@ def test_a_terminals_run_is_stopped_and_resumed_from_its_page(page, assert_acces
     expect(page.get_by_role("link", name="See the results")).to_be_visible(timeout=120_000)
     assert load_run("ask-1").state == "finished"
     assert Path("asked").read_text().split() == ["0?", "1?", "2?", "2?"]
+    assert json.loads(printed("report", "--format=json"))["verdict"]["state"] == "passed"
+
+
+def test_resuming_applies_the_gate_that_the_run_began_with():
+    save_report(evaluate(lambda question: "yes", CASES, name="base"), "base.json")
+    with in_a_terminal("--rule=seconds <= 0", "--baseline=base.json"):
+        pass
+    Path("go").touch()
+    line = [sys.executable, "-m", "whichlayer_app", "run", "--resume"]
+    done = subprocess.run(line, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, "Gate failed: seconds <= 0" in done.stdout) == (1, True), done.stderr
+    assert json.loads(printed("report", "--format=json"))["verdict"]["baseline"] == "base"
 
 
 def test_a_running_run_says_so_and_cannot_be_resumed_and_sigterm_stops_it(client, store):

@@ -65,7 +65,7 @@ def test_a_run_of_one_scenario_stands_apart_in_the_trend_and_is_labelled(client,
         given = {"name": name, "target": "agent", "scenarios": scenarios}
         run_agent(lambda question: "yes", golden, Settings(), store, **given)
     page = client.get("/").text
-    xs = re.findall(r'<circle class="(\w+)" cx="([\d.]+)', page)[:3]
+    xs = re.findall(r'<circle class="(\w+)" cx="([\d.]+)', page.partition('class="trend"')[2])[:3]
     assert [kind for kind, _ in xs] == ["accent", "part", "accent"]
     assert (
         re.findall(r'"join" x1="([\d.]+)%"[^>]* x2="([\d.]+)', page) == [(xs[0][1], xs[2][1])] * 2

@@ -37,7 +37,7 @@ def test_the_mean_and_the_95th_percentile(rule, code):
 
 def test_what_was_not_recorded_is_not_free():
     assert "no trial recorded its tokens" in gated("++", "tokens <= 5").why
-    assert gated(spending(cost=[1, None]), "cost <= 1").state == 0
+    assert gated(spending(cost=[1, None]), "cost <= 1", "p95.cost <= $1.00").state == 0
     assert gated(spending(cost=[1, None, None]), "cost <= 1").state == 2
     unpriced = spending(cost=[1, 1, None], input_tokens=[5, 5, 5])
     assert "no known price" in gated(unpriced, "cost <= 1").why

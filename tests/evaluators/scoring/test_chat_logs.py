@@ -230,3 +230,8 @@ def test_a_null_log_or_one_in_another_form_leaves_its_own_row_ungraded(messages,
     bad, sound = scored_rows({"messages": messages, "must_include": "$395"}, SOUND)
     assert (bad.bucket, sound.bucket) == ("ungraded", "correct")
     assert why in bad.reason
+
+
+def test_documents_beside_a_log_with_no_call_show_no_route():
+    trial = scored(user("Fee?"), reply("It is $5."), documents=["It is $5."], must_include="$5")
+    assert (trial.checks["rewrite"].status, trial.checks["faithfulness"].status) == ("skip", "pass")

@@ -261,11 +261,11 @@ def test_threads_with_one_question_pay_once():
 def test_processes_that_share_a_cache_never_read_half_an_entry():
     script = """
 import sys, pathlib
-from whichlayer_evaluators._scoring.judges.client.cache import Cache, Entry
+from whichlayer_evaluators._scoring.judges.client.cache import Cache, CachedReply
 assert "openai" not in sys.modules
 cache = Cache(pathlib.Path("home"))
 for _ in range(300):
-    cache.put("abcd", Entry(text=sys.argv[1] * 100_000))
+    cache.put("abcd", CachedReply(text=sys.argv[1] * 100_000))
     assert cache.get("abcd").text in ("a" * 100_000, "b" * 100_000)
 """
     writers = [subprocess.Popen([sys.executable, "-c", script, letter]) for letter in "ab"]

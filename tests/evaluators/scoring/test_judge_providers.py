@@ -51,6 +51,7 @@ def rooms(server):
             gemini(400, "INVALID_ARGUMENT", "API key expired.", {"reason": "API_KEY_INVALID"}),
             r"refused access \(HTTP 400: API key expired. \(.*Check its api_key",
         ),
+        (gemini(400, "INVALID_ARGUMENT", "API key expired. Please renew it."), "refused access"),
         (gemini(400, "INVALID_ARGUMENT", "Please pass a valid API key"), "refused access"),
         (gemini(400, "FAILED_PRECONDITION", "User location is not supported."), "cannot be used"),
         (over_quota("Day"), "no quota left"),

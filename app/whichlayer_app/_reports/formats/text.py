@@ -132,7 +132,7 @@ def _side_by_side(row: block.SideBySide, full: bool) -> _Parts:
 
 
 def _table(given: block.Table, full: bool) -> Table:
-    given = given.without("html", "explanation")
+    given = given.without("html", "markdown", "explanation")
     made = table(*(f"{'>' * (column.kind == 'number')}{column.title}" for column in given.columns))
     shown = given.rows[:_MOST_ROWS] if given.may_be_cut and not full else given.rows
     for row in shown:

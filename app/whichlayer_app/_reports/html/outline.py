@@ -107,6 +107,7 @@ class HtmlRenderer:
         )
 
     def _table(self, table: block.Table) -> str:
+        table = table.without("markdown")
         shown = table.rows[:_MOST_ROWS] if table.may_be_cut else table.rows
         head = "".join(
             f'<th scope="col" class="{_look(column)}">{escape(column.title) or _UNTITLED}</th>'

@@ -52,8 +52,9 @@ class Chart:
 
 class Column(NamedTuple):
     title: str
-    kind: Literal["name", "text", "number", "explanation", "html"] = "text"
-    """A terminal has no room for an explanation. Charts and bare links are for HTML alone."""
+    kind: Literal["name", "text", "number", "explanation", "html", "markdown"] = "text"
+    """A terminal has no room for an explanation. Charts and bare links are for HTML alone, and
+    what stands in for a link is for Markdown."""
     minor: bool = False
     """Whether a narrow page leaves it out."""
 

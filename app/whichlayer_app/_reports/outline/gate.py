@@ -21,7 +21,7 @@ from whichlayer_app._reports.outline.blocks import (
 )
 from whichlayer_app._reports.wording import gate as say
 from whichlayer_evaluators._decisions.gates import Gate
-from whichlayer_evaluators._model import counted
+from whichlayer_evaluators._model import counted, shortened
 from whichlayer_evaluators._runs import KeptFinding, Run, verdict_of
 
 # Under pytest each case is a requirement.
@@ -74,6 +74,8 @@ def verdict_blocks(
     unmet = [each for each in verdict.findings if each.state != "passed"][:_MOST_MISSES]
     met = [each for each in verdict.findings if each.state == "passed"]
     blocks: list[Block | ByLength] = [Paragraph(verdict.why)] if verdict.why else []
+    if verdict.state == "pending" and run.finished:
+        blocks.append(Command(f"whichlayer gate {run.id}"))
     # The reason gives the first, so a table of one adds only the link to its trials.
     if unmet[1:] or verdict.missed or any(each.behind for each in unmet):
         table = _table("Requirements not met", unmet, side)
@@ -89,10 +91,17 @@ def verdict_blocks(
 
 def _table(label: str, findings: Sequence[KeptFinding], side: Literal["new"] | None) -> Table:
     rows: list[list[Line]] = [
-        [_RESULTS[each.state], each.requirement, say.found(each), _link(each, side)]
+        [_RESULTS[each.state], each.requirement, say.found(each), _link(each, side), _cases(each)]
         for each in findings
     ]
-    return Table(label, [*_COLUMNS, Column("", "html")], rows)
+    return Table(label, [*_COLUMNS, Column("", "html"), Column("Trials", "markdown")], rows)
+
+
+def _cases(finding: KeptFinding) -> str:
+    if (behind := finding.behind) is None or not behind.cases:
+        return ""
+    names = ", ".join(shortened(case, 40) for case in behind.cases)
+    return names if behind.size == len(behind.cases) else f"{behind.size:,}, as in {names}"
 
 
 def _link(finding: KeptFinding, side: Literal["new"] | None) -> Line:

@@ -59,7 +59,8 @@ def notes(run: Run) -> Iterator[Note]:
             "Strays",
             f"{counted(summary.strays, 'step')} ran outside every trial, so no check saw them."
             " Wrap work that goes to a thread pool in wl.bind(fn). For work in another process,"
-            " decorate the function that waits for it instead.",
+            " decorate the function that waits for it instead. A tool that writes must be called"
+            " before the agent replies.",
         )
     if summary.undeclared_tools and run._details.kind != "traces" and not run._details.replay_of:
         yield (

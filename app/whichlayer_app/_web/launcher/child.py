@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
+from whichlayer._guard import guard
 from whichlayer._runtime import replay_until_exit
 from whichlayer_app._processes import on_stop
 from whichlayer_app._web.launcher.form import RunRequest
@@ -19,6 +20,7 @@ from whichlayer_app._web.launcher.launches import SECONDS_TO_STOP, LaunchProgres
 from whichlayer_app._web.launcher.resuming import ResumeRequest
 from whichlayer_collector._store import Store, StoreError
 from whichlayer_evaluators import InputError
+from whichlayer_evaluators._decisions import gate_again
 from whichlayer_evaluators._evaluation import RunOptions, Target, make_run
 from whichlayer_evaluators._evaluation.sources import (
     Source,
@@ -87,7 +89,7 @@ def _run(
 ) -> None:
     source: Source
     # The store comes first, since loading the agent may change the working folder.
-    with Store.open() as store:
+    with Store.open() as store, guard.ready(ends_process=True):
         if isinstance(request, ResumeRequest):
             stopped = find_unfinished(store, request.id)
             source = rest = UnfinishedRunSource(stopped)
@@ -108,7 +110,7 @@ def _run(
             on_progress=reporter.advance,
             interrupt=interrupt,
         )
-        make_run(source, options)
+        gate_again(make_run(source, options))
 
 
 def _printable(message: str) -> str:

@@ -114,6 +114,8 @@ def label(request: Request, form: Posted, later: BackgroundTasks, item: str = ""
         total_again(queue.run)
     else:
         later.add_task(total_again, queue.run)
+    if view.reviewer.is_disputed(view.item(item)):
+        return redirect(view.url("queue", item))
     # No machine has a verdict to reveal, so the next answer comes at once.
     return redirect(view.url("queue", view.reviewer.next_key(item)))
 

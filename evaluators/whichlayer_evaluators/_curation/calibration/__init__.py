@@ -21,6 +21,7 @@ from whichlayer_evaluators._curation.calibration.sheet import (
     named_results,
     sheet_row,
 )
+from whichlayer_evaluators._curation.calibration.shown_evidence import shown_evidence
 from whichlayer_evaluators._curation.calibration.stored_labels import (
     blind_kind,
     labels_in_store,
@@ -46,4 +47,5 @@ __all__ = [
     "lineage_of",
     "named_results",
     "sheet_row",
+    "shown_evidence",
 ]

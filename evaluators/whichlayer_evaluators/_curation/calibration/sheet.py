@@ -8,11 +8,11 @@ from whichlayer import Document
 from whichlayer_collector import Step, Trace
 from whichlayer_evaluators._curation.calibration.joining import LONGEST_TEXT
 from whichlayer_evaluators._curation.calibration.sample import draw_items
+from whichlayer_evaluators._curation.calibration.shown_evidence import shown_evidence
 from whichlayer_evaluators._model import Case, InputError, counted, shortened
 from whichlayer_evaluators._runs import Item, Run, result_names, story_of
 from whichlayer_evaluators._scoring.checks import MOST_GRADED, ranked_results
 from whichlayer_evaluators._scoring.grades import scale_of
-from whichlayer_evaluators._scoring.verifier import evidence_of
 from whichlayer_evaluators._settings import Settings
 
 _MOST_LABELS = 200
@@ -105,7 +105,7 @@ def _as_json(value: object) -> str:
 def _evidence(trace: Trace) -> str:
     documents = "\n\n".join(
         f"[{document.id or document.source or place}] {document.text}"
-        for place, document in enumerate(evidence_of(trace), 1)
+        for place, document in enumerate(shown_evidence(trace), 1)
     )
     cited = (f"Cited [{c.document_id}] for: {c.claim or 'the answer'}" for c in trace.citations)
     return "\n\n".join([*cited, documents])

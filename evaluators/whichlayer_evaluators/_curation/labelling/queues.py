@@ -12,11 +12,11 @@ from whichlayer_evaluators._curation.calibration import (
     expected_of,
     lineage_of,
     named_results,
+    shown_evidence,
 )
 from whichlayer_evaluators._curation.suggesting import Complaint
 from whichlayer_evaluators._model import Case, InputError, Trial
 from whichlayer_evaluators._runs import Item, Remembered, Run, story_of
-from whichlayer_evaluators._scoring.verifier import evidence_of
 from whichlayer_evaluators._settings import Settings
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class ReviewItem:
 
     @property
     def evidence(self) -> tuple[Document, ...]:
-        return evidence_of(self.trace) if self.trace else ()
+        return shown_evidence(self.trace) if self.trace else ()
 
 
 class Queue(ABC):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from whichlayer_collector import Trace
+from whichlayer_evaluators._decisions import gate_again
 from whichlayer_evaluators._evaluation.writer import replace_trial
 from whichlayer_evaluators._model import Case, Trial
 from whichlayer_evaluators._runs import SUMMARY, Run, doubted, find_run, given_grades, story_of
@@ -94,7 +95,10 @@ _totalling = threading.Lock()
 
 
 def total_again(run: Run) -> None:
-    """One pass over the trials. Of the calls that wait for a pass to end, one makes the next."""
+    """One pass over the trials, and then the run's gate, if it had one.
+
+    Of the calls that wait for a pass to end, one makes the next.
+    """
     _behind.add(run.id)
     with _totalling:
         if run.id in _behind:
@@ -102,6 +106,7 @@ def total_again(run: Run) -> None:
             # Another process that totals it meanwhile may have saved trials that our pass lacks.
             while not _revise(find_run(run._store, run.id)):
                 pass
+            gate_again(find_run(run._store, run.id))
 
 
 def _revise(run: Run) -> bool:

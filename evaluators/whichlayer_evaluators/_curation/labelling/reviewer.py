@@ -99,6 +99,10 @@ class Reviewer:
         self.queue.store.labels.put(Label(**about, kind=k, value=grade, note=note) for k in kinds)
         self._given = self._newest(self.queue.check)
 
+    def is_disputed(self, item: Item) -> bool:
+        """Whether people have given it different grades."""
+        return len({self._grade(label) for label in self._given[item].values()} - {None}) > 1
+
     def revealed(self, item: Item) -> Revealed | None:
         """None until this person has labelled the item."""
         if not self.has_labelled(item):

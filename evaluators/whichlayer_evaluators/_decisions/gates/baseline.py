@@ -4,7 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from whichlayer_evaluators._decisions.gates.large_drops import is_large
-from whichlayer_evaluators._decisions.gates.records import Finding, State, blamed_layer
+from whichlayer_evaluators._decisions.gates.records import (
+    OF_SEVERAL_LAYERS,
+    Finding,
+    State,
+    blamed_layer,
+)
 from whichlayer_evaluators._decisions.gates.soundness import too_many_errors, too_ungraded
 from whichlayer_evaluators._decisions.pairing import only_cases, shared_cases
 from whichlayer_evaluators._model import counted, exceeds, listed
@@ -148,7 +153,8 @@ def _changes(
 
     groups: dict[str, list[str]] = {}
     for name in changes:
-        groups.setdefault(str(new.layers.get(name, name)), []).append(name)
+        group = name if name in OF_SEVERAL_LAYERS else str(new.layers.get(name, name))
+        groups.setdefault(group, []).append(name)
     for group, names in groups.items():
         name = min(names, key=lambda n: (not objection(n), not is_in_doubt(n), changes[n].mean))
         change, why = changes[name], objection(name)
@@ -197,7 +203,7 @@ def _fallen_trials(base: Scores, new: Scores, whole: Scores, name: str) -> Trial
 def _blamed(base: Scores, new: Scores, check: str) -> str:
     worse = _fallen_cases(base, new, check)
     cause = _grown_cause(only_cases(base, worse), only_cases(new, worse), failing=False)
-    return blamed_layer(new.layers[check], cause)
+    return blamed_layer(check, new.layers[check], cause)
 
 
 def _grown_cause(base: Scores, new: Scores, *, failing: bool = True) -> str | None:

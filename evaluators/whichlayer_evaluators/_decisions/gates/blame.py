@@ -15,7 +15,7 @@ def layer_to_fix(rule: Rule, scores: Scores, trials: Sequence[TrialScores]) -> s
     metric = scores.metrics[rule.metric]
     if check := metric.check:
         failed = (t for t in trials if check in t.checks and t.checks[check].status is Status.FAIL)
-        return blamed_layer(scores.layers[check], commonest_cause(failed))
+        return blamed_layer(check, scores.layers[check], commonest_cause(failed))
     if metric.kind == "amount":
         return None
     inside = [trial for trial in trials if trial.bucket == rule.metric]

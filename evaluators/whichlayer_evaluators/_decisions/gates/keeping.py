@@ -3,6 +3,7 @@
 from whichlayer_evaluators._decisions.gates.records import Gate, State
 from whichlayer_evaluators._decisions.gates.standing import ALWAYS_TESTED
 from whichlayer_evaluators._runs import KeptFinding, KeptVerdict, Run, put_verdict, verdict_of
+from whichlayer_evaluators._settings import GateSettings
 
 # Under pytest each case is a requirement.
 _MOST_FINDINGS = 100
@@ -10,11 +11,11 @@ _WORST_FIRST = State.FAILED, State.CANNOT_TELL, State.PASSED
 
 
 def await_verdict(run: Run) -> None:
-    """A gated run that is cut off before its verdict has not passed."""
+    """Until a gate decides, the run has not passed."""
     put_verdict(run, KeptVerdict(state="pending"))
 
 
-def keep_verdict(run: Run, gate: Gate) -> None:
+def keep_verdict(run: Run, gate: Gate, settings: GateSettings | None = None) -> None:
     """A failure stays until a gate that tests what was missed decides otherwise."""
     earlier = verdict_of(run)
     if earlier is not None and earlier.state == "failed":
@@ -40,5 +41,6 @@ def keep_verdict(run: Run, gate: Gate) -> None:
         baseline_id=gate.baseline_id,
         missed=missed,
         findings=findings,
+        settings=settings,
     )
     put_verdict(run, kept)

@@ -8,6 +8,9 @@ from whichlayer_evaluators._decisions.regrading import Regrading
 from whichlayer_evaluators._model import counted, html_block, html_table, html_text
 from whichlayer_evaluators._runs import TrialSet
 
+OF_SEVERAL_LAYERS = frozenset({"actions"})
+"""A missing action is the fault of routing, and one with wrong arguments that of the tool."""
+
 
 class State(IntEnum):
     """Each value is the exit code."""
@@ -124,6 +127,8 @@ class Gate:
         )
 
 
-def blamed_layer(own: str, cause: str | None) -> str:
+def blamed_layer(check: str, own: str, cause: str | None) -> str:
     """For a finding on a check: the check's own layer, and the cause if that lies elsewhere."""
-    return str(own) if cause in (None, own, "unknown") else f"{own}, mostly caused by {cause}"
+    if cause is None or cause in (own, "unknown"):
+        return str(own)
+    return cause if check in OF_SEVERAL_LAYERS else f"{own}, mostly caused by {cause}"

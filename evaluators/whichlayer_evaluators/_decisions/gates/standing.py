@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from whichlayer_evaluators._decisions.gates.blame import commonest_cause
+from whichlayer_evaluators._decisions.gates.large_drops import is_large
 from whichlayer_evaluators._decisions.gates.records import Finding, State
 from whichlayer_evaluators._decisions.gates.scopes import idle_scopes
-from whichlayer_evaluators._decisions.pairing import shared_cases
+from whichlayer_evaluators._decisions.pairing import only_cases, shared_cases
 from whichlayer_evaluators._model import Bucket, Rule, counted, listed, shortened
 from whichlayer_evaluators._runs import trial_set
 from whichlayer_evaluators._runs.scorecards import TrialScores
@@ -29,10 +30,13 @@ def standing_findings(
     """Only those that are not met. Each failure names its cases."""
     yield from _violations(scores, rules, baseline)
     yield from _crashes(scores, rules, settings)
+    if baseline is not None:
+        yield from _hidden_by_crashes(scores, baseline)
     if scores.strays > settings.max_strays:
         why = (
             f"{counted(scores.strays, 'step')} ran outside every trial, so no check saw them, and"
-            f" max_strays allows {settings.max_strays:,}. Wrap work for a thread in wl.bind(fn)"
+            f" max_strays allows {settings.max_strays:,}. Such a step is in a thread with no"
+            " wl.bind(fn), in another process, or after the agent's reply"
         )
         yield Finding("no stray steps", State.CANNOT_TELL, why)
     yield from idle_scopes(scores, settings)
@@ -84,6 +88,23 @@ def _crashes(scores: Scores, rules: Sequence[Rule], settings: GateSettings) -> I
             f" allows {allowed:,}"
         )
         yield _failure(_FEW_CRASHES, why, found, scores)
+
+
+def _hidden_by_crashes(scores: Scores, baseline: Scores) -> Iterator[Finding]:
+    """A case that only crashed in the baseline cannot get worse, however wrong it is now."""
+    crashed = {trial.case for trial in _in_bucket(baseline, Bucket.CRASHED)}
+    if not crashed:
+        return
+    crashed -= {trial.case for trial in baseline.trials if trial.bucket is not Bucket.CRASHED}
+    card = only_cases(scores, crashed & shared_cases([baseline, scores])).card
+    failed = [t for t in card.only(card.graded & ~card.passed) if t.bucket is not Bucket.CRASHED]
+    if failed and is_large(len(failed) / len(scores.trials), len(scores.trials), of_a_check=False):
+        why = (
+            f"{counted(len(failed), 'trial')} failed in cases where '{baseline.name}' only crashed,"
+            " so a large drop could go unseen. Make a new baseline"
+        )
+        behind = trial_set(scores.card, failed)
+        yield Finding("comparable with the baseline", State.CANNOT_TELL, why, behind=behind)
 
 
 def _in_bucket(scores: Scores, bucket: Bucket) -> Sequence[TrialScores]:

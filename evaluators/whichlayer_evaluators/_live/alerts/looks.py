@@ -145,6 +145,8 @@ def _described(
         summary += f", with too little data in the {length} before"
     elif standing.fired_ns is None and not alert.rule.holds(current.mean):
         summary += ", which is past the bound, but may be chance"
+    if standing.fired_ns is not None and not alert.relative and alert.rule.holds(current.mean):
+        summary += ". The alert ends once that has held for half a window"
     return Look(
         standing=standing,
         enough=comparable or not alert.relative,
@@ -178,7 +180,9 @@ def look_at_traffic(
         summary = f"{counted(count, 'trace')} in the last {length_of(alert.window_ns)}."
         return Look(standing=standing, enough=True, summary=summary, value=count, traces=count)
     if not (newest := store.live.newest(1, None, end_ns)):
-        return Look(standing=standing, enough=False, summary="No live trace is stored.", value=0)
+        return Look(
+            standing=standing, enough=False, summary="No live trace has been scored yet.", value=0
+        )
     last = newest[0].start_ns
     stopped = busy(last - (end_ns - last), last + 1) and not store.backlog.any_claimed(end_ns)
     if stopped and standing.fired_ns is None:

@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from whichlayer_collector._store import LiveCount, LiveScore, Store, ThumbCount
 from whichlayer_evaluators._live.rated import RatedScore, with_scores
 from whichlayer_evaluators._live.readings import count_of
 from whichlayer_evaluators._live.topics import Share
+from whichlayer_evaluators._model import shortened
 from whichlayer_evaluators._model.metrics import Metric, live_metrics
 
 _EXAMPLES = 3
+_TURNS_BACK = 20
 _COMPLAINTS = 4
 _PATTERNS = 5
 _FAILURES_FOR_PATTERNS = 500
@@ -108,15 +110,24 @@ def history(store: Store, until_ns: int, step_ns: int, steps: int) -> History:
             _patterns(store, layer, since_ns, end_ns),
         )
 
+    complaints = store.feedback.newest("down", _COMPLAINTS, since_ns, end_ns) if thumbs else ()
     return History(
         period(0, steps, counts),
         [period(at, 1, group) for at, group in enumerate(grouped)],
         step_ns,
         [of_layer(layer) for layer, _ in blamed.most_common()],
-        with_scores(
-            store, store.feedback.newest("down", _COMPLAINTS, since_ns, end_ns) if thumbs else ()
-        ),
+        [_with_opening(store, each) for each in with_scores(store, complaints)],
     )
+
+
+def _with_opening(store: Store, score: RatedScore) -> RatedScore:
+    """A late turn, such as "Yes please", does not say what its conversation is about."""
+    if score.conversation is None:
+        return score
+    turns = store.live.turns_before(score.conversation, score.start_ns, _TURNS_BACK)
+    if not (turns and turns[0].question):
+        return score
+    return replace(score, question=f"{shortened(turns[0].question, 70)} … {score.question or ''}")
 
 
 def _patterns(store: Store, layer: str, since_ns: int, until_ns: int) -> LivePatterns:

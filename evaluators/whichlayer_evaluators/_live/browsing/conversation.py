@@ -38,6 +38,14 @@ class ConversationPage:
         failed = self.failed
         return self.asked_for if self.asked_for in failed else next(iter(failed), None)
 
+    @property
+    def opened_turn(self) -> int | None:
+        """The one that went wrong, by the monitor's score or else by the user's thumb."""
+        down = [n for n, c in self.turns.items() if c.feedback and c.feedback.thumb == "down"]
+        return self.wrong_turn or (
+            self.asked_for if self.asked_for in down else min(down, default=None)
+        )
+
     def failed_steps(self) -> list[tuple[int, str | None]]:
         """The turn and span id of the last step with an error, where its layer is blamed."""
         found = {

@@ -23,7 +23,7 @@ _OF_THE_DETAILS = {
     *("golden_set", "cases", "unreviewed_cases", "planned_trials", "unmatched_traces", "settings"),
     *("verifier", "golden_file", "all_scenarios", "self_labelled_cases"),
 }
-_ONLY_FOR_PAGES = {"findings": {"__all__": {"behind"}}}
+_ONLY_FOR_THE_STORE: Any = {"settings": True, "findings": {"__all__": {"behind"}}}
 _OF_AN_EXCHANGE = (
     *("status", "seconds", "requests", "api_version", "result_count", "results"),
     *("synthesis_model", "synthesis_adjustments", "problem"),
@@ -80,7 +80,7 @@ def _head(run: Run) -> dict[str, Any]:
         "finished": run.finished,
         "state": run.state,
         "is_baseline": is_marked(run),
-        "verdict": verdict and verdict.model_dump(mode="json", exclude=_ONLY_FOR_PAGES),
+        "verdict": verdict and verdict.model_dump(mode="json", exclude=_ONLY_FOR_THE_STORE),
         **run._details.model_dump(mode="json", include=_OF_THE_DETAILS),
         "only_scenarios": run._details.scenarios,
         "saved_trials": summary.trials,

@@ -37,6 +37,10 @@ NO_LABEL = "an expected_answer or must_include column"
 DID_NOT_ASK = "should_ask"
 """The evidence of a failure to ask a clarifying question."""
 _NEEDS_A_JUDGE = Result.skipped("only a judge can apply marking criteria", needs="a judge")
+_CRITERIA_UNUSED = (
+    "marking criteria (full_marks, or another tool's rubric) were not applied, since only a judge"
+    " can. Such cases passed by their other labels alone. Give --judge MODEL"
+)
 
 
 @dataclass(frozen=True)
@@ -55,10 +59,14 @@ class Correctness:
         if result := self.by_facts(trace, case):
             return result
         if references_of(case):
-            return self._by_reference(trace, case)
-        if case.must_include or case.expected_fields or case.should_ask:
-            return Result.passed()
-        return _NEEDS_A_JUDGE
+            result = self._by_reference(trace, case)
+        elif case.must_include or case.expected_fields or case.should_ask:
+            result = Result.passed()
+        else:
+            return _NEEDS_A_JUDGE
+        has_criteria = case.full_marks or case.partial_marks or case.no_marks
+        is_half_graded = has_criteria and result.status is Status.PASS
+        return replace(result, warning=_CRITERIA_UNUSED) if is_half_graded else result
 
     def by_facts(self, trace: Trace, case: Case) -> Result | None:
         """None where there is an answer to grade, and it meets every label that is exact."""

@@ -31,4 +31,5 @@ def crashed_step(trace: Trace) -> Blame | None:
     step = next((step for step in reversed(fatal) if step.parent_id not in inside), None)
     if step is None:
         return None
-    return Blame(_LAYER_OF[step.kind], f"in '{step.name}': {trace.error or step.error}", step)
+    reason, pattern = f"in '{step.name}': {trace.error or step.error}", f"crashed in '{step.name}'"
+    return Blame(_LAYER_OF[step.kind], reason, step, patterns=(pattern,))

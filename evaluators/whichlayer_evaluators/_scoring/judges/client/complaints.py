@@ -24,7 +24,7 @@ class Meaning(Enum):
 
 
 _WORDINGS = {
-    Meaning.BAD_KEY: r"API_KEY_INVALID|valid API key|invalid Authorization header",
+    Meaning.BAD_KEY: r"API_KEY_INVALID|valid API key|API key expired|invalid Authorization header",
     Meaning.NO_QUOTA: (
         r"insufficient_quota|billing_hard_limit|credit balance|API usage limits|PerDayPerProject"
     ),
