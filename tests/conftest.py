@@ -2,6 +2,7 @@ import gc
 import os
 import secrets
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,11 @@ def pytest_sessionstart():
 def pytest_collection_finish():
     gc.freeze()
     gc.enable()
+
+
+def pytest_sessionfinish():
+    if forked := sys.modules.get("forked"):
+        forked.at_the_end.close()
 
 
 @pytest.fixture(autouse=True)

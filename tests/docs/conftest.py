@@ -4,7 +4,7 @@ from contextlib import chdir, closing
 
 import pytest
 
-from docs.forks import forks
+import forked
 from docs.pages import Page
 from docs.project import Demo, write_project
 from docs.terminal import Terminal
@@ -20,8 +20,7 @@ def pytest_pyfunc_call(pyfuncitem):
 
 @pytest.fixture(scope="session")
 def shared_forks():
-    with forks() as made:
-        yield made
+    return forked.shared_forks()
 
 
 @pytest.fixture

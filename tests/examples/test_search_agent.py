@@ -1,4 +1,5 @@
 import json
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -15,7 +16,9 @@ CORPUS = [
 
 
 @pytest.fixture
-def answer(repository):
+def answer(repository, monkeypatch):
+    # Each test starts with no declared search, so the example must be imported again.
+    monkeypatch.delitem(sys.modules, "search_agent", raising=False)
     Path("corpus.jsonl").write_text("\n".join(map(json.dumps, CORPUS)))
     return load("examples/search_agent.py:answer", repository)
 
