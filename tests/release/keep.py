@@ -6,6 +6,7 @@ At a release: python tests/release/keep.py VERSION URL_OF_AN_EMPTY_POSTGRESQL_DA
 import csv
 import gzip
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from sqlalchemy import MetaData, NullPool, create_engine
 from whichlayer_app._demo import CASES
 from whichlayer_collector._store import Store
 from whichlayer_evaluators._curation.labelling import Reviewer, RunQueue
+from whichlayer_evaluators._curation.new_cases import draft_of_trial, save_case
 from whichlayer_evaluators._runs import find_run
 
 KEPT_CASES = {"q12", "q16", "q17", "q18", "q19", "q20", "q21", "q22", "q35", "q47", "q55", "q56"}
@@ -31,7 +33,15 @@ LIVE = """
 import whichlayer as wl
 from whichlayer_app._demo import support
 wl.init()
-support("What card fee does M-4821 pay?", scrub_ids=True)
+with wl.step("request"):
+    support("What card fee does M-4821 pay?", scrub_ids=True)
+    wl.feedback("down", comment="That is not my fee.")
+"""
+UNSENT = """
+import whichlayer as wl
+from whichlayer_app._demo import support
+wl.init()
+support("When does a payout arrive?")
 """
 
 
@@ -51,6 +61,8 @@ def keep(into, postgres_url):
         whichlayer("run support --name before")
         whichlayer("run support --name after --set scrub_ids=true --confirm")
         whichlayer("calibrate after --labels labels.csv")
+        whichlayer("score --run before --name gated --baseline before")
+        whichlayer("runs --set-baseline gated")
         python("-c", LIVE)
         whichlayer("monitor --once")
         traces = whichlayer("traces --format json")
@@ -60,9 +72,12 @@ def keep(into, postgres_url):
         into.mkdir()
         (into / "store.db.gz").write_bytes(gzip.compress(store.read_bytes(), mtime=0))
         (into / "report.json").write_bytes(whichlayer("report before --format json"))
+        (into / "gated.json").write_bytes(whichlayer("report gated --format json"))
         (into / "traces.json").write_bytes(traces)
         dump = dump_from_postgres(store, postgres_url)
         (into / "postgres.sql.gz").write_bytes(gzip.compress(dump, mtime=0))
+        python("-c", UNSENT)
+        shutil.copytree(folder / ".whichlayer/spans", into / "spans")
 
 
 def dump_from_postgres(file, url):
@@ -101,12 +116,15 @@ def _label(file):
     with Store.open(f"sqlite:///{file}") as store:
         queue = RunQueue(find_run(store, "after"), "correctness", 1)
         Reviewer(queue, "first reviewer").label(queue.items["1"], "wrong", "")
+        draft = draft_of_trial(queue.run, "q16", None)
+        save_case(store, draft.target, draft.case, "first reviewer")
 
 
 def _forget_folders(store):
     with closing(sqlite3.connect(store, isolation_level=None)) as database:
         anywhere = "json_set(settings, '$.settings_folder', '.', '$.target_folder', '.')"
-        database.execute(f"UPDATE runs SET settings = {anywhere}")
+        checkout = f"{Path(__file__).resolve().parents[2]}/"
+        database.execute(f"UPDATE runs SET settings = replace({anywhere}, ?, '')", [checkout])
         database.execute("VACUUM")
 
 

@@ -17,6 +17,8 @@ from whichlayer_app._cli.commands import app
 from whichlayer_app._demo import CASES
 from whichlayer_app._reports import render_explanation
 from whichlayer_collector._store import Store
+from whichlayer_evaluators._curation.new_cases import kept_cases
+from whichlayer_evaluators._decisions import PlannedGate
 from whichlayer_evaluators._runs import find_run
 from whichlayer_evaluators._runs.scores import Scores
 
@@ -80,6 +82,19 @@ def test_its_traces_labels_and_live_scores_open_whole(release):
         assert (counted.layer, counted.failed, counted.traces) == ("rewrite", True, 1)
         assert Scores.of(find_run(store, "after")).values("cause.rewrite")["q16"] == [1]
         assert {label.reviewer for label in store.labels.list()} == {"first reviewer"}
+
+
+@pytest.mark.parametrize("release", RELEASES[1:], indirect=True, ids=lambda path: path.name)
+def test_its_verdicts_baseline_feedback_and_cases_open_whole(release):
+    then = json.loads((release / "gated.json").read_text())
+    assert then["verdict"]["state"] == "passed"
+    assert_holds(json.loads(command("report", "baseline", "--format", "json")), then)
+    with Store.open() as store:
+        [queued] = store.queue.newest("thumbs_down", 5)
+        [given] = store.feedback.of([queued.trace_id]).values()
+        assert given.comment == "That is not my fee."
+        assert [kept.case.id for kept in kept_cases(store)] == ["q16"]
+        assert PlannedGate.kept_by(find_run(store, "gated")).baseline.name == "before"
 
 
 def test_its_span_files_are_taken_in(release):

@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from live_chats import refund_chat, store_chat
 from live_scores import HOUR, add_scores, watcher
 from live_traffic import asked, hex_id, monitored, rate, send
 from whichlayer_collector._store import Store
@@ -117,3 +118,13 @@ def test_a_person_goes_from_a_pattern_and_from_a_thumb_to_the_trace(store, page,
     page.locator(".exchange > a").click()
     assert page.get_by_text("That is not my fee.").is_visible()
     assert_accessible(page)
+
+
+def test_a_complaint_is_listed_by_its_opening_question_and_opens_at_its_turn(client, store):
+    store_chat(store, 1, *refund_chat("1042")[1:])
+    monitored(store)
+    rate(store, 2)
+    complaints = client.get("/monitor").text.partition("Latest thumbs down")[2]
+    assert "Refund order 1042." in complaints.partition("</ul>")[0]
+    shown = client.get(f"/traces/{hex_id(1)}/conversation").text
+    assert '<li id="turn-2" class="wrong">' in shown

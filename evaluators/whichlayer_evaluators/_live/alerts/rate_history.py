@@ -9,7 +9,6 @@ from whichlayer_collector._store import LiveCount, LiveScore, Store, ThumbCount
 from whichlayer_evaluators._live.rated import RatedScore, with_scores
 from whichlayer_evaluators._live.readings import count_of
 from whichlayer_evaluators._live.topics import Share
-from whichlayer_evaluators._model import shortened
 from whichlayer_evaluators._model.metrics import Metric, live_metrics
 
 _EXAMPLES = 3
@@ -56,7 +55,7 @@ class History:
     layers: list[Blamed]
     """The most blamed first."""
     complaints: list[RatedScore]
-    """The latest thumbs down."""
+    """The latest thumbs down, each with the question that opened its conversation."""
 
     @property
     def highest_layer_share(self) -> float:
@@ -125,9 +124,7 @@ def _with_opening(store: Store, score: RatedScore) -> RatedScore:
     if score.conversation is None:
         return score
     turns = store.live.turns_before(score.conversation, score.start_ns, _TURNS_BACK)
-    if not (turns and turns[0].question):
-        return score
-    return replace(score, question=f"{shortened(turns[0].question, 70)} … {score.question or ''}")
+    return replace(score, question=turns[0].question or score.question) if turns else score
 
 
 def _patterns(store: Store, layer: str, since_ns: int, until_ns: int) -> LivePatterns:
