@@ -73,7 +73,10 @@ async def tidy(tool):
     tool(1)
 
 async def ask_then(question, tool):
-    tasks.append(asyncio.create_task(tidy(globals()[tool])))
+    if question == "Fee 0?":
+        tasks.append(asyncio.create_task(tidy(globals()[tool])))
+    else:
+        asyncio.get_running_loop().call_later(0.5, globals()[tool], 1)
     return "The fee is $15."
 """
 FORBIDDEN = '[[constraints]]\nnever_call = ["close_account", "read_pin"]\n'
@@ -160,7 +163,7 @@ def test_a_forbidden_call_from_an_unbound_thread_is_unmeasured():
 
 def test_a_write_after_the_reply_is_unmeasured_and_a_read_is_not():
     golden(2)
-    says(run(ANY, does="late"), 2, "2 steps ran outside every trial")
+    says(run(ANY, "--concurrency=2", does="late"), 2, "2 steps ran outside every trial")
     later = "run", "agent.py:ask_then", ANY
     says(command(*later, "--set=tool=close_account"), 2, "2 steps ran outside every trial")
     assert command(*later, "--set=tool=read_pin")[0] == 0

@@ -30,7 +30,11 @@ def test_its_last_reply_is_the_answer(result):
 
 @pytest.mark.parametrize(
     "result",
-    [{"message": SAID, "intent": "fees"}, {"raw": SAID}, {"messages": [HumanMessage(SAID)]}],
+    [{"message": SAID, "intent": "fees"}, {"raw": SAID}, {"messages": [SAID]}],
 )
 def test_a_structured_answer_is_no_reply(result):
     assert words_of(result) is None
+
+
+def test_a_state_that_ends_with_the_users_message_has_no_reply():
+    assert words_of({"messages": [AIMessage(SAID), HumanMessage("And abroad?")]}) == ""

@@ -53,18 +53,21 @@ class Origins:
         value, key = telling(given, path)
         if value is None or _is_count(value):
             return None
+        right, _ = telling(wanted, path)
         said, results = self.turn_that_said(value), self._holding(value, key)
+        results = results or [r for r in self._results[::-1] if _field_beside(r.text, value, right)]
         # A user who repeats an id that a tool gave has chosen a row.
         if said is not None and not (results and is_id(value) and self._was_offered(value)):
             return ValueOrigin("user", value, said)
         if results:
-            right, _ = telling(wanted, path)
             tools = {result.tool for result in self._holding(right, key)} if right else set()
             found = next((result for result in results if result.tool in tools), results[0])
             beside = found.tool in tools, said, _field_beside(found.text, value, right)
             return ValueOrigin("tool", value, found.turn, found.tool, found.step, *beside)
         if is_id(value) and any(_holds(text, value) for text in self._trace.instructions):
             return ValueOrigin("system prompt", value)
+        if any(value in row.values() for each in self._results for row in _rows(each.text)):
+            return None
         return ValueOrigin("nowhere", value) if is_id(value) or is_number(value) else None
 
     def turn_that_said(self, value: str) -> int | None:

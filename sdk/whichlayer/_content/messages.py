@@ -58,19 +58,26 @@ def words_of(result: object) -> str | None:
     for key in () if isinstance(result, Mapping) else _RESULT_ATTRIBUTES:
         if isinstance(text := getattr(result, key, None), str):
             return text
+    for last in _ends(_part(result, "messages"), -1):
+        # An earlier turn's reply must not pass for this one's.
+        if _role_of(last) in ("user", "assistant", "tool"):
+            return "" if _role_of(last) == "user" else _content_of(last) or ""
     holders = [result, *_ends(_part(result, "choices"), 0)]
-    found = [result, _part(result, "response"), *_ends(_part(result, "messages"), -1)]
-    found += (_part(holder, "message") for holder in holders)
-    return next(filter(None, map(_reply_text, found)), None)
+    found = [result, _part(result, "response"), *(_part(each, "message") for each in holders)]
+    replies = (_content_of(each) for each in found if _role_of(each) == "assistant")
+    return next(filter(None, replies), None)
 
 
 def _ends(items: object, at: int) -> list[object]:
     return [items[at]] if isinstance(items, list | tuple) and items else []
 
 
-def _reply_text(message: object) -> str | None:
-    if (_part(message, "role") or _part(message, "type")) not in ("assistant", "ai"):
-        return None
+def _role_of(message: object) -> str | None:
+    role = _part(message, "role") or _part(message, "type")
+    return _ROLES.get(role, role) if isinstance(role, str) else None
+
+
+def _content_of(message: object) -> str | None:
     if isinstance(content := _part(message, "content"), list):
         blocks = (each if isinstance(each, str) else _part(each, "text") for each in content)
         return "".join(block for block in blocks if isinstance(block, str))

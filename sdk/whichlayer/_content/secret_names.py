@@ -65,6 +65,7 @@ def is_secret_option(option: object, value: object) -> bool:
         and isinstance(value, str)
         and not value.startswith("--")
         and is_secret(option, value)
+        and not may_be_ordinary(option)
     )
 
 

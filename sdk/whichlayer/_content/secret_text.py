@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from whichlayer._content.marks import MASKED
 from whichlayer._content.patterns import compiled
-from whichlayer._content.secret_names import is_secret
+from whichlayer._content.secret_names import is_secret, is_secret_option
 
 SHORTEST_KEY = 15
 
@@ -36,16 +36,14 @@ _PRIVATE_KEY = compiled(
 _BEARER = re.compile(
     r"(Bearer +)(?=[A-Za-z]{0,19}[\d_~+/=-]|[A-Za-z]{20})[\w.~+/-]{11,}[\w~+/-]=*", re.ASCII
 )
-# The host follows the last @, since a password may have one that nobody escaped.
+# The host follows the last @, since a name or a password may have one that nobody escaped.
 _LOGIN = compiled(
-    r"""(://[^\s:/@"']{0,256}+:)@?[^\s/@"']{1,256}+(?:@[^\s/@"'?#,;]{0,256}+){0,8}(?=@)"""
+    r"""(://[^\s:/"']{0,256}+:)(?!\d{1,5}[?#])@?[^\s/@"']{1,256}+(?:@[^\s/@"'?#,;]{0,256}+){0,8}(?=@)"""
 )
 
 _URL_KEY = compiled(r"([?&]key=)(?=[\w-]*\d)[\w-]{16,}+", re.ASCII)
 _OPTION = compiled(r"""(?<![\w-])(--([a-z-]{1,40}+) )([^\s"'\\<\[$-][^\s"'\\]*+)""")
-_LISTED_OPTION = compiled(
-    r"""(["']--(?!no-)([a-z-]{1,40}+)\\?["'], ?\\?["'])(?!--)([^"'\\]{1,4096}+)"""
-)
+_LISTED_OPTION = compiled(r"""(["'](--[a-z-]{1,40}+)\\?["'], ?\\?["'])([^"'\\]{1,4096}+)""")
 _ELEMENT = compiled(
     r"(<([\w:.-]{1,60}+)(?: [^<>]{0,200}+)?>(?:<!\[CDATA\[)?)([^<>\"]{1,4096}?)(?=(?:\]\]>)?</\2>)"
 )
@@ -103,7 +101,7 @@ def without_keys(text: str) -> str:
     if has_hyphens and " --" in text:
         text = _OPTION.sub(_if_secret_option, text)
     if has_hyphens and ('"--' in text or "'--" in text):
-        text = _LISTED_OPTION.sub(_if_secret, text)
+        text = _LISTED_OPTION.sub(_if_listed_secret, text)
     if "<" in text and ("</" in text or "value=" in text):
         text = _SETTING.sub(_if_secret, _ELEMENT.sub(_if_secret, text))
     return text
@@ -111,6 +109,10 @@ def without_keys(text: str) -> str:
 
 def _if_secret(found: re.Match[str]) -> str:
     return found[1] + MASKED if is_secret(found[2], found[3]) else found[0]
+
+
+def _if_listed_secret(found: re.Match[str]) -> str:
+    return found[1] + MASKED if is_secret_option(found[2], found[3]) else found[0]
 
 
 def _if_secret_option(found: re.Match[str]) -> str:

@@ -2,7 +2,6 @@
 
 from whichlayer._guard.hooks import hook_frameworks, known_tools, tools_in_memory, unhooked
 from whichlayer._guard.late_work import note_running_loop, note_threads, wait_for_late_work
-from whichlayer._guard.model_clients import sounds_like_a_read
 from whichlayer._guard.process_guard import guard
 from whichlayer._guard.reads import CallableTool, make_reads, record_read
 
@@ -15,7 +14,6 @@ __all__ = [
     "note_running_loop",
     "note_threads",
     "record_read",
-    "sounds_like_a_read",
     "tools_in_memory",
     "unhooked",
     "wait_for_late_work",

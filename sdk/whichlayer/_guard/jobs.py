@@ -24,8 +24,6 @@ class Job(Work):
         super().__init__(origin)
         self._function = function
         self._once = once
-        self.is_awaited = once
-        """Whether it is expected to end, so that the run gives it a moment to."""
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         token = ORIGIN.set(self.origin)

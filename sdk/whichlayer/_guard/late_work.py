@@ -29,7 +29,8 @@ _threads: WeakSet[threading.Thread] = WeakSet()
 """Those that may still be inside a trial."""
 _process_pools: WeakSet[Any] = WeakSet()
 """Those whose workers may have been born guarded, and must be told of the host's jobs."""
-_tasks: WeakKeyDictionary[Any, ActiveRun] = WeakKeyDictionary()
+_scheduled: WeakKeyDictionary[Any, tuple[ActiveRun, Any]] = WeakKeyDictionary()
+"""The tasks and timers of trials, each with its run and its loop."""
 _this_thread = threading.local()
 
 
@@ -40,20 +41,22 @@ def has_unfinished_work() -> bool:
 
 
 def wait_for_late_work(run: ActiveRun, seconds: float) -> None:
-    """For the threads, jobs and tasks of this run's trials, which may yet call a tool."""
+    """For the threads, jobs, tasks and timers of this run's trials, which may yet call a tool."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         # Another thread may change either collection as we read it.
         with suppress(RuntimeError):
-            jobs = (job for job in unfinished if isinstance(job, Job) and job.is_awaited)
-            tasks = (task for task, own in _tasks.items() if own is run and not task.done())
-            if not (any(job.origin is run for job in jobs) or any(map(_can_go_on, tasks))):
+            jobs = (job.origin for job in unfinished if isinstance(job, Job))
+            waiting = (own for each, (own, loop) in _scheduled.items() if _is_due(each, loop))
+            if not any(origin is run for origin in (*jobs, *waiting)):
                 return
         time.sleep(0.02)
 
 
-def _can_go_on(task: Any) -> bool:
-    return bool(task.get_loop().is_running())
+def _is_due(task_or_timer: Any, loop: Any) -> bool:
+    """A timer that has run is no longer referred to."""
+    is_over = getattr(task_or_timer, "done", task_or_timer.cancelled)
+    return bool(loop.is_running() and not is_over())
 
 
 def note_threads(threads: Iterable[threading.Thread]) -> None:
@@ -94,7 +97,6 @@ def _carried(function: Any, process_pool: object = None, *, once: bool = True) -
 def _start_thread(start: Any, thread: Any) -> Any:
     if (run := started_by()) is not None and not _is_a_worker():
         job = Job(thread.run, run)
-        job.is_awaited = not thread.daemon
 
         def run_job(thread: Any) -> None:
             try:
@@ -146,17 +148,13 @@ def _run_in_executor(run: Any, loop: Any, /, executor: Any, func: Any, *args: An
 
 
 def _schedule(schedule: Any, loop: Any, /, *args: Any, **kwargs: Any) -> Any:
-    if loop not in _loops and started_by() is not None:
+    if (run := started_by()) is not None and loop not in _loops:
         with _lock:
             _loops.add(loop)
-    return schedule(loop, *args, **kwargs)
-
-
-def _create_task(create: Any, loop: Any, /, *args: Any, **kwargs: Any) -> Any:
-    task = _schedule(create, loop, *args, **kwargs)
-    if (run := started_by()) is not None:
-        _tasks[task] = run
-    return task
+    made = schedule(loop, *args, **kwargs)
+    if run is not None:
+        _scheduled[made] = run, loop
+    return made
 
 
 def _hook_pools(module: Any) -> None:
@@ -167,8 +165,7 @@ def _hook_pools(module: Any) -> None:
 
 def _hook_loops(module: Any) -> None:
     patch(module.BaseEventLoop, "run_in_executor", _run_in_executor)
-    patch(module.BaseEventLoop, "create_task", _create_task)
-    for name in ("call_at", "call_soon_threadsafe"):
+    for name in ("create_task", "call_at", "call_soon_threadsafe"):
         patch(module.BaseEventLoop, name, _schedule)
 
 

@@ -5,7 +5,6 @@ offered a tool that may write, unless a decorator or a framework guards a tool o
 """
 
 import gc
-import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
@@ -52,9 +51,6 @@ _THEIR_OWN = {
 }
 """Tools with which a framework that has no hook gives its answer, or asks another agent."""
 
-_READING_VERBS = frozenset({"get", "list", "look", "lookup", "search", "find", "fetch", "read"})
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
-
 KnownTools = Callable[[], Mapping[str, bool | None]]
 
 
@@ -80,7 +76,6 @@ def _build_request(
             run.safe_to_offer.update(
                 name for name in tools if _is_one_of(name, known) or _calls_no_function(name, body)
             )
-            run.safe_to_offer.update(_other_names(tools - run.safe_to_offer, set(_offered(body))))
             refuse_unguardable(*sorted(tools - run.safe_to_offer))
     return build(client, options, *args, **kwargs)
 
@@ -121,18 +116,6 @@ def _is_safe(tool: str, run: ActiveRun) -> bool:
         or (trial is not None and tool in trial.guarded)
         or declared_for(tool, None) is True
     )
-
-
-def sounds_like_a_read(name: str) -> bool:
-    words = [word.lower() for word in _WORD.findall(name)]
-    return bool(words) and words[0] in _READING_VERBS and {"and", "or", "then"}.isdisjoint(words)
-
-
-def _other_names(unknown: set[str], offered: set[str]) -> set[str]:
-    """Reads that may stand for the decorated ones which the loop's own module does not offer."""
-    own = {name for name, read in state.readers.items() if is_called_by((read.__module__,))}
-    reads = set(filter(sounds_like_a_read, unknown))
-    return reads if len(reads) <= len(own - offered) else set()
 
 
 def _is_one_of(tool: str, known: Mapping[str, object]) -> bool:

@@ -179,8 +179,15 @@ def test_a_back_ends_own_stream_needs_no_path(text):
 
 def test_a_replacement_withdraws_the_answer_and_a_failed_tool_does_not():
     said = {"event": "message", "answer": WHOLE}
-    withdrawn = sse(said, {"event": "message_replace", "answer": "Blocked."})
-    assert answer_of(withdrawn) == answer_of(withdrawn, answer="answer") == "Blocked."
+    for later in (
+        [{"event": "message_replace", "answer": "Blocked."}],
+        [{"answer": "Blocked.", "replace": True}],
+        [{"type": "reset"}, said | {"answer": "Blocked."}],
+    ):
+        withdrawn = sse(said, *later)
+        assert answer_of(withdrawn) == answer_of(withdrawn, answer="answer") == "Blocked."
+    with pytest.raises(Unreadable):
+        answer_of(sse(said, {"type": "retract"}))
     assert answer_of(sse({"tool": "search", "status": "error"}, said)) == WHOLE
 
 
@@ -216,6 +223,9 @@ def test_a_secret_or_a_character_that_is_split_between_events_is_whole_again():
         sse(("error", {"type": "rate_limit", "detail": "Overloaded"})),
         sse({"type": "RUN_ERROR", "message": "Overloaded"}),
         sse({"status": "error", "message": "Overloaded"}),
+        sse({"type": "status", "status": "FAILED", "message": "Overloaded"}),
+        sse({"type": "done", "data": {"status": "error"}, "message": "Overloaded"}),
+        sse({"done": True, "success": False, "message": "Overloaded"}),
         sse(("error", "Overloaded")),
         sse("[ERROR] Overloaded"),
         sse("Error: Overloaded"),

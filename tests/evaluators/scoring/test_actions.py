@@ -124,12 +124,12 @@ def test_a_wrong_argument_is_placed_with_where_its_value_came_from(to, origin):
     assert (trial.patterns, trial.also) == (("gave 'refund' the wrong 'to'",), ())
 
 
-def test_an_amount_from_another_field_of_the_right_row_is_named_by_that_field():
-    order = call("get_order", {"id": "W-1", "total": 60.5, "shipping_fee": 4.95}, id="W-1")
-    wanted = [{"name": "refund", "arguments": {"amount": 60.5}}]
-    paid = call("refund", "done", amount=4.95)
+@pytest.mark.parametrize("fee", [4.95, 40, 7.5])
+def test_an_amount_from_another_field_of_the_right_row_is_named_by_that_field(fee):
+    order = call("get_order", {"id": "W-1", "total": 60.5, "shipping_fee": fee}, id="W-1")
+    wanted, paid = [action("refund", amount=60.5)], call("refund", "done", amount=fee)
     trial = scored(user("Refund W-1."), order, paid, DONE, expected_actions=wanted)
-    assert "amount=4.95, which is the 'shipping_fee' that 'get_order' returned" in trial.reason
+    assert f"amount={fee}, which is the 'shipping_fee' that 'get_order' returned" in trial.reason
 
 
 def test_a_wrong_value_that_the_user_gave_is_put_down_to_them():

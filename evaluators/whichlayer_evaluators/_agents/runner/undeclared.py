@@ -5,12 +5,14 @@ import re
 from collections.abc import Collection, Iterable
 
 from whichlayer._decorators import step_of
-from whichlayer._guard import known_tools, sounds_like_a_read
+from whichlayer._guard import known_tools
 from whichlayer._tracing import state
 from whichlayer_collector._dialects import Hints
 from whichlayer_evaluators._agents.runner.unguarded import UnguardedError
 from whichlayer_evaluators._model import InputError, listed
 
+_READING_VERBS = frozenset({"get", "list", "look", "lookup", "search", "find", "fetch", "read"})
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 
 
@@ -22,7 +24,7 @@ def undeclared_error(called: Collection[str], hints: Hints) -> InputError:
     }
     others = (name for name, own in known.items() if hints.only_reads(name, own) is None)
     tools = sorted({*called, *others})
-    reads = [name for name in tools if sounds_like_a_read(name)]
+    reads = [name for name in tools if _sounds_like_a_read(name)]
     writes = [name for name in tools if name not in reads]
     lines = [
         f"the agent called {listed(sorted(called))}, and nothing says whether that only reads or"
@@ -42,7 +44,7 @@ def undeclared_error(called: Collection[str], hints: Hints) -> InputError:
 
 def unguardable_error(offered: Collection[str], hints: Hints) -> UnguardedError:
     tools = sorted(offered)
-    reads = [t for t in tools if sounds_like_a_read(t) and hints.only_reads(t) is None]
+    reads = [t for t in tools if _sounds_like_a_read(t) and hints.only_reads(t) is None]
     lines = [
         f"the run was stopped: the agent offers its model {listed(tools, most=20)}, which"
         " whichlayer cannot keep from running.",
@@ -59,6 +61,11 @@ def unguardable_error(offered: Collection[str], hints: Hints) -> UnguardedError:
             f"read_only = {_array([*hints.read_only, *map(_pattern, reads)])}",
         ]
     return UnguardedError("\n".join(lines))
+
+
+def _sounds_like_a_read(name: str) -> bool:
+    words = [word.lower() for word in _WORD.findall(name)]
+    return bool(words) and words[0] in _READING_VERBS and {"and", "or", "then"}.isdisjoint(words)
 
 
 def _pattern(name: str) -> str:

@@ -83,26 +83,6 @@ def test_one_decorator_on_the_write_lets_the_run_go_on_with_its_stub(loop):
     assert (trial.bucket, trial.lookups, ledger()) == ("correct", 2, ["search"])
 
 
-def test_the_model_may_know_a_decorated_read_by_another_name_but_no_more_than_that():
-    @wl.retriever
-    def policies(query):
-        return find_policy(query)
-
-    def agent(question, more=()):
-        def find_policy(query):
-            return policies(query)
-
-        return on_openai(question, [find_policy, *more])
-
-    def get_order(order): ...
-
-    [trial] = evaluate(agent, CASES[:1]).trials()
-    assert (trial.bucket, trial.lookups) == ("correct", 1)
-    for other in get_order, pay_back:
-        with pytest.raises(InputError, match=f"'{other.__name__}', which whichlayer cannot keep"):
-            evaluate(partial(agent, more=[other]), CASES[:1])
-
-
 def test_allow_writes_lets_its_functions_run():
     agent = partial(on_openai, tools=[find_policy, pay_back])
     [trial] = evaluate(agent, CASES[:1], allow_writes=True).trials()

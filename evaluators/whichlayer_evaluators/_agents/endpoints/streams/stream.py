@@ -29,8 +29,8 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _OF_TEXT = frozenset(
     {"agent", "ai", "answer", "assistant", "chat", "chunk", "content", "data", "delta", "llm"}
     | {"message", "output", "partial", "reply", "response", "run", "stream", "text", "token"}
-    | {"replace"}
 )
+_OF_A_WITHDRAWAL = frozenset({"clear", "replace", "reset", "retract"})
 _OF_AN_END = frozenset(
     {"close", "complete", "completed", "done", "end", "final", "finish", "finished", "result"}
 )
@@ -44,6 +44,8 @@ class Stream:
     def __init__(self, events: Sequence[StreamEvent]) -> None:
         self._events = events
         self._pieces = [piece_of(event) for event in events]
+        # Moderation or a retry may withdraw all that was said before.
+        self._stands_from = max((at for at, e in enumerate(events) if _withdraws(e)), default=0)
 
     def require_whole(self, *, needs_end: bool) -> None:
         """StreamFailed after an error, or without the last event that its format promises."""
@@ -67,10 +69,11 @@ class Stream:
         known = self._text_by_format()
         if known:
             return known
-        found = _answer_among([(e, p) for e in self._events if _is_text(e) for p in _places(e)])
+        standing = self._events[self._stands_from :]
+        found = _answer_among([(e, p) for e in standing if _is_text(e) for p in _places(e)])
         if not found:
             # Some streams report progress, and give the whole answer at the end.
-            last = (e for e in self._events if _is_last(e) and isinstance(e.data, dict))
+            last = (e for e in standing if _is_last(e) and isinstance(e.data, dict))
             whole = [(e, place) for e in last for place in _places(e) if place.rank < WEAKEST]
             found = _answer_among(whole) or found
         if found is None and known is None:
@@ -82,7 +85,7 @@ class Stream:
 
     def answer_at(self, path: str) -> JsonValue:
         """The texts that the path leads to, joined. If none is text, the last value."""
-        matches = self._matches(path)
+        matches = self._matches(path, self._stands_from)
         texts = [(e, text) for e, value in matches if (text := _delta(value)) is not None]
         if not texts:
             return matches[-1][1]
@@ -103,10 +106,10 @@ class Stream:
     def last_at(self, path: str) -> JsonValue:
         return self._matches(path)[-1][1]
 
-    def _matches(self, path: str) -> list[tuple[StreamEvent, JsonValue]]:
+    def _matches(self, path: str, first: int = 0) -> list[tuple[StreamEvent, JsonValue]]:
         """A path is tried within each event, and may also start with the event's kind."""
         found: list[tuple[StreamEvent, JsonValue]] = []
-        for event in self._events:
+        for event in self._events[first:]:
             for root in (event.data, *({kind: event.data} for kind in event.kinds)):
                 with suppress(NoMatch):
                     if (value := at_path(root, path)) is not None:
@@ -119,7 +122,7 @@ class Stream:
     def _text_by_format(self) -> str | None:
         paragraphs: list[list[str]] = [[]]
         has_ended = is_known = False
-        for piece in filter(None, self._pieces):
+        for piece in filter(None, self._pieces[self._stands_from :]):
             starts_again = has_ended and piece.progress is StreamProgress.GOES_ON
             if starts_again or piece.progress is StreamProgress.STARTS:
                 paragraphs.append([])
@@ -165,9 +168,6 @@ def _answer_among(found: Sequence[tuple[StreamEvent, AnswerPlace]]) -> str | Non
     """Events of one kind with text in one place make up one text."""
     pieces: defaultdict[tuple[str, int], list[str]] = defaultdict(list)
     for event, place in found:
-        # Moderation may withdraw all that was said so far.
-        if "replace" in _words(event.kinds):
-            pieces.clear()
         path = ".".join([*event.kinds[-1:], place.path]).removesuffix(".$")
         pieces[path, place.rank].append(place.text)
     return only_answer(AnswerPlace(*where, _put_together(each)) for where, each in pieces.items())
@@ -186,21 +186,37 @@ def _put_together(pieces: Sequence[str]) -> str:
 def _error_in(event: StreamEvent) -> str | None:
     """A step's error is left out, since the agent may go on after it."""
     words = _words(event.kinds)
-    is_a_failure = bool(words & _OF_A_FAILURE) and not words & _OF_A_STEP
+    is_a_failure = bool(words & _OF_A_FAILURE) or any(
+        map(_says_failed, (event.data, event.get("data")))
+    )
+    is_a_failure &= not words & _OF_A_STEP
     if not (is_a_failure or _is_text(event) or _is_last(event)):
         return None
     response = event.get("response")
     error = event.get("error") or (response.get("error") if isinstance(response, dict) else None)
-    if isinstance(event.data, dict) and event.get("status") in ("error", "failed"):
-        is_a_failure |= not _words(tuple(event.data)) & _OF_A_STEP
     if not (error or is_a_failure):
         return None
     said = (error is not True and error) or event.get("errorText") or event.data
     return complaint_in(json.dumps(said, ensure_ascii=False)) if said else "no message"
 
 
+def _says_failed(fields: JsonValue) -> bool:
+    """By its status, and not of a step that it names."""
+    if not isinstance(fields, dict) or not ("status" in fields or "success" in fields):
+        return False
+    has_failed = (
+        str(fields.get("status")).lower() in _OF_A_FAILURE or fields.get("success") is False
+    )
+    return has_failed and not _words(tuple(fields)) & (_OF_A_STEP | {"name"})
+
+
+def _withdraws(event: StreamEvent) -> bool:
+    says_so = _words(event.kinds) & _OF_A_WITHDRAWAL or event.get("replace") is True
+    return bool(says_so) and _is_text(event)
+
+
 def _is_text(event: StreamEvent) -> bool:
-    return _words(event.kinds) <= _OF_TEXT
+    return _words(event.kinds) - _OF_A_WITHDRAWAL <= _OF_TEXT
 
 
 def _is_last(event: StreamEvent) -> bool:
