@@ -62,7 +62,8 @@ def copy_traces(database: sqlite3.Connection, times: int) -> None:
     copy(database, "spans", scored, times, trace_key=key)
     copy(database, "fragments", scored, times, **new, trace_key=key)
     copy(database, "summaries", scored, times, **listed)
-    copy(database, "tags", scored, times, **listed)
+    # Each copy of a conversation has a session of its own.
+    copy(database, "tags", scored, times, **listed, digest="digest + n")
 
 
 def copy_scores(store: Store, times: int) -> None:
@@ -77,6 +78,7 @@ def copy_scores(store: Store, times: int) -> None:
                 score
                 | {"trace_key": (key := score["trace_key"] + n * APART), "trace_id": ids[key]}
                 | {"start_ns": score["start_ns"] - ago}
+                | {"conversation": f"{score['conversation']}-{n}"}
                 for score in scores
             ]
             replace_live(connection, (), copies)

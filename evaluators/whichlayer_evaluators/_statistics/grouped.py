@@ -18,11 +18,19 @@ class Grouped(Mapping[str, Sequence[float]]):
     def __init__(
         self, cases: Sequence[str], owners: "NDArray[np.intp]", numbers: "NDArray[np.float64]"
     ) -> None:
+        self.cases, self.owners, self.numbers = cases, owners, numbers
+
+    @cached_property
+    def counts(self) -> "NDArray[np.intp]":
         import numpy as np
 
-        self.cases, self.owners, self.numbers = cases, owners, numbers
-        self.counts = np.bincount(owners, minlength=len(cases))
-        self.sums = np.bincount(owners, numbers, minlength=len(cases)).astype(float, copy=False)
+        return np.bincount(self.owners, minlength=len(self.cases))
+
+    @cached_property
+    def sums(self) -> "NDArray[np.float64]":
+        import numpy as np
+
+        return np.bincount(self.owners, self.numbers, len(self.cases)).astype(float, copy=False)
 
     @classmethod
     def of(cls, values: ByCase) -> "Grouped":
