@@ -63,7 +63,7 @@ def copy_traces(database: sqlite3.Connection, times: int) -> None:
     copy(database, "fragments", scored, times, **new, trace_key=key)
     copy(database, "summaries", scored, times, **listed)
     # Each copy of a conversation has a session of its own.
-    copy(database, "tags", scored, times, **listed, digest="digest + n")
+    copy(database, "tags", scored, times, **listed, digest="substr(n || '-' || digest, 1, 32)")
 
 
 def copy_scores(store: Store, times: int) -> None:
